@@ -1,0 +1,136 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// ProviderTuning sets how one Cluster API provider runs, in terms that hold
+// across providers and releases.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:shortName=ptune,categories=capiflags
+type ProviderTuning struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec holds the wanted settings.
+	// +required
+	Spec ProviderTuningSpec `json:"spec"`
+
+	// status reports what is in force.
+	// +optional
+	Status ProviderTuningStatus `json:"status,omitzero"`
+}
+
+// ProviderTuningSpec holds the wanted settings. A field that is unset leaves
+// the installer's arguments as they are. From lowest to highest precedence:
+// the generic fields, concurrency, then flags and removeFlags.
+type ProviderTuningSpec struct {
+	// provider is the value of clusterctl's cluster.x-k8s.io/provider label,
+	// such as infrastructure-vsphere.
+	// +required
+	// +kubebuilder:validation:MaxLength=63
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
+	Provider string `json:"provider"`
+
+	// maxConcurrentReconciles is the number of workers for each reconciler.
+	// Cluster-cache workers are left alone.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	MaxConcurrentReconciles *int32 `json:"maxConcurrentReconciles,omitempty"`
+
+	// syncPeriod is how often every watched object is reconciled without an
+	// event, such as 5m.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration, such as 5m or 1h30m"
+	SyncPeriod *metav1.Duration `json:"syncPeriod,omitempty"`
+
+	// concurrency is the number of workers for single reconcilers. A key is a
+	// Kind, a Kind.group or the stem of a flag, in any letter case.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=256
+	Concurrency map[string]int32 `json:"concurrency,omitempty"`
+
+	// kubeAPI limits the provider's requests to the management cluster.
+	// +optional
+	KubeAPI *KubeAPI `json:"kubeAPI,omitempty"`
+
+	// verbosity is the log level on klog's scale, where 0 is quietest. It is
+	// converted for providers with named levels.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	Verbosity *int32 `json:"verbosity,omitempty"`
+
+	// featureGates are merged into the installer's gates, key by key.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=256
+	FeatureGates map[string]bool `json:"featureGates,omitempty"`
+
+	// flags sets the provider's own flags by name, with or without dashes. A
+	// value is a string, a number or a boolean.
+	// +optional
+	// +kubebuilder:validation:MaxProperties=256
+	Flags map[string]FlagValue `json:"flags,omitempty"`
+
+	// removeFlags takes flags out of the installer's arguments, so that the
+	// provider uses its defaults.
+	// +optional
+	// +listType=atomic
+	// +kubebuilder:validation:MaxItems=256
+	// +kubebuilder:validation:items:MaxLength=253
+	RemoveFlags []string `json:"removeFlags,omitempty"`
+
+	// version is the provider's release. It is used only when the image tag
+	// is not a version.
+	// +optional
+	// +kubebuilder:validation:MaxLength=128
+	Version string `json:"version,omitempty"`
+
+	// target names the Deployment or container. It is needed only when the
+	// provider label leaves more than one.
+	// +optional
+	Target *Target `json:"target,omitempty"`
+
+	// paused holds the settings that were last applied. Edits wait until it
+	// is false again.
+	// +optional
+	Paused bool `json:"paused,omitempty"`
+}
+
+// KubeAPI limits a provider's requests to the management cluster.
+type KubeAPI struct {
+	// qps is the sustained number of requests a second.
+	// +optional
+	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:ExclusiveMinimum=true
+	QPS *float64 `json:"qps,omitempty"`
+
+	// burst is the number of requests that may go out at once.
+	// +optional
+	// +kubebuilder:validation:Minimum=1
+	Burst *int32 `json:"burst,omitempty"`
+}
+
+// Target names a provider's manager in the tuning's namespace.
+type Target struct {
+	// deployment is the name of the Deployment.
+	// +optional
+	// +kubebuilder:validation:MaxLength=253
+	Deployment string `json:"deployment,omitempty"`
+
+	// container is the name of the container.
+	// +optional
+	// +kubebuilder:validation:MaxLength=63
+	Container string `json:"container,omitempty"`
+}
+
+// ProviderTuningList is a list of [ProviderTuning].
+//
+// +kubebuilder:object:root=true
+type ProviderTuningList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+
+	Items []ProviderTuning `json:"items"`
+}
