@@ -1,0 +1,3 @@
+source:
+  repository: rancher/cluster-api-addon-provider-fleet
+  versions: v0.11.0..

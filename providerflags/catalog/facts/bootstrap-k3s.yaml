@@ -1,0 +1,4 @@
+source:
+  repository: k3s-io/cluster-api-k3s
+  main: [bootstrap]
+  versions: v0.1.0..

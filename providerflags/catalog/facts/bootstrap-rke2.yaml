@@ -1,0 +1,4 @@
+source:
+  repository: rancher/cluster-api-provider-rke2
+  main: [bootstrap]
+  versions: v0.22.0..

@@ -1,0 +1,4 @@
+source:
+  repository: kubernetes-sigs/cluster-api-provider-nested
+  main: [controlplane/nested]
+  versions: v0.1.0..

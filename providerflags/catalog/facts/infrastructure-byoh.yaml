@@ -1,0 +1,4 @@
+source:
+  repository: vmware-tanzu/cluster-api-provider-bringyourownhost
+  main: [.]
+  versions: v0.2.0..

@@ -1,0 +1,4 @@
+source:
+  repository: kubernetes-sigs/cluster-api-provider-nested
+  main: [.]
+  versions: v0.1.0..

@@ -1,0 +1,4 @@
+source:
+  repository: vmware/cluster-api-provider-cloud-director
+  main: [.]
+  versions: v1.0.0..

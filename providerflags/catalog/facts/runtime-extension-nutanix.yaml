@@ -1,0 +1,4 @@
+source:
+  repository: nutanix-cloud-native/cluster-api-runtime-extensions-nutanix
+  main: [cmd]
+  versions: v0.47.0..
