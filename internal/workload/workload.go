@@ -1,0 +1,70 @@
+// Package workload reduces a Deployment to what translation needs of it.
+package workload
+
+import (
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// Of returns the workload of d. The two share no memory, so d may come from a cache.
+func Of(d *appsv1.Deployment) providerflags.Workload {
+	containers := d.Spec.Template.Spec.Containers
+	w := providerflags.Workload{
+		Name:       d.Name,
+		Label:      d.Labels[providerflags.ProviderLabel],
+		Containers: make([]providerflags.Container, len(containers)),
+	}
+	for i := range containers {
+		c := &containers[i]
+		w.Containers[i] = providerflags.Container{
+			Name:       c.Name,
+			Image:      c.Image,
+			Command:    slices.Clone(c.Command),
+			Args:       slices.Clone(c.Args),
+			ProbePorts: probePorts(c),
+		}
+	}
+	return w
+}
+
+// probePorts lists each port once, and leaves out a name that c does not declare.
+func probePorts(c *corev1.Container) []int32 {
+	var ports []int32
+	for _, probe := range []*corev1.Probe{c.LivenessProbe, c.ReadinessProbe, c.StartupProbe} {
+		if port := probePort(c, probe); port != 0 && !slices.Contains(ports, port) {
+			ports = append(ports, port)
+		}
+	}
+	return ports
+}
+
+func probePort(c *corev1.Container, probe *corev1.Probe) int32 {
+	switch {
+	case probe == nil:
+		return 0
+	case probe.HTTPGet != nil:
+		return resolve(c, probe.HTTPGet.Port)
+	case probe.TCPSocket != nil:
+		return resolve(c, probe.TCPSocket.Port)
+	case probe.GRPC != nil:
+		return probe.GRPC.Port
+	}
+	return 0
+}
+
+func resolve(c *corev1.Container, port intstr.IntOrString) int32 {
+	if port.Type == intstr.Int {
+		return port.IntVal
+	}
+	for _, declared := range c.Ports {
+		if declared.Name == port.StrVal {
+			return declared.ContainerPort
+		}
+	}
+	return 0
+}
