@@ -1,0 +1,29 @@
+# Copied from config/webhook/mutating.yaml by `make generate`. DO NOT EDIT.
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: capiflags
+  annotations:
+    cert-manager.io/inject-ca-from: capiflags-system/capiflags-webhook
+webhooks:
+- name: deployments.capiflags.io
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: capiflags-webhook, namespace: capiflags-system, path: /mutate-deployment}
+  rules:
+  - apiGroups: [apps]
+    apiVersions: [v1]
+    operations: [CREATE, UPDATE]
+    resources: [deployments]
+  objectSelector:
+    matchExpressions:
+    - {key: cluster.x-k8s.io/provider, operator: Exists}
+  namespaceSelector:
+    matchExpressions:
+    - {key: kubernetes.io/metadata.name, operator: NotIn, values: [capiflags-system]}
+  # Refusing a create in mid-upgrade would leave no provider at all.
+  failurePolicy: Ignore
+  # A later webhook may rewrite the image, and with it the release.
+  reinvocationPolicy: IfNeeded
+  sideEffects: None
+  timeoutSeconds: 5

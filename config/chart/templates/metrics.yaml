@@ -1,0 +1,49 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: capiflags-metrics
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "capiflags.labels" . | nindent 4 }}
+spec:
+  selector: {{- include "capiflags.selector" . | nindent 4 }}
+  ports:
+  - name: metrics
+    port: 8443
+    targetPort: metrics
+{{- with .Values.metrics.readers }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: capiflags-metrics-reader
+  labels: {{- include "capiflags.labels" $ | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: capiflags-metrics-reader
+subjects: {{- toYaml . | nindent 0 }}
+{{- end }}
+{{- with .Values.metrics.serviceMonitor }}
+{{- if .enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: ServiceMonitor
+metadata:
+  name: capiflags
+  namespace: {{ $.Release.Namespace | quote }}
+  labels: {{- merge (dict) (.labels | default dict) (include "capiflags.labels" $ | fromYaml) | toYaml | nindent 4 }}
+spec:
+  selector:
+    matchLabels: {{- include "capiflags.selector" $ | nindent 6 }}
+  endpoints:
+  - port: metrics
+    scheme: https
+    {{- with .interval }}
+    interval: {{ quote . }}
+    {{- end }}
+    bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+    tlsConfig:
+      # The diagnostics endpoint signs its own certificate at each start.
+      insecureSkipVerify: true
+{{- end }}
+{{- end }}

@@ -1,0 +1,13 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+IMAGE ?= capiflags-manager
+
+.PHONY: generate-derived dist image
+generate-derived: ## Write the chart's CRDs, RBAC and webhooks, and the JSON Schemas
+	go run ./hack/derive
+
+dist: ## Build the command's archives and checksums in dist/ (PLATFORMS, VERSION)
+	hack/dist.sh '$(VERSION)' $(PLATFORMS)
+
+image: ## Build the container image with Docker (IMAGE)
+	docker build --build-arg VERSION='$(VERSION)' --tag '$(IMAGE)' .

@@ -1,0 +1,185 @@
+// Package chart tests the Helm chart with the real helm.
+package chart
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/util/diff"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capiflags/capiflags/test/controlplane"
+)
+
+const chart = "../../config/chart"
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// helm runs a command that needs no cluster, and gives it none.
+func helm(t *testing.T, stdin string, args ...string) (string, error) {
+	t.Helper()
+	path, err := controlplane.Tool("helm")
+	must(t, err)
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), path, args...)
+	cmd.Env = []string{"HOME=" + t.TempDir(), "KUBECONFIG=" + os.DevNull}
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin), &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%w: %s%s", err, out, &stderr)
+	}
+	return string(out), nil
+}
+
+func template(t *testing.T, namespace, values string) (string, error) {
+	t.Helper()
+	return helm(t, values, "template", "capiflags", chart, "--namespace", namespace, "--values", "-")
+}
+
+// objects are keyed by kind and name, as in Deployment/capiflags-manager.
+type objects map[string]*unstructured.Unstructured
+
+func index(list []*unstructured.Unstructured) objects {
+	all := objects{}
+	for _, object := range list {
+		all[object.GetKind()+"/"+object.GetName()] = object
+	}
+	return all
+}
+
+func render(t *testing.T, values string) objects {
+	t.Helper()
+	manifests, err := template(t, controlplane.ManagerNamespace, values)
+	must(t, err)
+	list, err := controlplane.Decode(manifests)
+	must(t, err)
+	return index(list)
+}
+
+func text(t *testing.T, object *unstructured.Unstructured) string {
+	t.Helper()
+	out, err := yaml.Marshal(object)
+	must(t, err)
+	return string(out)
+}
+
+func TestDefaultsEqualTheKustomizeInstall(t *testing.T) {
+	list, err := controlplane.Kustomize(t.Context(), "config/default")
+	must(t, err)
+	want := index(list)
+	delete(want, "Namespace/"+controlplane.ManagerNamespace)
+
+	for name, got := range render(t, "crds: {keep: false}") {
+		for _, label := range []string{"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "helm.sh/chart"} {
+			unstructured.RemoveNestedField(got.Object, "metadata", "labels", label)
+		}
+		if want[name] == nil {
+			t.Errorf("only the chart has %s", name)
+		} else if text(t, got) != text(t, want[name]) {
+			t.Errorf("%s differs; run make generate, or edit the chart's template:\n%s", name, diff.Diff(want[name], got))
+		}
+		delete(want, name)
+	}
+	for name := range want {
+		t.Errorf("the chart lacks %s", name)
+	}
+}
+
+func TestChartPassesLint(t *testing.T) {
+	_, err := helm(t, "", "lint", "--strict", chart)
+	must(t, err)
+}
+
+func TestEverythingMovesToTheReleaseNamespace(t *testing.T) {
+	manifests, err := template(t, "123", "metrics: {serviceMonitor: {enabled: true}}")
+	must(t, err)
+	if strings.Contains(manifests, controlplane.ManagerNamespace) || strings.Contains(manifests, "namespace: 123") {
+		t.Errorf("a namespace is the default or a number:\n%s", manifests)
+	}
+}
+
+func TestValuesShapeTheObjects(t *testing.T) {
+	const deployment = "Deployment/capiflags-manager"
+	for name, c := range map[string]struct {
+		values string
+		holds  map[string][]string
+		absent []string
+	}{
+		"controller tuning": {
+			values: "controller: {syncPeriod: 1h, kubeAPIQPS: 2.5, kubeAPIBurst: 1000000, writeInterval: 0s}",
+			holds: map[string][]string{deployment: {
+				"--sync-period=1h\n", "--kube-api-qps=2.5\n", "--kube-api-burst=1000000\n", "--write-interval=0s\n",
+			}},
+		},
+		"pod settings": {
+			values: "{image: {repository: example.com/m, tag: v1}, priorityClassName: high, nodeSelector: {a: b}, podLabels: {c: d}}",
+			holds:  map[string][]string{deployment: {"image: example.com/m:v1", "priorityClassName: high", "a: b", "c: d"}},
+		},
+		"an existing certificate": {
+			values: "certificate: {existingSecret: mine, caBundle: '-----BEGIN CERTIFICATE-----'}",
+			holds: map[string][]string{
+				deployment:                                 {"secretName: mine"},
+				"MutatingWebhookConfiguration/capiflags":   {"caBundle: LS0tLS1CRUdJTi"},
+				"ValidatingWebhookConfiguration/capiflags": {"caBundle: LS0tLS1CRUdJTi"},
+			},
+			absent: []string{"Certificate/capiflags-webhook", "Issuer/capiflags-selfsigned"},
+		},
+		"an existing issuer": {
+			values: "certificate: {issuerRef: {kind: ClusterIssuer, name: ours}}",
+			holds:  map[string][]string{"Certificate/capiflags-webhook": {"kind: ClusterIssuer", "name: ours"}},
+			absent: []string{"Issuer/capiflags-selfsigned"},
+		},
+		"monitoring": {
+			values: "metrics: {readers: [{kind: Group, name: scrapers}], serviceMonitor: {enabled: true, interval: 1m, labels: {team: a}}}",
+			holds: map[string][]string{
+				"ServiceMonitor/capiflags":                    {"interval: 1m", "team: a"},
+				"ClusterRoleBinding/capiflags-metrics-reader": {"name: scrapers"},
+			},
+		},
+		"no CRDs": {
+			values: "crds: {install: false}",
+			absent: []string{"CustomResourceDefinition/providertunings.capiflags.io"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			all := render(t, c.values)
+			for object, parts := range c.holds {
+				got := text(t, all[object])
+				if slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(got, part) }) {
+					t.Errorf("%s lacks one of %q:\n%s", object, parts, got)
+				}
+			}
+			for _, object := range c.absent {
+				if all[object] != nil {
+					t.Errorf("%s is there", object)
+				}
+			}
+		})
+	}
+}
+
+func TestBadValuesAreRefusedByName(t *testing.T) {
+	for values, want := range map[string]string{
+		"controller: {syncperiod: 5m}":             "syncperiod",
+		"controller: {syncPeriod: 1d}":             "syncPeriod",
+		"controller: {maxConcurrentReconciles: 0}": "maxConcurrentReconciles",
+		"validation: relaxed":                      "validation",
+		"replica: 3":                               "replica",
+		"certificate: {existingSecret: mine}":      "--set-file certificate.caBundle",
+	} {
+		if _, err := template(t, "default", values); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want an error that names %s", values, err, want)
+		}
+	}
+}
