@@ -9,6 +9,8 @@ flags:
 - {name: clustercachetracker-concurrency, role: ClusterCache, replacedBy: [clustercache-concurrency]}
 - {name: clustercachetracker-client-qps, replacedBy: [clustercache-client-qps]}
 - {name: clustercachetracker-client-burst, replacedBy: [clustercache-client-burst]}
+- {name: clustercache-client-qps, replacedBy: [clustercachetracker-client-qps]}
+- {name: clustercache-client-burst, replacedBy: [clustercachetracker-client-burst]}
 - {name: sync-period, role: SyncPeriod}
 - {name: kube-api-qps, role: KubeAPIQPS}
 - {name: kube-api-burst, role: KubeAPIBurst}
@@ -31,6 +33,9 @@ flags:
 - {name: leader-elect-renew-deadline, role: RenewDeadline}
 - {name: leader-elect-retry-period, role: RetryPeriod}
 - {name: webhook-cert-dir, replacedBy: [webhook-cert-path]}
+- {name: webhook-key-name, replacedBy: [webhook-cert-key]}
+- {name: leader-elect-namespace, replacedBy: [leader-election-namespace]}
+- {name: leader-election-namespace, replacedBy: [leader-elect-namespace]}
 
 # Protection is by name, so it also covers releases that the catalog has not seen.
 - {name: "*kubeconfig", protected: credentials}

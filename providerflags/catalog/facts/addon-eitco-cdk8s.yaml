@@ -2,3 +2,11 @@ source:
   repository: eitco/cluster-api-addon-provider-cdk8s
   main: [.]
   versions: v1.0.0..
+
+flags:
+- {name: cdk8s-app-proxy-concurrency, kinds: [Cdk8sAppProxyGenerator]}
+- {name: watch-filter, ineffective: it is never read}
+- {name: logging-format, values: [text, json]}
+
+shipped:
+- {flags: {diagnostics-address: ":8443", insecure-diagnostics: "false", sync-period: 10m, v: "2"}}

@@ -2,3 +2,9 @@ source:
   repository: kubernetes-sigs/cluster-api-addon-provider-helm
   main: [.]
   versions: v0.3.0..
+
+flags:
+- {name: logging-format, values: [text, json]}
+
+shipped:
+- {flags: {diagnostics-address: ":8443", insecure-diagnostics: "false", sync-period: 10m, v: "2"}}

@@ -2,3 +2,9 @@ source:
   repository: k3s-io/cluster-api-k3s
   main: [bootstrap]
   versions: v0.1.0..
+
+flags:
+- {name: concurrency, kinds: [KThreesConfig]}
+
+shipped:
+- {flags: {metrics-addr: "127.0.0.1:8080"}}

@@ -2,3 +2,13 @@ source:
   repository: siderolabs/cluster-api-bootstrap-provider-talos
   main: [.]
   versions: v0.3.0..
+
+flags:
+- {name: metrics-addr, replacedBy: [metrics-bind-addr, diagnostics-address]}
+- {name: logging-format, values: [text, json]}
+
+shipped:
+- {flags: {feature-gates: ""}}
+- {versions: ..v0.4.0, flags: {metrics-addr: "127.0.0.1:8080"}}
+- {versions: v0.4.0..v0.6.3, flags: {metrics-bind-addr: "127.0.0.1:8080"}}
+- {versions: v0.6.3.., flags: {diagnostics-address: ":8443", insecure-diagnostics: "false"}}

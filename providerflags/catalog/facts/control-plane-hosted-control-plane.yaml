@@ -2,3 +2,8 @@ source:
   repository: teutonet/cluster-api-provider-hosted-control-plane
   main: [cmd/hosted-control-plane-controller]
   versions: v1.4.0..
+
+environment:
+  Reconciler: MAX_CONCURRENT_RECONCILES
+  Verbosity: LOG_LEVEL
+  LeaderElection: LEADER_ELECTION

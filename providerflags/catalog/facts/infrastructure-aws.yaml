@@ -3,3 +3,46 @@ source:
   main: [.]
   versions: v2.0.0..
   help: [v2.11.1]
+
+flags:
+- name: awscluster-concurrency
+  versions: ..v2.3.0
+  kinds: [AWSClusterControllerIdentity, AWSManagedControlPlane, EKSConfig, AWSManagedCluster,
+    AWSFargateProfile]
+- name: awscluster-concurrency
+  versions: v2.3.0..v2.4.0
+  kinds: [AWSClusterControllerIdentity, AWSManagedControlPlane, EKSConfig, AWSManagedCluster,
+    AWSFargateProfile, ROSAControlPlane, ROSACluster]
+- name: awscluster-concurrency
+  versions: v2.4.0..v2.9.2
+  kinds: [AWSClusterControllerIdentity, AWSManagedControlPlane, EKSConfig, AWSManagedCluster,
+    AWSFargateProfile, ROSAControlPlane, ROSACluster, ROSAMachinePool]
+- name: awscluster-concurrency
+  versions: v2.9.2..v2.10.0
+  kinds: [AWSClusterControllerIdentity, AWSManagedControlPlane, EKSConfig, AWSManagedCluster,
+    AWSFargateProfile, ROSAControlPlane, ROSACluster, ROSAMachinePool, ROSANetwork, ROSARoleConfig]
+- name: awscluster-concurrency
+  versions: v2.10.0..v2.11.0
+  kinds: [AWSClusterControllerIdentity, AWSManagedControlPlane, EKSConfig, AWSManagedCluster,
+    AWSFargateProfile, ROSAControlPlane, ROSACluster, ROSAMachinePool, ROSANetwork, ROSARoleConfig,
+    AWSMachineTemplate]
+- name: awscluster-concurrency
+  versions: v2.11.0..
+  kinds: [AWSClusterControllerIdentity, AWSManagedControlPlane, EKSConfig, AWSManagedCluster,
+    AWSFargateProfile, ROSAControlPlane, ROSACluster, ROSAMachinePool, ROSANetwork, ROSARoleConfig,
+    AWSMachineTemplate, NodeadmConfig]
+- {name: instance-state-concurrency, kinds: [AWSMachinePool, AWSManagedMachinePool]}
+- {name: logging-format, values: [text, json]}
+
+gates:
+- {name: EKSEnableIAM, variables: [CAPA_EKS_IAM]}
+- {name: EKSAllowAddRoles, variables: [CAPA_EKS_ADD_ROLES]}
+
+rules:
+- {whenGate: EKS, flag: sync-period, max: 10m}
+
+shipped:
+- {flags: {feature-gates: "", v: "0"}}
+- {versions: ..v2.1.0, flags: {metrics-bind-addr: "127.0.0.1:8080"}}
+- {versions: v2.1.0..v2.4.0, flags: {metrics-bind-addr: "0.0.0.0:8080"}}
+- {versions: v2.4.0.., flags: {diagnostics-address: ":8443", insecure-diagnostics: "false"}}

@@ -2,3 +2,19 @@ source:
   repository: kubernetes-sigs/cluster-api-provider-azure
   main: [.]
   versions: v1.10.0..
+
+flags:
+- {name: azurecluster-concurrency, versions: ..v1.13.0, kinds: [AzureIdentity, AzureManagedCluster, AzureManagedControlPlane]}
+- {name: azurecluster-concurrency, versions: v1.13.0..v1.17.0, kinds: [AzureManagedCluster, AzureManagedControlPlane]}
+- name: azurecluster-concurrency
+  versions: v1.17.0..
+  kinds: [AzureManagedCluster, AzureManagedControlPlane, AzureASOManagedCluster, AzureASOManagedControlPlane]
+- {name: azuremachine-concurrency, kinds: [AzureMachineTemplate]}
+- {name: azuremachinepool-concurrency, versions: ..v1.17.0, kinds: [AzureManagedMachinePool]}
+- {name: azuremachinepool-concurrency, versions: v1.17.0.., kinds: [AzureManagedMachinePool, AzureASOManagedMachinePool]}
+- {name: bootstrap-config-gvk, versions: v1.19.0.., ineffective: it only causes a log line}
+
+shipped:
+- {flags: {feature-gates: "", v: "0"}}
+- {versions: ..v1.13.0, flags: {metrics-bind-addr: "localhost:8080"}}
+- {versions: v1.13.0.., flags: {diagnostics-address: ":8443", insecure-diagnostics: "false"}}

@@ -2,3 +2,17 @@ source:
   repository: kubernetes-sigs/cluster-api
   main: [test/infrastructure/docker]
   versions: v1.11.0..
+
+flags:
+- {name: concurrency, versions: ..v1.13.0, kinds: [DockerMachine, DockerMachinePool, DevMachine]}
+- {name: concurrency, versions: v1.13.0.., kinds: [DockerMachine, DockerMachinePool, DevMachine, DevMachinePool]}
+- name: concurrency
+  replacedBy: [dockermachine-concurrency, dockermachinepool-concurrency, devmachine-concurrency,
+    devmachinepool-concurrency]
+- {name: logging-format, values: [text, json]}
+
+rules:
+- {versions: v1.12.4.., whenGate: ReconcilerRateLimiting, gate: PriorityQueue}
+
+shipped:
+- {flags: {diagnostics-address: ":8443", feature-gates: "", insecure-diagnostics: "false"}}

@@ -2,3 +2,12 @@ source:
   repository: kubernetes-sigs/cluster-api-provider-kubevirt
   main: [.]
   versions: v0.1.0..
+
+flags:
+- {name: concurrency, kinds: [KubevirtMachine]}
+- {name: v, versions: v0.11.0.., ineffective: the controllers log at a fixed level}
+- {name: metrics-bind-addr, versions: v0.11.0.., ineffective: its value is copied before the arguments are parsed}
+
+shipped:
+- {flags: {feature-gates: ""}}
+- {versions: ..v0.1.6, flags: {metrics-bind-addr: "127.0.0.1:8080"}}

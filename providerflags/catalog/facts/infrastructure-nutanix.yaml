@@ -2,3 +2,28 @@ source:
   repository: nutanix-cloud-native/cluster-api-provider-nutanix
   main: [.]
   versions: v1.7.0..
+
+flags:
+- {name: max-concurrent-reconciles, versions: ..v1.9.3, kinds: [NutanixCluster, NutanixMachine, NutanixFailureDomain]}
+- name: max-concurrent-reconciles
+  versions: v1.9.3..v1.10.0
+  kinds: [NutanixCluster, NutanixMachine, NutanixFailureDomain, NutanixMachineTemplate]
+- name: max-concurrent-reconciles
+  versions: v1.10.0..
+  kinds: [NutanixCluster, NutanixMachine, NutanixFailureDomain, NutanixMachineTemplate, NutanixMetro,
+    NutanixMetroSite, NutanixVirtualHADomain]
+- {name: "rate-limiter-*", ineffective: the controllers use a fixed rate limiter}
+- {name: health-probe-bind-address, replacedBy: [health-addr]}
+
+rules:
+- {flag: max-concurrent-reconciles, min: "1"}
+- {flag: rate-limiter-base-delay, min: 0s}
+- {flag: rate-limiter-max-delay, atLeast: rate-limiter-base-delay}
+- {flag: rate-limiter-qps, min: "1"}
+- {flag: rate-limiter-bucket-size, atLeast: rate-limiter-qps}
+
+shipped:
+- {flags: {diagnostics-address: ":8443", zap-devel: "true", zap-log-level: info, zap-stacktrace-level: panic}}
+- {versions: ..v1.10.0, flags: {health-probe-bind-address: ":8081"}}
+- {versions: v1.9.1.., flags: {feature-gates: ""}}
+- {versions: v1.10.0.., flags: {health-addr: ":8081"}}

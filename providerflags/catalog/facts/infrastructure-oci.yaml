@@ -2,3 +2,18 @@ source:
   repository: oracle/cluster-api-provider-oci
   main: [.]
   versions: v0.21.0..
+
+flags:
+- {name: ocicluster-concurrency, kinds: [OCIManagedCluster, OCIManagedControlPlane, OCIVirtualMachinePool, OCIMachinePoolMachine]}
+- {name: ocimachinepool-concurrency, kinds: [OCIManagedMachinePool]}
+- {name: "zap-*", ineffective: the controllers log through klog}
+- {name: enable-instance-metadata-service-lookup, protected: endpoints}
+- {name: logging-format, values: [text, json]}
+
+shipped:
+- flags:
+    enable-instance-metadata-service-lookup: "false"
+    feature-gates: ""
+    init-oci-clients-on-startup: "true"
+    logging-format: text
+    metrics-bind-address: "127.0.0.1:8080"

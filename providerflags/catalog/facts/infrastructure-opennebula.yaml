@@ -2,3 +2,9 @@ source:
   repository: OpenNebula/cluster-api-provider-opennebula
   main: [cmd]
   versions: v0.1.0..
+
+flags:
+- {name: v, ineffective: the controllers follow --zap-log-level}
+
+shipped:
+- {flags: {health-probe-bind-address: ":8081", metrics-bind-address: ":8443"}}

@@ -2,3 +2,21 @@ source:
   repository: kubernetes-sigs/cluster-api-provider-openstack
   main: [.]
   versions: v0.8.0..
+
+flags:
+- {name: openstackmachine-concurrency, versions: v0.11.0..v0.12.0, kinds: [OpenStackServer, Image]}
+- {name: openstackmachine-concurrency, versions: v0.12.0.., kinds: [OpenStackServer]}
+- {name: lb-provider, ineffective: it is never read}
+- {name: version, caution: the manager then prints its version and exits}
+- {name: "tls-m*-version", versions: ..v0.11.0, values: [TLS12, TLS13]}
+- {name: logging-format, values: [text, json]}
+
+gates:
+- {name: AutoScaleFromZero, variables: [EXP_CAPO_AUTOSCALE_FROM_ZERO]}
+- {name: PriorityQueue, variables: [EXP_CAPO_PRIORITY_QUEUE]}
+
+shipped:
+- {flags: {v: "2"}}
+- {versions: ..v0.11.0, flags: {metrics-bind-addr: "127.0.0.1:8080"}}
+- {versions: v0.11.0.., flags: {diagnostics-address: "127.0.0.1:8080", insecure-diagnostics: "true"}}
+- {versions: v0.14.0.., flags: {feature-gates: ""}}

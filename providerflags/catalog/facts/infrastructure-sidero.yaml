@@ -2,3 +2,12 @@ source:
   repository: siderolabs/sidero
   main: [app/caps-controller-manager]
   versions: v0.3.0..
+
+flags:
+- {name: metrics-addr, replacedBy: [metrics-bind-addr, diagnostics-address]}
+- {name: logging-format, values: [text, json]}
+
+shipped:
+- {versions: ..v0.4.0, flags: {metrics-addr: "127.0.0.1:8080", webhook-port: "9443"}}
+- {versions: v0.4.0..v0.6.2, flags: {metrics-bind-addr: "127.0.0.1:8080"}}
+- {versions: v0.6.2.., flags: {diagnostics-address: ":8443", insecure-diagnostics: "false"}}

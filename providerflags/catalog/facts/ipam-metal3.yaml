@@ -2,3 +2,10 @@ source:
   repository: metal3-io/ip-address-manager
   main: [.]
   versions: v1.10.0..
+
+flags:
+- {name: logging-format, values: [text, json]}
+
+shipped:
+- {flags: {diagnostics-address: ":8443", insecure-diagnostics: "false", webhook-port: "9443"}}
+- {versions: ..v1.13.0, flags: {tls-min-version: VersionTLS13}}
