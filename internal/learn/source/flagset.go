@@ -1,0 +1,227 @@
+package source
+
+import (
+	"go/constant"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+)
+
+// flagSet is a FlagSet of the flag package or of pflag.
+type flagSet struct {
+	parser      v1alpha1.Parser
+	flags       map[string]*definition
+	underscores bool
+	// lenient is pflag's list of parse errors to pass over.
+	lenient *object
+	// gaps say why flags may be wrong. They count only if the set is parsed.
+	gaps []string
+}
+
+func newFlagSet(pkg string) *flagSet {
+	set := &flagSet{parser: v1alpha1.ParserFlag, flags: map[string]*definition{}, lenient: &object{fields: map[string]*cell{}}}
+	if pkg == pflagPackage {
+		set.parser = v1alpha1.ParserPflag
+	}
+	return set
+}
+
+func (s *flagSet) normalize(name string) string {
+	if s.underscores {
+		return strings.ReplaceAll(name, "_", "-")
+	}
+	return name
+}
+
+func (s *flagSet) lookup(name value) *definition {
+	if text, ok := asString(name); ok {
+		return s.flags[s.normalize(text)]
+	}
+	return nil
+}
+
+func (s *flagSet) sorted() []*definition {
+	var flags []*definition
+	for _, name := range slices.Sorted(maps.Keys(s.flags)) {
+		flags = append(flags, s.flags[name])
+	}
+	return flags
+}
+
+// add keeps the first flag of a name. The parsers either do the same or panic.
+func (in *interpreter) add(set *flagSet, flag *definition) {
+	name, ok := asString(flag.name.value)
+	if !ok {
+		set.gaps = append(set.gaps, in.note("a flag's name cannot be computed"))
+		return
+	}
+	name = set.normalize(name)
+	if set.flags[name] != nil {
+		return
+	}
+	if in.doubt > 0 {
+		set.gaps = append(set.gaps, in.note("the flag %q is added under a condition that cannot be decided", name))
+	}
+	flag.name.value = constant.MakeString(name)
+	set.flags[name] = flag
+}
+
+func (in *interpreter) merge(set, from *flagSet) {
+	for _, flag := range from.sorted() {
+		if from.parser == v1alpha1.ParserFlag {
+			flag = flag.asPflag()
+		}
+		in.add(set, flag)
+	}
+	if set != from {
+		set.gaps = append(set.gaps, from.gaps...)
+	}
+}
+
+func (in *interpreter) commandLine(pkg string) *flagSet {
+	set, ok := deref(in.commandLines[pkg]).(*flagSet)
+	if !ok {
+		in.report("%s.CommandLine is replaced by a flag set that cannot be followed", pkg)
+		set = newFlagSet(pkg)
+		in.commandLines[pkg].value = set
+	}
+	return set
+}
+
+func (in *interpreter) callFlagPackage(callee symbol, args arguments) (value, bool) {
+	switch callee.name {
+	case "NewFlagSet":
+		return newFlagSet(callee.pkg), true
+	case "NormalizedName":
+		return args.at(0), true
+	case "PFlagFromGoFlag":
+		if flag, ok := firstOf[*definition](args); ok {
+			return flag.asPflag(), true
+		}
+		return nil, true
+	}
+	return in.callFlagSet(in.commandLine(callee.pkg), callee.name, args)
+}
+
+func (in *interpreter) flagSetMember(set *flagSet, name string) *cell {
+	if strings.HasPrefix(name, "ParseErrors") {
+		if set.lenient.fields[name] == nil {
+			set.lenient.addField(name, in.newObject(goType{}))
+		}
+		return set.lenient.fields[name]
+	}
+	return &cell{value: method{set, name}}
+}
+
+func (in *interpreter) callFlagSet(set *flagSet, name string, args arguments) (value, bool) {
+	switch name {
+	case "Parse", "ParseAll":
+		// A list that is known is not the command line.
+		if _, literal := asStrings(args.at(0)); !literal {
+			in.parse(set)
+		}
+	case "AddFlagSet", "AddGoFlagSet", "AddFlag", "AddGoFlag":
+		in.addExisting(set, name == "AddGoFlag", args.at(0))
+	case "Lookup":
+		if flag := set.lookup(args.at(0)); flag != nil {
+			return flag, true
+		}
+		if _, ok := asString(args.at(0)); !ok || len(set.gaps) > 0 {
+			return nil, true
+		}
+	case "Set":
+		if flag := set.lookup(args.at(0)); flag != nil {
+			in.callFlagValue(flag, "Set", args[1:])
+		}
+	case "MarkDeprecated":
+		if flag := set.lookup(args.at(0)); flag != nil {
+			flag.deprecated.value = args.at(1)
+		}
+	case "SetNormalizeFunc":
+		in.setNormalizer(set, args.at(0))
+	case "VisitAll":
+		in.visitAll(set, args.at(0))
+	default:
+		return in.define(set, name, args), true
+	}
+	return zero{}, true
+}
+
+func (in *interpreter) addExisting(set *flagSet, fromGo bool, added value) {
+	switch added := deref(added).(type) {
+	case *flagSet:
+		in.merge(set, added)
+	case *definition:
+		if fromGo {
+			added = added.asPflag()
+		}
+		in.add(set, added)
+	case zero:
+	default:
+		set.gaps = append(set.gaps, in.note("flags are added from a source that cannot be followed"))
+	}
+}
+
+func (in *interpreter) visitAll(set *flagSet, visit value) {
+	for _, flag := range set.sorted() {
+		in.apply(visit, arguments{flag})
+	}
+	if len(set.gaps) > 0 {
+		in.maybe(func() { in.apply(visit, arguments{nil}) })
+	}
+}
+
+// setNormalizer tells what a function does to names by trying it.
+func (in *interpreter) setNormalizer(set *flagSet, normalizer value) {
+	result, _ := in.apply(normalizer, arguments{set, constant.MakeString("a_B.c")})
+	if name, _ := asString(result); name != "a-B.c" {
+		set.gaps = append(set.gaps, in.note("flag names are rewritten in a way that cannot be followed"))
+		return
+	}
+	flags := set.sorted()
+	set.underscores, set.flags = true, map[string]*definition{}
+	for _, flag := range flags {
+		in.add(set, flag)
+	}
+}
+
+var namedFlagSets = symbol{cliFlagPackage, "NamedFlagSets"}
+
+func (in *interpreter) callCLIFlagPackage(name string, args arguments) (value, bool) {
+	switch name {
+	case "WordSepNormalizeFunc", "WarnWordSepNormalizeFunc":
+		return callStrings("ReplaceAll", arguments{args.at(1), constant.MakeString("_"), constant.MakeString("-")}), true
+	case "InitFlags":
+		set := in.commandLine(pflagPackage)
+		in.setNormalizer(set, symbol{cliFlagPackage, "WordSepNormalizeFunc"})
+		in.merge(set, in.commandLine(goFlagPackage))
+		in.parse(set)
+		return nil, true
+	case "NewMapStringBool":
+		pairs := in.newObject(goType{foreign: symbol{cliFlagPackage, "MapStringBool"}})
+		pairs.addField("Map", args.at(0))
+		return pairs, true
+	}
+	return nil, name == "PrintFlags" || name == "PrintSections" || name == "SetUsageAndHelpFunc"
+}
+
+func (in *interpreter) namedFlagSet(owner *object, name value) value {
+	if owner.fields["FlagSets"] == nil {
+		owner.addField("FlagSets", nil)
+		owner.addField("Order", nil)
+	}
+	sets, ok := owner.fields["FlagSets"].value.(*collection)
+	if !ok {
+		sets = &collection{isMap: true}
+		owner.fields["FlagSets"].value = sets
+	}
+	if entry, _ := sets.find(name); entry != nil {
+		return entry.value
+	}
+	set := newFlagSet(pflagPackage)
+	sets.keys, sets.items = append(sets.keys, name), append(sets.items, &cell{value: set})
+	owner.fields["Order"].value = listOf(sets.keys...)
+	return set
+}

@@ -1,0 +1,243 @@
+package source
+
+import (
+	"errors"
+	"go/ast"
+	"go/token"
+	"io/fs"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/mod/module"
+)
+
+// program is a main package and all that it imports from the same tree.
+type program struct {
+	tree    *sourceTree
+	modules buildList
+	main    *pkg
+	// packages are in the order of initialisation.
+	packages []*pkg
+	byDir    map[string]*pkg
+	// outside holds the other imports, each with a place that imports it.
+	outside map[string]token.Pos
+	// missing are imports that belong in the tree and are not there.
+	missing []*ast.ImportSpec
+}
+
+type pkg struct {
+	dir, name string
+	files     []*file
+	globals   map[string]*global
+	types     map[string]*namedType
+}
+
+type file struct {
+	pkg    *pkg
+	syntax *ast.File
+	// imports holds a *pkg or a foreignPackage by its name in the file.
+	imports    map[string]value
+	dotImports []value
+	// usesFlags says that the file imports a flag parser.
+	usesFlags bool
+}
+
+// global is a package's function, or its variable or constant, which is
+// evaluated at first use.
+type global struct {
+	cell *cell
+	spec *ast.ValueSpec
+	file *file
+	iota int
+}
+
+type namedType struct {
+	spec    *ast.TypeSpec
+	file    *file
+	methods map[string]*function
+}
+
+func loadProgram(tree *sourceTree, dir string) (*program, error) {
+	modules, err := readBuildList(tree.fs, dir)
+	if err != nil {
+		return nil, err
+	}
+	p := &program{tree: tree, modules: modules, byDir: map[string]*pkg{}, outside: map[string]token.Pos{}}
+	p.main, err = p.load(dir)
+	return p, err
+}
+
+// load returns nil when dir holds no package.
+func (p *program) load(dir string) (*pkg, error) {
+	if loaded, ok := p.byDir[dir]; ok {
+		return loaded, nil
+	}
+	files, err := p.tree.goFiles(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) || len(files) == 0 && err == nil {
+		return nil, err
+	}
+	if len(files) == 0 {
+		return nil, nil
+	}
+	loaded := &pkg{dir: dir, name: files[0].Name.Name, globals: map[string]*global{}, types: map[string]*namedType{}}
+	p.byDir[dir] = loaded
+	for _, syntax := range files {
+		f := &file{pkg: loaded, syntax: syntax, imports: map[string]value{}}
+		for _, spec := range syntax.Imports {
+			if err := p.addImport(f, spec); err != nil {
+				return nil, err
+			}
+		}
+		f.declare()
+		loaded.files = append(loaded.files, f)
+	}
+	p.packages = append(p.packages, loaded)
+	return loaded, nil
+}
+
+func (p *program) addImport(f *file, spec *ast.ImportSpec) error {
+	importPath, _ := strconv.Unquote(spec.Path.Value)
+	var imported value = foreignPackage(importPath)
+	names := likelyNames(importPath)
+	if dir, ok := p.modules.folder(importPath); ok {
+		local, err := p.load(dir)
+		if err != nil {
+			return err
+		}
+		if local == nil {
+			p.missing = append(p.missing, spec)
+		} else {
+			imported, names = local, []string{local.name}
+		}
+	} else if _, seen := p.outside[importPath]; !seen {
+		p.outside[importPath] = spec.Pos()
+	}
+	f.usesFlags = f.usesFlags || importPath == goFlagPackage || importPath == pflagPackage || importPath == cobraPackage
+
+	switch {
+	case spec.Name == nil:
+		for i, name := range names {
+			if _, taken := f.imports[name]; i == 0 && len(names) == 1 || !taken {
+				f.imports[name] = imported
+			}
+		}
+	case spec.Name.Name == ".":
+		f.dotImports = append(f.dotImports, imported)
+	default:
+		f.imports[spec.Name.Name] = imported
+	}
+	return nil
+}
+
+// likelyNames guesses the name of a package that is not at hand. A last element
+// such as v2 is either the name or the module's major version.
+func likelyNames(importPath string) []string {
+	names := []string{path.Base(importPath)}
+	if prefix, major, ok := module.SplitPathVersion(importPath); ok && major != "" {
+		names = append(names, path.Base(prefix))
+	}
+	for i, name := range names {
+		names[i] = strings.ReplaceAll(strings.TrimPrefix(name, "go-"), "-", "")
+	}
+	return names
+}
+
+func (f *file) declare() {
+	for _, decl := range f.syntax.Decls {
+		switch decl := decl.(type) {
+		case *ast.FuncDecl:
+			fn := f.function(decl)
+			if decl.Recv == nil {
+				f.pkg.globals[decl.Name.Name] = &global{cell: &cell{value: fn}}
+			} else if len(decl.Recv.List) == 1 {
+				f.pkg.typeNamed(typeName(decl.Recv.List[0].Type)).methods[decl.Name.Name] = fn
+			}
+		case *ast.GenDecl:
+			for index, spec := range explicitSpecs(decl) {
+				switch spec := spec.(type) {
+				case *ast.TypeSpec:
+					named := f.pkg.typeNamed(spec.Name.Name)
+					named.spec, named.file = spec, f
+				case *ast.ValueSpec:
+					for _, name := range spec.Names {
+						f.pkg.globals[name.Name] = &global{spec: spec, file: f, iota: index}
+					}
+				}
+			}
+		}
+	}
+}
+
+func (f *file) function(decl *ast.FuncDecl) *function {
+	return &function{signature: decl.Type, body: decl.Body, receiverField: decl.Recv, scope: &scope{file: f}}
+}
+
+// explicitSpecs spells out the constants that repeat the expression before them.
+func explicitSpecs(decl *ast.GenDecl) []ast.Spec {
+	if decl.Tok != token.CONST {
+		return decl.Specs
+	}
+	specs := slices.Clone(decl.Specs)
+	var last []ast.Expr
+	for i, spec := range specs {
+		if spec, ok := spec.(*ast.ValueSpec); ok && len(spec.Values) > 0 {
+			last = spec.Values
+		} else if ok {
+			specs[i] = &ast.ValueSpec{Names: spec.Names, Values: last}
+		}
+	}
+	return specs
+}
+
+func (p *pkg) typeNamed(name string) *namedType {
+	if p.types[name] == nil {
+		p.types[name] = &namedType{methods: map[string]*function{}}
+	}
+	return p.types[name]
+}
+
+// typeName is the name that a receiver's or an embedded field's type goes by.
+func typeName(expr ast.Expr) string {
+	switch expr := expr.(type) {
+	case *ast.Ident:
+		return expr.Name
+	case *ast.SelectorExpr:
+		return expr.Sel.Name
+	case *ast.StarExpr:
+		return typeName(expr.X)
+	case *ast.IndexExpr:
+		return typeName(expr.X)
+	case *ast.IndexListExpr:
+		return typeName(expr.X)
+	}
+	return ""
+}
+
+// mentions finds a place where the tree's code names one of a foreign package's symbols.
+func (p *program) mentions(match func(symbol) bool) (token.Pos, bool) {
+	found := token.NoPos
+	for _, loaded := range slices.Backward(p.packages) {
+		for _, f := range loaded.files {
+			ast.Inspect(f.syntax, func(node ast.Node) bool {
+				if selector, ok := node.(*ast.SelectorExpr); ok && !found.IsValid() {
+					if name, ok := selector.X.(*ast.Ident); ok {
+						if from, ok := f.imports[name.Name].(foreignPackage); ok && match(symbol{string(from), selector.Sel.Name}) {
+							found = selector.Pos()
+						}
+					}
+				}
+				return !found.IsValid()
+			})
+		}
+	}
+	return found, found.IsValid()
+}
+
+func (p *program) startsManager() bool {
+	_, ok := p.mentions(func(s symbol) bool {
+		return s == symbol{"sigs.k8s.io/controller-runtime", "NewManager"} || s == symbol{"sigs.k8s.io/controller-runtime/pkg/manager", "New"}
+	})
+	return ok
+}
