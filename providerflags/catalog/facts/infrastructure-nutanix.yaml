@@ -12,7 +12,8 @@ flags:
   versions: v1.10.0..
   kinds: [NutanixCluster, NutanixMachine, NutanixFailureDomain, NutanixMachineTemplate, NutanixMetro,
     NutanixMetroSite, NutanixVirtualHADomain]
-- {name: "rate-limiter-*", ineffective: the controllers use a fixed rate limiter}
+# Not marked ineffective, since a bad value still stops the manager.
+- {name: "rate-limiter-*", caution: "it is checked at start, but the controllers use a fixed rate limiter"}
 - {name: health-probe-bind-address, replacedBy: [health-addr]}
 
 rules:
