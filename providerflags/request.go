@@ -33,7 +33,7 @@ type Manager struct {
 	// Container is an index into Workload.Containers.
 	Container int
 	// Guessed says that only the label and the container's name point to the
-	// provider. Such a manager is at best [Assumed].
+	// provider: neither the image nor the Deployment's name is the catalog's.
 	Guessed bool
 }
 

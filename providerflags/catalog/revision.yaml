@@ -1,0 +1,1 @@
+revision: 1

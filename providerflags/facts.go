@@ -1,0 +1,105 @@
+package providerflags
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/catalogfile"
+)
+
+func isPattern(fact *catalogfile.FlagFact) bool { return strings.Contains(fact.Name, "*") }
+
+func concerns(fact *catalogfile.FlagFact, name string) bool {
+	if !isPattern(fact) {
+		return fact.Name == name
+	}
+	matched, _ := path.Match(fact.Name, name)
+	return matched
+}
+
+// describe adds the curated facts to a flag's definition. A role that comes
+// from a pattern counts only with byPattern.
+func (e *entry) describe(definition v1alpha1.Flag, version string, byPattern bool) *flag {
+	f := &flag{Flag: definition}
+	for i := range e.flagFacts {
+		fact := &e.flagFacts[i]
+		if !concerns(fact, f.Name) || !fact.Versions.Contains(version) {
+			continue
+		}
+		if fact.Role != "" && (byPattern || !isPattern(fact)) {
+			f.Role = fact.Role
+		}
+		if fact.Kinds != nil {
+			f.Kinds = fact.Kinds
+		}
+		if fact.Values != nil {
+			f.values = fact.Values
+		}
+		if fact.Caution != "" {
+			f.caution, f.cautionAbove = fact.Caution, fact.CautionAbove
+		}
+		f.whyIneffective = cmp.Or(fact.Ineffective, f.whyIneffective)
+		f.Protected = f.Protected || fact.Protected != "" && fact.Beside == ""
+	}
+	f.Ineffective = f.Ineffective || f.whyIneffective != ""
+	if f.Role == v1alpha1.RoleReconciler && !f.counts() {
+		f.Role = ""
+	}
+	return f
+}
+
+// counts reports whether the flag can hold a number of workers.
+func (f *flag) counts() bool {
+	_, _, isInteger := integerBits(f.Type)
+	return isInteger || f.Type == "" || f.Type == v1alpha1.TypeUnknown
+}
+
+// protection says what a flag governs, if the catalog protects it. It goes by
+// the name alone, in any spelling, so that no version or flag set can lift it.
+// The function has tells whether the provider has some other flag.
+func (e *entry) protection(name string, has func(string) bool) string {
+	name = plainName(name)
+	for i := range e.flagFacts {
+		fact := &e.flagFacts[i]
+		if fact.Protected == "" || fact.Beside != "" && !has(fact.Beside) {
+			continue
+		}
+		if concerns(fact, name) || plainName(fact.Name) == name {
+			return fact.Protected
+		}
+	}
+	return ""
+}
+
+// plainName folds the spellings that some parser takes for one name.
+func plainName(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "-")) }
+
+// everHad reports whether any catalog release has the flag.
+func (e *entry) everHad(name string) bool {
+	return slices.ContainsFunc(e.history, func(r catalogfile.Release) bool { return hasFlag(r, name) })
+}
+
+func hasFlag(r catalogfile.Release, name string) bool {
+	_, ok := r.Flags[name]
+	return ok
+}
+
+func hasGate(r catalogfile.Release, name string) bool {
+	_, ok := r.Gates[name]
+	return ok
+}
+
+// Describe fills in what the catalog knows of a learnt flag set's flags:
+// their roles, their Kinds, and which are ineffective or protected.
+func (r *Registry) Describe(spec v1alpha1.ProviderFlagSetSpec) v1alpha1.ProviderFlagSetSpec {
+	described := *spec.DeepCopy()
+	described.Version = spellVersion(spec.Version)
+	e := r.catalog.entry(r.canonical(spec.Provider))
+	for i, f := range described.Flags {
+		described.Flags[i] = *e.describe(f, ceiling(described.Version), true).DeepCopy()
+	}
+	return described
+}

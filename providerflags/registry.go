@@ -1,0 +1,210 @@
+package providerflags
+
+import (
+	"cmp"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+	"sync"
+
+	"golang.org/x/mod/semver"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/suggest"
+)
+
+// Registry holds the known releases: a catalog, and flag sets on top of it. A
+// provider's releases are decoded when they are first asked for.
+type Registry struct {
+	catalog *catalog
+	// taught holds the flag sets by provider, oldest first.
+	taught map[string][]lesson
+}
+
+// lesson is a flag set, and the release that it describes.
+type lesson struct {
+	set     *v1alpha1.ProviderFlagSet
+	version string
+	release func() *Release
+}
+
+var builtin = sync.OnceValue(func() *Registry {
+	files, err := fs.Sub(embedded, "catalog")
+	if err != nil {
+		panic(err)
+	}
+	c, err := openCatalog(files)
+	if err != nil {
+		panic(fmt.Errorf("the embedded catalog is broken: %w", err))
+	}
+	return &Registry{catalog: c}
+})
+
+// Builtin returns the registry of the embedded catalog.
+func Builtin() *Registry { return builtin() }
+
+// Load returns the registry of a folder in the catalog's format, having
+// checked that all of it can be read.
+func Load(files fs.FS) (*Registry, error) {
+	c, err := openCatalog(files)
+	if err != nil {
+		return nil, err
+	}
+	for _, provider := range c.names {
+		if _, err := c.readEntry(provider); err != nil {
+			return nil, err
+		}
+	}
+	return &Registry{catalog: c}, nil
+}
+
+// With returns a registry that also knows these flag sets, which must not be
+// changed afterwards. Of two for the same release the older wins. What
+// [Registry.CheckFlagSet] rejects is ignored.
+func (r *Registry) With(sets ...v1alpha1.ProviderFlagSet) *Registry {
+	if len(sets) == 0 {
+		return r
+	}
+	all := make([]*v1alpha1.ProviderFlagSet, 0, len(sets))
+	for _, lessons := range r.taught {
+		for _, l := range lessons {
+			all = append(all, l.set)
+		}
+	}
+	for i := range sets {
+		all = append(all, &sets[i])
+	}
+	slices.SortStableFunc(all, func(a, b *v1alpha1.ProviderFlagSet) int { return compareAge(&a.ObjectMeta, &b.ObjectMeta) })
+
+	next := &Registry{catalog: r.catalog, taught: map[string][]lesson{}}
+	for _, set := range all {
+		provider := r.canonical(set.Spec.Provider)
+		next.taught[provider] = append(next.taught[provider], lesson{
+			set:     set,
+			version: spellVersion(set.Spec.Version),
+			release: sync.OnceValue(func() *Release { return taughtRelease(provider, r.catalog.entry(provider), set.Spec) }),
+		})
+	}
+	return next
+}
+
+// compareAge puts the older object first. One not yet created is the youngest.
+func compareAge(a, b *metav1.ObjectMeta) int {
+	at, bt := a.CreationTimestamp.Time, b.CreationTimestamp.Time
+	if at.IsZero() != bt.IsZero() {
+		return bt.Compare(at)
+	}
+	return cmp.Or(at.Compare(bt), cmp.Compare(a.Name, b.Name))
+}
+
+// canonical turns a raw label that only one provider uses into its name.
+func (r *Registry) canonical(label string) string {
+	users := r.catalog.byLabel[label]
+	if len(users) == 1 {
+		return users[0]
+	}
+	return label
+}
+
+// Revision is a number that grows with every change to the catalog.
+func (r *Registry) Revision() int { return r.catalog.revision }
+
+// Providers returns the known providers, sorted.
+func (r *Registry) Providers() []string {
+	names := slices.Clone(r.catalog.names)
+	for name := range r.taught {
+		names = append(names, name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Find returns the provider that name stands for: clusterctl's label, a raw
+// label, or a short form such as "vsphere" that fits only one.
+func (r *Registry) Find(name string) (string, error) {
+	providers := r.Providers()
+	if full := r.canonical(name); slices.Contains(providers, full) {
+		return full, nil
+	}
+	fits := slices.DeleteFunc(slices.Clone(providers), func(p string) bool {
+		return !strings.HasSuffix(p, "-"+name) && !strings.HasPrefix(p, name+"-")
+	})
+	switch len(fits) {
+	case 1:
+		return fits[0], nil
+	case 0:
+		if nearest := suggest.Nearest(name, providers); nearest != "" {
+			return "", fmt.Errorf("no provider is named %s; did you mean %q?", quote(name), nearest)
+		}
+		return "", fmt.Errorf("no provider is named %s; `capiflags catalog` lists them", quote(name))
+	default:
+		return "", fmt.Errorf("%s fits several providers; use one of %s", quote(name), strings.Join(fits, ", "))
+	}
+}
+
+// Versions returns a provider's known versions, oldest first.
+func (r *Registry) Versions(provider string) []string {
+	var versions []string
+	for _, release := range r.catalog.entry(provider).history {
+		versions = append(versions, release.Version)
+	}
+	for _, l := range r.taught[provider] {
+		versions = append(versions, l.version)
+	}
+	semver.Sort(versions)
+	return slices.Compact(versions)
+}
+
+// Release returns exactly this release. The version's v is optional.
+func (r *Registry) Release(provider, version string) (*Release, error) {
+	if release := r.exact(provider, spellVersion(version), true); release != nil {
+		return release, nil
+	}
+	versions := r.Versions(provider)
+	if len(versions) == 0 {
+		return nil, fmt.Errorf("no release of %s is known; `capiflags catalog` lists the providers", quote(provider))
+	}
+	return nil, fmt.Errorf("%s has no known release %s; the known ones run from %s to %s, and `capiflags catalog %s` lists them",
+		provider, quote(version), versions[0], versions[len(versions)-1], provider)
+}
+
+// exact returns the release of this version, or nil. Flag sets that are
+// limited to an image count only with anyImage.
+func (r *Registry) exact(provider, version string, anyImage bool) *Release {
+	var limited *lesson
+	for i, l := range r.taught[provider] {
+		switch {
+		case l.version != version:
+		case l.set.Spec.Image == "":
+			return l.release()
+		case anyImage && limited == nil:
+			limited = &r.taught[provider][i]
+		}
+	}
+	if release := r.catalog.entry(provider).release(version); release != nil || limited == nil {
+		return release
+	}
+	return limited.release()
+}
+
+// Names are what a provider's manifests call its parts, over all its releases.
+type Names struct {
+	// Deployments run the manager, in one of Containers (the newest name first).
+	Deployments []string
+	Containers  []string
+	// Others are Deployments that ship with it and run another program.
+	Others []string
+}
+
+// Names returns the names of a provider's parts. For a provider that the
+// catalog lacks, it is just the container "manager".
+func (r *Registry) Names(provider string) Names {
+	identity := r.catalog.index[r.canonical(provider)]
+	return Names{
+		Deployments: slices.Clone(identity.Deployments),
+		Containers:  slices.Clone(containerNames(identity)),
+		Others:      slices.Clone(identity.Others),
+	}
+}

@@ -1,0 +1,52 @@
+package providerflags
+
+import "slices"
+
+// translateUnpinned judges a resource that names no version. It is planned for
+// the newest release, and rejected only for what every release rejects.
+func (r *Registry) translateUnpinned(req *Request) Plan {
+	provider := r.canonical(req.Manager.Provider)
+	versions := r.Versions(provider)
+	newest := r.exact(provider, versions[len(versions)-1], true)
+	found := exactly(newest)
+	found.doubt = ""
+	plan := r.newTranslation(req, found).run()
+	plan.Version, plan.Confidence = "", Assumed
+
+	type place struct {
+		subject Subject
+		field   string
+	}
+	everywhere := map[place]bool{}
+	for _, f := range plan.Findings {
+		if f.Severity == Error && !f.Privileged() {
+			everywhere[place{f.Subject, f.Field}] = true
+		}
+	}
+	releases := slices.Clone(r.catalog.entry(provider).releases)
+	for _, l := range r.taught[provider] {
+		releases = append(releases, l.release)
+	}
+	for _, release := range slices.Backward(releases) {
+		if len(everywhere) == 0 {
+			break
+		}
+		t := r.newTranslation(req, exactly(release()))
+		t.terse = true
+		still := map[place]bool{}
+		for _, f := range t.run().Findings {
+			if at := (place{f.Subject, f.Field}); f.Severity == Error && everywhere[at] {
+				still[at] = true
+			}
+		}
+		everywhere = still
+	}
+
+	for i := range plan.Findings {
+		if f := &plan.Findings[i]; f.Severity == Error && !f.Privileged() && !everywhere[place{f.Subject, f.Field}] {
+			f.Severity = Warning
+			f.Message += " (another release may accept it; set spec.version to be sure)"
+		}
+	}
+	return plan
+}
