@@ -1,5 +1,7 @@
 package catalogfile
 
+import "github.com/capiflags/capiflags/api/v1alpha1"
+
 // Source tells the generator where a provider's releases come from.
 type Source struct {
 	// Repository is the GitHub owner and name.
@@ -7,10 +9,21 @@ type Source struct {
 	// Main lists the folders of the manager's main package; the first that
 	// holds one at a tag is read.
 	Main []string `yaml:"main"`
+	// Tags are the Go build tags of the manager's image.
+	Tags []string `yaml:"tags"`
 	// Versions are the stable tags to read.
 	Versions Range `yaml:"versions"`
 	// Also lists further tags, such as pre-releases.
 	Also []string `yaml:"also"`
 	// Help lists the releases that were checked against their binary's help.
 	Help []string `yaml:"help"`
+	// Stated stands in for reading a program that is not written in Go.
+	Stated *Stated `yaml:"stated"`
+}
+
+// Stated is a command line that is written down and not read from each
+// release's source. Its releases are therefore partial.
+type Stated struct {
+	Parser v1alpha1.Parser `yaml:"parser"`
+	Flags  map[string]Flag `yaml:"flags"`
 }

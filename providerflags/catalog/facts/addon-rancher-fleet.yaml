@@ -1,6 +1,11 @@
 source:
   repository: rancher/cluster-api-addon-provider-fleet
   versions: v0.11.0..
+  # The program is in Rust. Its parser, clap, wants two dashes as pflag does.
+  stated:
+    parser: pflag
+    flags:
+      helm-install: {type: bool, default: "false"}
 
 environment:
   Verbosity: RUST_LOG

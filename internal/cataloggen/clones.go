@@ -1,0 +1,58 @@
+package cataloggen
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/mod/semver"
+
+	"github.com/capiflags/capiflags/internal/catalogfile"
+)
+
+// findClone looks for a repository, OWNER/NAME, in a folder of clones.
+func findClone(clones, repository string) (string, error) {
+	owner, name, ok := strings.Cut(repository, "/")
+	if !ok || !filepath.IsLocal(repository) {
+		return "", fmt.Errorf("source.repository is %q; write it as OWNER/NAME", repository)
+	}
+	for _, layout := range []string{repository, owner + "+" + name, owner + "+" + name + "/repo", name} {
+		dir := filepath.Join(clones, layout)
+		for _, marker := range []string{".git", "HEAD"} {
+			if _, err := os.Stat(filepath.Join(dir, marker)); err == nil {
+				return dir, nil
+			}
+		}
+	}
+	return "", fmt.Errorf("%s holds no clone of %s; run git clone --bare https://github.com/%s %s",
+		clones, repository, repository, filepath.Join(clones, repository))
+}
+
+// tag is a git tag, and the version that it stands for.
+type tag struct{ name, version string }
+
+// releaseTags picks the tags that a source asks for, oldest first. A tag may
+// lack its v; where both spellings exist, the one with the v counts.
+func releaseTags(names []string, source catalogfile.Source) ([]tag, error) {
+	var tags []tag
+	for _, name := range names {
+		version := "v" + strings.TrimPrefix(name, "v")
+		stable := semver.Canonical(version) == version && semver.Prerelease(version) == ""
+		wanted := stable && source.Versions.Contains(version) || slices.Contains(source.Also, version)
+		if wanted && (name == version || !slices.Contains(names, version)) {
+			tags = append(tags, tag{name, version})
+		}
+	}
+	for _, version := range slices.Concat(source.Also, source.Help) {
+		if !slices.ContainsFunc(tags, func(t tag) bool { return t.version == version }) {
+			return nil, fmt.Errorf("source.also or source.help names %s, which is not among the tags to read; run git fetch --tags", version)
+		}
+	}
+	if len(tags) == 0 {
+		return nil, fmt.Errorf("no tag of %s lies in source.versions; run git fetch --tags", source.Repository)
+	}
+	slices.SortFunc(tags, func(a, b tag) int { return semver.Compare(a.version, b.version) })
+	return tags, nil
+}
