@@ -16,6 +16,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/providerflags"
 	"github.com/capiflags/capiflags/test/realflags"
 )
 
@@ -110,6 +111,9 @@ func (k *Kubelet) parse(pod *corev1.Pod, container *corev1.Container) error {
 	k.mu.Lock()
 	flags, known := k.images[container.Image]
 	k.mu.Unlock()
+	if !known && container.Name == "manager" {
+		flags, known = catalogFlags(pod.Labels[providerflags.ProviderLabel], container.Image)
+	}
 	if !known {
 		return nil
 	}
@@ -136,4 +140,13 @@ func containerStatus(container *corev1.Container, failure error, now metav1.Time
 		ExitCode: 2, Reason: "Error", Message: failure.Error(), StartedAt: now, FinishedAt: now,
 	}
 	return status
+}
+
+func catalogFlags(provider, image string) (v1alpha1.ProviderFlagSetSpec, bool) {
+	version, _ := providerflags.ImageVersion(image)
+	release, err := providerflags.Builtin().Release(provider, version)
+	if err != nil {
+		return v1alpha1.ProviderFlagSetSpec{}, false
+	}
+	return release.FlagSet(), true
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // Relay passes TCP connections on loopback to its backends in turn, as a
@@ -13,6 +14,7 @@ import (
 type Relay struct {
 	listener       net.Listener
 	sent, received atomic.Int64
+	delay          atomic.Int64
 
 	mu       sync.Mutex
 	backends []string
@@ -53,6 +55,9 @@ func (r *Relay) Address() string { return r.listener.Addr().String() }
 
 // Bytes returns how much clients have sent and received so far, TLS included.
 func (r *Relay) Bytes() (sent, received int64) { return r.sent.Load(), r.received.Load() }
+
+// Delay holds each answer back for d, as a distant server would.
+func (r *Relay) Delay(d time.Duration) { r.delay.Store(int64(d)) }
 
 // Cut closes every connection, open or new, until [Relay.Restore].
 func (r *Relay) Cut() { r.set(cut, "") }
@@ -136,8 +141,33 @@ func (r *Relay) serve(front net.Conn) {
 			_, _ = io.Copy(counted{back, &r.sent}, front)
 			_ = back.Close()
 		}()
-		_, _ = io.Copy(counted{front, &r.received}, back)
+		r.answer(counted{front, &r.received}, back)
 		return
+	}
+}
+
+// answer reads ahead of its writes, so that delays overlap instead of adding up.
+func (r *Relay) answer(front io.Writer, back net.Conn) {
+	type chunk struct {
+		data []byte
+		due  time.Time
+	}
+	chunks := make(chan chunk, 1024)
+	go func() {
+		defer close(chunks)
+		for buffer := make([]byte, 32<<10); ; {
+			n, err := back.Read(buffer)
+			chunks <- chunk{slices.Clone(buffer[:n]), time.Now().Add(time.Duration(r.delay.Load()))}
+			if err != nil {
+				return
+			}
+		}
+	}()
+	for c := range chunks {
+		time.Sleep(time.Until(c.due))
+		if _, err := front.Write(c.data); err != nil {
+			_ = back.Close()
+		}
 	}
 }
 
