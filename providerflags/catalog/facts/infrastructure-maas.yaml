@@ -6,6 +6,7 @@ source:
 
 flags:
 - {name: machine-concurrency, kinds: [MaasMachine]}
+- {name: namespace, ineffective: it is only logged and every namespace is still watched}
 - {name: v, ineffective: the controllers log at a fixed level}
 
 rules:

@@ -4,8 +4,9 @@ source:
   versions: v0.8.0..
 
 flags:
-- {name: openstackmachine-concurrency, versions: v0.11.0..v0.12.0, kinds: [OpenStackServer, Image]}
-- {name: openstackmachine-concurrency, versions: v0.12.0.., kinds: [OpenStackServer]}
+- {name: openstackmachine-concurrency, versions: v0.11.0..v0.11.6, kinds: [Image]}
+- {name: openstackmachine-concurrency, versions: v0.11.6..v0.12.0, kinds: [Image, OpenStackServer]}
+- {name: openstackmachine-concurrency, versions: v0.12.3.., kinds: [OpenStackServer]}
 - {name: lb-provider, ineffective: it is never read}
 - {name: version, caution: the manager then prints its version and exits}
 - {name: "tls-m*-version", versions: ..v0.11.0, values: [TLS12, TLS13]}

@@ -10,6 +10,7 @@ flags:
 - {name: defaults-namespace, protected: scope}
 - {name: namespacesync-source-namespace, protected: scope}
 - {name: "namespacesync-target-*", protected: scope}
+- {name: namespacesync-target-namespace-label-key, replacedBy: [namespacesync-target-namespace-label-selector]}
 - {name: helm-addons-configmap, protected: endpoints}
 - {name: logging-format, values: [text, json]}
 
