@@ -196,6 +196,8 @@ type Names struct {
 	Containers  []string
 	// Others are Deployments that ship with it and run another program.
 	Others []string
+	// SidecarFirst says that some release lists another container before the manager.
+	SidecarFirst bool
 }
 
 // Names returns the names of a provider's parts. For a provider that the
@@ -203,8 +205,9 @@ type Names struct {
 func (r *Registry) Names(provider string) Names {
 	identity := r.catalog.index[r.canonical(provider)]
 	return Names{
-		Deployments: slices.Clone(identity.Deployments),
-		Containers:  slices.Clone(containerNames(identity)),
-		Others:      slices.Clone(identity.Others),
+		Deployments:  slices.Clone(identity.Deployments),
+		Containers:   slices.Clone(containerNames(identity)),
+		Others:       slices.Clone(identity.Others),
+		SidecarFirst: identity.SidecarFirst,
 	}
 }

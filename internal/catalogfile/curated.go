@@ -55,6 +55,9 @@ type Identity struct {
 	Containers []string `yaml:"containers"`
 	// Others are Deployments that ship under the same label and run another program.
 	Others []string `yaml:"others"`
+	// SidecarFirst says that some release lists another container before the
+	// manager, so that container 0 in a patch need not be it.
+	SidecarFirst bool `yaml:"sidecarFirst"`
 }
 
 // Facts is what is curated about one provider or, in common.yaml, about all.

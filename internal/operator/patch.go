@@ -1,0 +1,207 @@
+package operator
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"gopkg.in/yaml.v3"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/capiflags/capiflags/internal/manifest"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// Patch is an entry of spec.patches: a JSON patch, or else a merge patch.
+type Patch struct {
+	Patch  string `json:"patch"`
+	Target struct {
+		Group         string `json:"group"`
+		Version       string `json:"version"`
+		Kind          string `json:"kind"`
+		Name          string `json:"name"`
+		Namespace     string `json:"namespace"`
+		LabelSelector string `json:"labelSelector"`
+	} `json:"target"`
+}
+
+func (a *application) applyPatches(p *Resource, r *providerflags.Registry) {
+	if len(p.Spec.Patches) > 0 && len(p.Spec.ManifestPatches) > 0 {
+		a.report(providerflags.Error, providerflags.CodeInvalidPatch, "spec.patches", "the operator refuses patches beside manifestPatches; use only one of them")
+		return
+	}
+	names := r.Names(p.Provider)
+	for i, patch := range p.Spec.Patches {
+		field := fmt.Sprintf("spec.patches[%d].patch", i)
+		if content := a.parsePatch(patch.Patch, field); content != nil && a.isTarget(p, patch, names, field) {
+			a.applyPatch(content, names, field)
+		}
+	}
+	for i, text := range p.Spec.ManifestPatches {
+		field := fmt.Sprintf("spec.manifestPatches[%d]", i)
+		content := a.parsePatch(text, field)
+		if manifest.Text(content, "kind") != "Deployment" || !a.hasName(manifest.Text(content, "metadata", "name"), names) {
+			continue
+		}
+		if manifest.Text(content, "apiVersion") == "" {
+			a.report(providerflags.Warning, providerflags.CodeIgnoredField, field, "the operator silently ignores a patch without apiVersion; add apiVersion: apps/v1")
+			continue
+		}
+		a.applyPatch(content, names, field)
+	}
+}
+
+func (a *application) parsePatch(text, field string) *yaml.Node {
+	content, err := manifest.ParseValue("the patch", []byte(text))
+	if err != nil {
+		a.report(providerflags.Error, providerflags.CodeInvalidPatch, field, err.Error())
+	}
+	return content
+}
+
+func (a *application) hasName(name string, names providerflags.Names) bool {
+	return name == "" || name == a.Deployment.Workload.Name || a.Node == nil && !a.Several && slices.Contains(names.Deployments, name)
+}
+
+// isTarget leaves the namespace out, since the operator moves every object into its own.
+func (a *application) isTarget(p *Resource, patch Patch, names providerflags.Names, field string) bool {
+	target := patch.Target
+	fits := func(selector, value string) bool { return selector == "" || selector == value }
+	if !fits(target.Group, "apps") || !fits(target.Version, "v1") || !fits(target.Kind, "Deployment") || !a.hasName(target.Name, names) {
+		return false
+	}
+	selector, err := labels.Parse(target.LabelSelector)
+	if err != nil {
+		a.report(providerflags.Error, providerflags.CodeInvalidPatch, strings.TrimSuffix(field, "patch")+"target.labelSelector",
+			fmt.Sprintf("is no label selector (%.200q); write one such as control-plane=controller-manager", err.Error()))
+		return false
+	}
+	have := labels.Set{}
+	if a.Node == nil {
+		have["control-plane"] = "controller-manager" // Cluster API's convention for a manager.
+	}
+	for key, value := range manifest.Entries(manifest.Get(a.Node, "metadata", "labels")) {
+		have[key.Value] = value.Value
+	}
+	have[providerflags.ProviderLabel] = p.Provider
+	return selector.Matches(have)
+}
+
+func (a *application) applyPatch(patch *yaml.Node, names providerflags.Names, field string) {
+	if a.Node == nil && patch.Kind == yaml.SequenceNode {
+		a.readOperations(patch, names, field)
+		return
+	}
+	patched, err := a.patched(patch)
+	if err != nil {
+		a.report(providerflags.Error, providerflags.CodeInvalidPatch, field, fmt.Sprintf(
+			"the operator cannot apply this to the Deployment %q (%.200q); correct its path or its value", a.Deployment.Workload.Name, err.Error()))
+		return
+	}
+	if replaced := manifest.Get(patch, manifest.ContainersPath()...); replaced != nil && slices.ContainsFunc(replaced.Content, func(c *yaml.Node) bool {
+		return manifest.Text(c, "image") == ""
+	}) {
+		a.report(providerflags.Warning, providerflags.CodeInvalidPatch, field,
+			"a merge patch replaces the whole list of containers, so this one loses its image and all else; use a JSON patch in spec.patches")
+	}
+	for _, c := range patched {
+		i := a.containerIndex(c.Name)
+		if i < 0 {
+			continue
+		}
+		before := slices.Concat(a.containers[i].Command, a.containers[i].Args)
+		for _, token := range slices.Concat(c.Command, c.Args) {
+			if !slices.Contains(before, token) || mentions(patch, token) {
+				a.trace(i, token, field)
+			}
+		}
+		a.containers[i].Command, a.containers[i].Args = c.Command, c.Args
+		a.containers[i].Image = cmp.Or(c.Image, a.containers[i].Image)
+	}
+}
+
+func mentions(node *yaml.Node, token string) bool {
+	return node.Kind == yaml.ScalarNode && node.Value == token ||
+		slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return mentions(child, token) })
+}
+
+// patched returns the Deployment's containers after a patch.
+func (a *application) patched(patch *yaml.Node) ([]providerflags.Container, error) {
+	object := a.Node
+	if object == nil {
+		object = manifest.Set(nil, manifest.String("Deployment"), "kind")
+	} else {
+		object = manifest.WithContainers(object, a.containers)
+	}
+	var result []byte
+	var err error
+	switch patch.Kind {
+	case yaml.SequenceNode:
+		var operations jsonpatch.Patch
+		if operations, err = jsonpatch.DecodePatch(manifest.JSON(patch)); err == nil {
+			options := jsonpatch.NewApplyOptions()
+			options.AccumulatedCopySizeLimit = maxCopied
+			result, err = operations.ApplyWithOptions(manifest.JSON(object), options)
+		}
+	case yaml.MappingNode:
+		result, err = jsonpatch.MergePatch(manifest.JSON(object), manifest.JSON(patch))
+	default:
+		err = errors.New("it is neither a list of operations nor an object")
+	}
+	if err != nil {
+		return nil, err
+	}
+	node, err := manifest.ParseValue("the patched Deployment", result)
+	if err != nil {
+		return nil, err
+	}
+	workload, problems := manifest.ReadWorkload(node)
+	if len(problems) > 0 {
+		return nil, errors.New(problems[0].Field + ": " + problems[0].Message)
+	}
+	if a.Node != nil {
+		a.Node = node // Later patches build on this one.
+	}
+	return workload.Containers, nil
+}
+
+// maxCopied bounds what a patch's copy operations can add, in bytes.
+const maxCopied = 1 << 20
+
+var containerPath = regexp.MustCompile(`^/spec/template/spec/containers/(\d+)/(args|image)(/[-\d]+)?$`)
+
+// readOperations takes the arguments that a JSON patch adds, when there is no
+// Deployment to apply it to. An index says which container is meant only if
+// the manager is the only one.
+func (a *application) readOperations(patch *yaml.Node, names providerflags.Names, field string) {
+	for _, operation := range patch.Content {
+		path := containerPath.FindStringSubmatch(manifest.Text(operation, "path"))
+		value := manifest.Get(operation, "value")
+		if a.Manager < 0 || path == nil || value == nil || !slices.Contains([]string{"add", "replace"}, manifest.Text(operation, "op")) {
+			continue
+		}
+		if index, _ := strconv.Atoi(path[1]); index > 0 || names.SidecarFirst {
+			a.report(providerflags.Note, providerflags.CodeUnknownContainer, field,
+				"only the Deployment can tell which container this patch means; pass the provider's components too")
+			return
+		}
+		manager := &a.containers[a.Manager]
+		values := []*yaml.Node{value}
+		switch {
+		case path[2] == "image":
+			manager.Image = value.Value
+			continue
+		case path[3] == "":
+			manager.Args, values = nil, value.Content
+		}
+		for _, token := range values {
+			manager.Args = append(manager.Args, token.Value)
+			a.trace(a.Manager, token.Value, field)
+		}
+	}
+}

@@ -1,0 +1,110 @@
+package operator
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/capiflags/capiflags/internal/manifest"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// chartSection is a key of the operator chart's values, and what the chart
+// passes on from each provider under it.
+type chartSection struct {
+	kind     string
+	features []string
+}
+
+var chartSections = map[string]chartSection{
+	"core":           {"CoreProvider", []string{"featureGates"}},
+	"bootstrap":      {"BootstrapProvider", []string{"featureGates"}},
+	"controlPlane":   {"ControlPlaneProvider", []string{"featureGates"}},
+	"infrastructure": {"InfrastructureProvider", []string{"featureGates", "patches"}},
+	"ipam":           {"IPAMProvider", []string{"featureGates"}},
+	"addon":          {"AddonProvider", nil},
+}
+
+// ChartProvider is a provider in the values of the operator's Helm chart.
+type ChartProvider struct {
+	*Resource
+	Namespace string
+	// Field is where it stands in the values; that takes the place of "spec".
+	Field string
+}
+
+// ValuesField turns the path of a field of the rendered resource into its
+// path in the values.
+func (c ChartProvider) ValuesField(field string) string {
+	if rest, ok := strings.CutPrefix(field, "spec"); ok {
+		return c.Field + rest
+	}
+	return field
+}
+
+// ReadValues returns the providers that the operator's chart would render from
+// a values file. Keys that it drops are among each one's Problems.
+func ReadValues(values *yaml.Node) []ChartProvider {
+	var providers []ChartProvider
+	for key, entries := range manifest.Entries(values) {
+		section, ok := chartSections[key.Value]
+		if !ok {
+			continue
+		}
+		for name, entry := range manifest.Entries(entries) {
+			if entry.Kind != yaml.MappingNode {
+				continue
+			}
+			spec, dropped := section.render(entry)
+			object := manifest.Set(manifest.Set(nil, spec, "spec"), name, "metadata", "name")
+			resource := Read(section.kind, object)
+			resource.Problems = append(resource.Problems, dropped...)
+			providers = append(providers, ChartProvider{resource, manifest.Text(entry, "namespace"), providerflags.Field(key.Value, name.Value)})
+		}
+	}
+	return providers
+}
+
+// render returns the spec that the chart makes of one provider's values, and
+// the tuning keys that it leaves out.
+func (s chartSection) render(entry *yaml.Node) (spec *yaml.Node, dropped providerflags.Findings) {
+	spec = entry
+	drop := func(path ...string) {
+		field := "spec"
+		for _, key := range path {
+			field += fieldStep(key)
+		}
+		dropped = append(dropped, finding(providerflags.Warning, providerflags.CodeIgnoredField, field,
+			"the operator's chart silently drops this key; use a ProviderTuning, or put the provider's own flags in deployment.containers[].args"))
+		spec = manifest.Delete(spec, path...)
+	}
+	for key := range manifest.Entries(entry) {
+		if key.Value == "additionalDeployments" || key.Value == "patches" && !slices.Contains(s.features, "patches") || slices.Contains(managerKeys, key.Value) {
+			drop(key.Value)
+		}
+	}
+	for key, value := range manifest.Entries(manifest.Get(entry, "manager")) {
+		if key.Value != "metrics" {
+			if key.Value != "featureGates" || !slices.Contains(s.features, key.Value) {
+				drop("manager", key.Value)
+			}
+			continue
+		}
+		for metric := range manifest.Entries(value) {
+			if metric.Value != "diagnosticsAddress" && metric.Value != "insecureDiagnostics" {
+				drop("manager", "metrics", metric.Value)
+			}
+		}
+	}
+	return spec, dropped
+}
+
+// fieldStep spells one key of a path, in brackets unless it is a plain word.
+func fieldStep(key string) string {
+	if strings.ContainsFunc(key, func(c rune) bool { return !unicode.IsLetter(c) }) {
+		return providerflags.Field("", key)
+	}
+	return "." + key
+}
