@@ -2,8 +2,6 @@ package source
 
 import (
 	"go/ast"
-	"go/constant"
-	"go/types"
 	"slices"
 )
 
@@ -81,71 +79,14 @@ func convert(typ goType, v value) value {
 	return v
 }
 
-// callUnseen accounts for a call whose code is not at hand.
-func (in *interpreter) callUnseen(callee ast.Expr, args arguments) {
-	if in.parsed() {
-		return
-	}
-	at := in.at
-	for _, arg := range args {
-		in.at = at
-		switch arg := arg.(type) {
-		case *function:
-			if arg.scope.file.usesFlags {
-				in.maybe(func() { in.invoke(arg, nil) })
-			}
-		case *cell:
-			arg.value = forgotten(arg.value, 0)
-		}
-		if len(reachable(arg, 0)) > 0 {
-			in.escape(arg, "is handed to "+types.ExprString(callee)+", whose code is not at hand")
-		}
-	}
-}
-
-// escape notes that unseen code may add to the flag sets and gate sets in v.
-func (in *interpreter) escape(v value, how string) {
-	for _, found := range reachable(v, 0) {
-		switch found := found.(type) {
-		case *flagSet:
-			found.gaps = append(found.gaps, in.note("a flag set %s", how))
-		case *gateSet:
-			found.gaps = append(found.gaps, in.note("a set of feature gates %s", how))
-		}
-	}
-}
-
-// reachable finds the flag sets and gate sets that v is or closely holds.
-func reachable(v value, depth int) []value {
-	var inner []*cell
-	switch v := deref(v).(type) {
-	case *flagSet, *gateSet:
-		return []value{v}
-	case method:
-		return reachable(v.receiver, depth)
-	case spread:
-		return reachable(v.list, depth)
-	case *collection:
-		inner = v.items
-	case *object:
-		for _, field := range v.fields {
-			inner = append(inner, field)
-		}
-	}
-	var found []value
-	if depth < 2 {
-		for _, c := range inner {
-			found = append(found, reachable(c.value, depth+1)...)
-		}
-	}
-	return found
-}
-
 func (in *interpreter) invoke(fn *function, args arguments) value {
 	if fn.body == nil || !in.mayEnter(fn, args) {
 		return nil
 	}
-	s, f := fn.scope.child(), &frame{count: fn.signature.Results.NumFields()}
+	if flag, ok := firstOf[given](args); ok {
+		in.findOwnGates(flag.setting, fn.scope.file.pkg)
+	}
+	s, f := fn.scope.child(), &frame{count: fn.signature.Results.NumFields(), gaps: map[*flagSet][]string{}}
 	in.bindReceiver(fn, s)
 	in.bindParameters(fn.signature.Params, args, s)
 	if fn.signature.Results != nil {
@@ -158,10 +99,13 @@ func (in *interpreter) invoke(fn *function, args arguments) value {
 		}
 	}
 	at := in.at
-	in.depth++
+	in.frames = append(in.frames, f)
 	in.block(fn.body.List, s, f)
-	in.depth--
+	in.frames = in.frames[:len(in.frames)-1]
 	in.at = at
+	for set, gaps := range f.gaps {
+		set.gaps = append(set.gaps, gaps...)
+	}
 	return f.result()
 }
 
@@ -170,9 +114,9 @@ func (in *interpreter) invoke(fn *function, args arguments) value {
 func (in *interpreter) mayEnter(fn *function, args arguments) bool {
 	in.calls[fn.body]++
 	if in.parsed() {
-		return in.calls[fn.body] == 1 && in.depth < maxCallDepth
+		return in.calls[fn.body] == 1 && len(in.frames) < maxCallDepth
 	}
-	if in.calls[fn.body] <= maxCalls && in.depth < maxCallDepth {
+	if in.calls[fn.body] <= maxCalls && len(in.frames) < maxCallDepth {
 		return true
 	}
 	if fn.scope.file.usesFlags {
@@ -212,9 +156,7 @@ func (in *interpreter) bindParameters(params *ast.FieldList, args arguments, s *
 
 // result merges the returns that may have been reached, less those that fail.
 func (f *frame) result() value {
-	returns := slices.DeleteFunc(slices.Clone(f.returns), func(results []value) bool {
-		return arguments(results).at(len(results)-1) == failure{}
-	})
+	returns := slices.DeleteFunc(slices.Clone(f.returns), fails)
 	if len(returns) == 0 {
 		returns = f.returns
 	}
@@ -233,79 +175,4 @@ func (f *frame) result() value {
 	return merged
 }
 
-// allocate handles the built-in functions whose first argument is a type.
-func (in *interpreter) allocate(name string, args []ast.Expr, s *scope) (value, bool) {
-	switch name {
-	case "new":
-		if v, ok := in.eval(args[0], s).(constant.Value); ok {
-			return in.newCell(v), true
-		}
-		return in.newCell(in.zeroOf(resolveType(args[0], s.file))), true
-	case "make":
-		made, ok := in.zeroOf(resolveType(args[0], s.file)).(*collection)
-		if !ok {
-			return nil, true
-		}
-		if !made.isMap && len(args) > 1 {
-			sized := iterable(in.eval(args[1], s))
-			made.items, made.open = sized.items, sized.open
-		}
-		return made, true
-	}
-	return nil, false
-}
-
-func (in *interpreter) callBuiltin(name string, args arguments) value {
-	first := args.at(0)
-	list, isCollection := first.(*collection)
-	switch {
-	case name == "panic":
-		return exit{}
-	case name == "append" && len(args) > 0:
-		return in.appended(iterable(first), args[1:])
-	case name == "len" && isCollection && !list.open:
-		return constant.MakeInt64(int64(len(list.items)))
-	case name == "len":
-		if text, ok := asString(first); ok {
-			return constant.MakeInt64(int64(len(text)))
-		}
-	case name == "delete" && isCollection:
-		in.deleteKey(list, args.at(1))
-	case (name == "copy" || name == "clear") && isCollection:
-		list.open = true
-	case name == "string":
-		if _, ok := asString(first); ok {
-			return first
-		}
-		if _, ok := first.(symbol); ok {
-			return first
-		}
-	case name == "any" || name == "bool" || isNumberType(name):
-		return first
-	}
-	return nil
-}
-
-func (in *interpreter) deleteKey(from *collection, key value) {
-	entry, sure := from.find(key)
-	if !sure || in.doubt > 0 || !from.isMap {
-		from.open = true
-	} else if i := slices.Index(from.items, entry); i >= 0 {
-		from.keys, from.items = slices.Concat(from.keys[:i], from.keys[i+1:]), slices.Concat(from.items[:i], from.items[i+1:])
-	}
-}
-
-func (in *interpreter) appended(list *collection, args arguments) *collection {
-	longer := &collection{typ: list.typ, items: slices.Clone(list.items), open: list.open}
-	for _, arg := range args {
-		if rest, ok := arg.(spread); ok {
-			longer.items, longer.open = append(longer.items, iterable(rest.list).items...), true
-		} else {
-			longer.items = append(longer.items, in.newCell(arg))
-		}
-	}
-	if len(longer.items) > maxIterations {
-		longer.items, longer.open = longer.items[:maxIterations], true
-	}
-	return longer
-}
+func fails(results []value) bool { return arguments(results).at(len(results)-1) == failure{} }

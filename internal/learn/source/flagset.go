@@ -61,8 +61,14 @@ func (in *interpreter) add(set *flagSet, flag *definition) {
 	if set.flags[name] != nil {
 		return
 	}
+	const conditional = "the flag %q is added under a condition that cannot be decided"
 	if in.doubt > 0 {
-		set.gaps = append(set.gaps, in.note("the flag %q is added under a condition that cannot be decided", name))
+		set.gaps = append(set.gaps, in.note(conditional, name))
+	}
+	for _, f := range in.frames {
+		if f.maySkip() {
+			f.gaps[set] = append(f.gaps[set], in.note(conditional, name))
+		}
 	}
 	flag.name.value = constant.MakeString(name)
 	set.flags[name] = flag

@@ -10,6 +10,8 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 )
 
+const gatesFlag = "feature-gates"
+
 // gateSet is a FeatureGate of component-base.
 type gateSet struct {
 	gates map[string]v1alpha1.FeatureGate
@@ -42,7 +44,7 @@ func (in *interpreter) callGateSet(set *gateSet, name string, args arguments) (v
 			in.report("feature gates are added to a flag set that cannot be followed")
 			break
 		}
-		in.add(flags, newDefinition(constant.MakeString("feature-gates"), &setting{typ: v1alpha1.TypeMapStringBool, gates: set}))
+		in.add(flags, newDefinition(constant.MakeString(gatesFlag), &setting{typ: v1alpha1.TypeMapStringBool, gates: set}))
 	case "Set", "SetFromMap":
 		in.setGates(set, args.at(0))
 	case "OverrideDefault":
@@ -129,4 +131,44 @@ func (in *interpreter) switchGate(set *gateSet, key, state value) {
 		gate.Default = on
 		set.gates[name] = gate
 	}
+}
+
+// findOwnGates covers a program that takes its gates as a string and hands that
+// to a parser of its own. They are the keys of that package's one table of switches.
+func (in *interpreter) findOwnGates(flag *setting, parser *pkg) {
+	if flag.gates != nil || flag.typ != v1alpha1.TypeString {
+		return
+	}
+	var tables []*gateSet
+	for _, g := range parser.globals {
+		if g.cell == nil {
+			continue
+		}
+		if table, ok := g.cell.value.(*collection); ok && table.isMap && !table.open && len(table.items) > 0 {
+			if set, ok := in.switches(table); ok {
+				tables = append(tables, set)
+			}
+		}
+	}
+	if len(tables) == 1 {
+		flag.gates = tables[0]
+	}
+}
+
+// switches reads a map from names to booleans, or to structs that hold one boolean.
+func (in *interpreter) switches(table *collection) (*gateSet, bool) {
+	set := newGateSet()
+	for i, key := range table.keys {
+		state := table.items[i].value
+		if holder, ok := state.(*object); ok && len(holder.typ.fields()) == 1 {
+			state = in.member(holder, holder.typ.fields()[0].name).value
+		}
+		name, named := asString(key)
+		on, isSwitch := asBool(state)
+		if !named || !isSwitch {
+			return nil, false
+		}
+		set.gates[name] = v1alpha1.FeatureGate{Name: name, Default: on}
+	}
+	return set, true
 }

@@ -25,8 +25,9 @@ type interpreter struct {
 	// at is the call being made, for reports.
 	at    token.Pos
 	steps int
-	depth int
-	calls map[*ast.BlockStmt]int
+	// frames are the calls in progress, outermost first.
+	frames []*frame
+	calls  map[*ast.BlockStmt]int
 
 	// commandLines holds the global flag set of each parser's package.
 	commandLines map[string]*cell
@@ -60,7 +61,7 @@ func (in *interpreter) run() {
 	for _, p := range in.program.packages {
 		in.initPackage(p)
 	}
-	if main, ok := in.program.main.globals["main"].cell.value.(*function); ok {
+	if main, ok := in.global(in.program.main, "main").value.(*function); ok {
 		in.at = main.signature.Pos()
 		in.invoke(main, nil)
 	}

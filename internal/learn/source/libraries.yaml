@@ -157,14 +157,19 @@ groups:
     - {gap: "Ginkgo is linked in, and its ginkgo.* flags are not listed"}
 
 # init:      the group that importing the package adds to each parser's global set
+# stowaway:  the package is a module, and needing it indirectly is a gap unless
+#            links explains why
+# constants: the package's strings that serve as defaults
 # registry:  the variables that hold the package's feature gates
 # functions: by Name or Type.Name. One `adds` a group to the flag set or gate set
 #            among its arguments, `returns` a new value of a type, returns the
 #            `argument` at an index, `parses` the flag set, or `executes` a
-#            cobra command. One with no fields leaves its arguments as they are.
+#            cobra command. It may be an option that `omits` flags, or a `gap` to
+#            report. One with no fields leaves its arguments as they are.
 packages:
   github.com/golang/glog:
     init: {flag: glog}
+    stowaway: true
   github.com/onsi/ginkgo:
     init: {flag: ginkgo}
   github.com/onsi/ginkgo/v2:
@@ -172,6 +177,12 @@ packages:
   github.com/peterbourgon/ff/v3:
     functions:
       Parse: {parses: true}
+  k8s.io/api/core/v1:
+    constants: {NamespaceAll: "", NamespaceDefault: default}
+  k8s.io/apimachinery/pkg/apis/meta/v1:
+    constants: {NamespaceAll: "", NamespaceDefault: default, NamespaceSystem: kube-system}
+  k8s.io/client-go/tools/leaderelection/resourcelock:
+    constants: {LeasesResourceLock: leases}
   k8s.io/component-base/cli:
     functions:
       Run: {executes: true, adds: logs}
@@ -184,6 +195,7 @@ packages:
       AddFeatureGates: {adds: logs-gates}
       NewOptions: {returns: k8s.io/component-base/logs.Options}
       Options.AddFlags: {adds: logs-options}
+      SkipLoggingConfigurationFlags: {omits: [log-flush-frequency, v, vmodule]}
   k8s.io/component-base/logs/api/v1:
     functions:
       AddFlags: {adds: logs-options}
@@ -206,6 +218,8 @@ packages:
     functions:
       NewConfig: {returns: k8s.io/klog/v2/textlogger.Config}
       Config.AddFlags: {adds: klog-textlogger}
+      VerbosityFlagName: {gap: the verbosity flag is renamed}
+      VModuleFlagName: {gap: the vmodule flag is renamed}
   k8s.io/utils/env:
     functions:
       GetString: {argument: 1}

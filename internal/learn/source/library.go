@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"golang.org/x/mod/module"
-	"golang.org/x/mod/semver"
 	"gopkg.in/yaml.v3"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
@@ -53,6 +51,7 @@ type libraryEntry struct {
 
 type libraryPackage struct {
 	Init      map[string]string      `yaml:"init"`
+	Stowaway  bool                   `yaml:"stowaway"`
 	Functions map[string]libraryCall `yaml:"functions"`
 	Constants map[string]string      `yaml:"constants"`
 	Registry  *struct {
@@ -62,12 +61,17 @@ type libraryPackage struct {
 }
 
 type libraryCall struct {
-	Adds     string `yaml:"adds"`
-	Returns  string `yaml:"returns"`
-	Argument *int   `yaml:"argument"`
-	Parses   bool   `yaml:"parses"`
-	Executes bool   `yaml:"executes"`
+	Adds     string   `yaml:"adds"`
+	Returns  string   `yaml:"returns"`
+	Argument *int     `yaml:"argument"`
+	Parses   bool     `yaml:"parses"`
+	Executes bool     `yaml:"executes"`
+	Omits    omission `yaml:"omits"`
+	Gap      string   `yaml:"gap"`
 }
+
+// omission is an option that keeps a library from adding some flags.
+type omission []string
 
 var libraries = sync.OnceValue(func() *libraryTable {
 	var table libraryTable
@@ -81,20 +85,20 @@ var libraries = sync.OnceValue(func() *libraryTable {
 
 // initLibraries does what the init functions of foreign packages do.
 func (in *interpreter) initLibraries() {
-	table := libraries()
-	for _, importPath := range slices.Sorted(maps.Keys(in.program.outside)) {
+	table, imports := libraries(), slices.Sorted(maps.Keys(in.program.outside))
+	for _, importPath := range imports {
 		in.imported[importPath] = true
 	}
-	for _, linked := range slices.Sorted(maps.Keys(table.Packages)) {
-		for _, importPath := range slices.Sorted(maps.Keys(in.program.outside)) {
-			if !table.links(importPath, linked) {
-				continue
+	for _, name := range slices.Sorted(maps.Keys(table.Packages)) {
+		via := slices.IndexFunc(imports, func(importPath string) bool { return table.links(importPath, name) })
+		for parser, group := range table.Packages[name].Init {
+			set := in.commandLine(parser)
+			if via >= 0 {
+				in.at = in.program.outside[imports[via]]
+				in.addGroup(group, set, nil)
+			} else if used := in.program.modules[name]; used.indirect && table.Packages[name].Stowaway {
+				set.gaps = append(set.gaps, fmt.Sprintf("%s: a dependency may link in %s, which adds flags", used.place, name))
 			}
-			in.imported[linked], in.at = true, in.program.outside[importPath]
-			for parser, group := range table.Packages[linked].Init {
-				in.addGroup(group, in.commandLine(parser), nil)
-			}
-			break
 		}
 	}
 }
@@ -130,7 +134,12 @@ func (in *interpreter) callLibrary(call libraryCall, receiver *object, args argu
 	if receiver == nil {
 		receiver = command
 	}
+	omitted, _ := firstOf[omission](args)
 	switch {
+	case call.Gap != "":
+		in.report("%s", call.Gap)
+	case call.Omits != nil:
+		return call.Omits, true
 	case call.Returns != "":
 		dot := strings.LastIndex(call.Returns, ".")
 		return in.newCell(in.newObject(goType{foreign: symbol{call.Returns[:dot], call.Returns[dot+1:]}})), true
@@ -146,7 +155,7 @@ func (in *interpreter) callLibrary(call libraryCall, receiver *object, args argu
 	case hasGates:
 		in.addGateGroup(call.Adds, gates)
 	case hasFlags:
-		in.addGroup(call.Adds, flags, receiver)
+		in.addGroup(call.Adds, flags, receiver, omitted...)
 	case args.at(0) == zero{}:
 		in.addGroup(call.Adds, in.commandLine(goFlagPackage), receiver)
 	default:
@@ -156,10 +165,13 @@ func (in *interpreter) callLibrary(call libraryCall, receiver *object, args argu
 }
 
 // addGroup adds a library's flags. Fields of options replace their defaults.
-func (in *interpreter) addGroup(group string, set *flagSet, options *object) {
+func (in *interpreter) addGroup(group string, set *flagSet, options *object, omitted ...string) {
 	entries, gaps := in.entries(group)
 	set.gaps = append(set.gaps, gaps...)
 	for _, entry := range entries {
+		if slices.Contains(omitted, entry.Name) {
+			continue
+		}
 		s := &setting{typ: entry.Type, initial: entry.Default}
 		if options != nil && options.fields[entry.Field] != nil {
 			s.initial = spell(entry.Type, options.fields[entry.Field].value)
@@ -179,75 +191,4 @@ func (in *interpreter) addGateGroup(group string, set *gateSet) {
 	for _, entry := range entries {
 		set.gates[entry.Gate] = v1alpha1.FeatureGate{Name: entry.Gate, Default: entry.Default == "true", Stage: entry.Stage}
 	}
-}
-
-// entries returns what a group holds at the version that the program builds against.
-func (in *interpreter) entries(name string) (entries []libraryEntry, gaps []string) {
-	group := libraries().Groups[name]
-	version, gap := in.libraryVersion(group)
-	if gap != "" {
-		gaps = append(gaps, gap)
-	}
-	for _, entry := range group.Entries {
-		switch {
-		case !entry.Versions.Contains(version) || entry.Linked != "" && !in.imported[entry.Linked]:
-		case entry.Gap != "":
-			gaps = append(gaps, in.note("%s", entry.Gap))
-		case entry.Group != "":
-			inner, innerGaps := in.entries(entry.Group)
-			for i := range inner {
-				inner[i].Deprecated = inner[i].Deprecated || entry.Deprecated
-			}
-			entries, gaps = append(entries, inner...), append(gaps, innerGaps...)
-		default:
-			entries = append(entries, entry)
-		}
-	}
-	return entries, gaps
-}
-
-// libraryVersion gives the release to look a group up at, and says so if that is a guess.
-func (in *interpreter) libraryVersion(group libraryGroup) (version, gap string) {
-	checked, ok := libraries().Modules[group.Module]
-	if !ok {
-		return "", ""
-	}
-	used, required := in.program.modules[group.Module]
-	version = release(used.version)
-	switch {
-	case !required:
-		return checked.Before, in.note("go.mod does not give the version of %s", group.Module)
-	case used.fork != "":
-		gap = fmt.Sprintf("%s is replaced by %s, whose flags are not known", used.path, used.fork)
-	case !checked.Contains(version):
-		gap = fmt.Sprintf("the flags of %s are known from %s and before %s, not at %s", used.path, checked.From, checked.Before, used.version)
-	case group.changesNear(used.version):
-		gap = fmt.Sprintf("%s %s lies between releases whose flags differ", used.path, used.version)
-	default:
-		return version, ""
-	}
-	return version, used.place + ": " + gap
-}
-
-// release maps a pre-release to the release that it leads to, and a
-// pseudo-version to that of the tag before it.
-func release(version string) string {
-	if base, err := module.PseudoVersionBase(version); err == nil && base != "" {
-		version = base
-	}
-	version = semver.Canonical(version)
-	return strings.TrimSuffix(version, semver.Prerelease(version))
-}
-
-// changesNear reports whether version is an untagged commit after which the
-// next minor release changes the group. Commits after a patch release are on a
-// release branch, and do not lead there.
-func (g libraryGroup) changesNear(version string) bool {
-	base := release(version)
-	var major, minor, patch int
-	if _, err := fmt.Sscanf(base, "v%d.%d.%d", &major, &minor, &patch); err != nil || patch > 0 || !module.IsPseudoVersion(version) {
-		return false
-	}
-	next := fmt.Sprintf("v%d.%d.0", major, minor+1)
-	return slices.ContainsFunc(g.Entries, func(e libraryEntry) bool { return e.Versions.Contains(base) != e.Versions.Contains(next) })
 }

@@ -19,9 +19,9 @@ type dependency struct {
 	dir string
 	// fork is the other module or outside folder that a replace line puts in its place.
 	fork string
-	// listed is false for a module that only go.sum names.
-	listed bool
-	place  string
+	// indirect says that only other modules import it.
+	indirect bool
+	place    string
 }
 
 // buildList holds the modules of a build by path.
@@ -49,7 +49,7 @@ func readBuildList(tree fs.FS, dir string) (buildList, error) {
 		modules.addSums(tree, path.Join(root, "go.sum"))
 	}
 	for _, require := range file.Require {
-		modules[require.Mod.Path] = dependency{path: require.Mod.Path, version: require.Mod.Version, listed: true, place: place(require.Syntax)}
+		modules[require.Mod.Path] = dependency{path: require.Mod.Path, version: require.Mod.Version, indirect: require.Indirect, place: place(require.Syntax)}
 	}
 	for _, replace := range file.Replace {
 		module, required := modules[replace.Old.Path]
@@ -58,7 +58,7 @@ func readBuildList(tree fs.FS, dir string) (buildList, error) {
 			modules[module.path] = module.replaced(replace, root)
 		}
 	}
-	modules[file.Module.Mod.Path] = dependency{path: file.Module.Mod.Path, dir: root, listed: true, place: place(file.Module.Syntax)}
+	modules[file.Module.Mod.Path] = dependency{path: file.Module.Mod.Path, dir: root, place: place(file.Module.Syntax)}
 	return modules, nil
 }
 
@@ -97,7 +97,7 @@ func (b buildList) addSums(tree fs.FS, name string) {
 	for number, line := range strings.Split(string(text), "\n") {
 		fields := strings.Fields(line)
 		if len(fields) == 3 && !strings.HasSuffix(fields[1], "/go.mod") && semver.Compare(fields[1], b[fields[0]].version) > 0 {
-			b[fields[0]] = dependency{path: fields[0], version: fields[1], place: fmt.Sprintf("%s:%d", name, number+1)}
+			b[fields[0]] = dependency{path: fields[0], version: fields[1], indirect: true, place: fmt.Sprintf("%s:%d", name, number+1)}
 		}
 	}
 }

@@ -75,7 +75,7 @@ func (p *program) load(dir string) (*pkg, error) {
 		return loaded, nil
 	}
 	files, err := p.tree.goFiles(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) || len(files) == 0 && err == nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
 	if len(files) == 0 {
@@ -118,8 +118,8 @@ func (p *program) addImport(f *file, spec *ast.ImportSpec) error {
 
 	switch {
 	case spec.Name == nil:
-		for i, name := range names {
-			if _, taken := f.imports[name]; i == 0 && len(names) == 1 || !taken {
+		for _, name := range names {
+			if _, taken := f.imports[name]; len(names) == 1 || !taken {
 				f.imports[name] = imported
 			}
 		}

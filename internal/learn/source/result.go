@@ -78,15 +78,15 @@ func (p *parse) describe(result *Result) {
 	result.Parser, result.Underscores, result.Flags, result.Unresolved = p.set.parser, p.underscores, p.flags, p.gaps
 	gates := map[string]v1alpha1.FeatureGate{}
 	for i, s := range p.settings {
-		set := p.gates[s]
-		if set == nil {
-			set = s.gates
+		set, named := p.gates[s], p.flags[i].Name == gatesFlag
+		if set == nil && (named || s.typ == v1alpha1.TypeMapStringBool) {
+			set = s.gates // the program passed the flag's value on after parsing
 		}
 		if set != nil {
 			maps.Copy(gates, set.gates)
 			result.Unresolved = append(result.Unresolved, set.gaps...)
-		} else if p.flags[i].Name == "feature-gates" {
-			result.Unresolved = append(result.Unresolved, p.place+": the gates that --feature-gates takes cannot be found")
+		} else if named {
+			result.Unresolved = append(result.Unresolved, p.place+": the gates that --"+gatesFlag+" takes cannot be found")
 		}
 	}
 	delete(gates, "AllAlpha")

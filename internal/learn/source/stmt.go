@@ -26,6 +26,15 @@ type frame struct {
 	count int
 	// returns holds the results of each return that may have been reached.
 	returns [][]value
+	// jumped says that a break or continue may have skipped the rest of a loop.
+	jumped bool
+	// gaps are for flags that a return, break or continue may have skipped. They
+	// are added when the call ends: a call that also parses skips both or neither.
+	gaps map[*flagSet][]string
+}
+
+func (f *frame) maySkip() bool {
+	return f.jumped || slices.ContainsFunc(f.returns, func(results []value) bool { return !fails(results) })
 }
 
 func (in *interpreter) block(stmts []ast.Stmt, s *scope, f *frame) flow {
@@ -151,6 +160,9 @@ func (in *interpreter) ifStmt(stmt *ast.IfStmt, s *scope, f *frame) flow {
 	}
 	var then, otherwise flow
 	in.maybe(func() { then, otherwise = in.exec(stmt.Body, s, f), in.exec(stmt.Else, s, f) })
+	for _, end := range []flow{then, otherwise} {
+		f.jumped = f.jumped || end == flowContinue || end == flowBreak
+	}
 	return min(then, otherwise)
 }
 
@@ -213,6 +225,7 @@ func (in *interpreter) typeSwitch(stmt *ast.TypeSwitchStmt, s *scope, f *frame) 
 }
 
 func (in *interpreter) forStmt(stmt *ast.ForStmt, s *scope, f *frame) flow {
+	defer func(jumped bool) { f.jumped = jumped }(f.jumped)
 	in.exec(stmt.Init, s, f)
 	for range maxIterations {
 		more, ok := asBool(in.eval(stmt.Cond, s))
@@ -235,6 +248,7 @@ func (in *interpreter) forStmt(stmt *ast.ForStmt, s *scope, f *frame) flow {
 }
 
 func (in *interpreter) rangeStmt(stmt *ast.RangeStmt, s *scope, f *frame) flow {
+	defer func(jumped bool) { f.jumped = jumped }(f.jumped)
 	iterate := func(key, item value) flow {
 		inner := s.child()
 		in.bind(stmt.Key, stmt.Tok, key, inner)

@@ -223,7 +223,7 @@ func (in *interpreter) declaredMember(owner value, name string, depth int) *cell
 	}
 	for _, field := range fields {
 		if field.embedded {
-			if found := in.declaredMember(in.declaredMember(holder, field.name, depth+1).value, name, depth+1); found != nil {
+			if found := in.declaredMember(in.declaredMember(holder, field.name, 0).value, name, depth+1); found != nil {
 				return found
 			}
 		}

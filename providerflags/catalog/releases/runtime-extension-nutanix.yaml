@@ -26,7 +26,7 @@
     csi.nutanix.helm-addon.default-values-template-configmap-name: {type: string, default: default-nutanix-csi-helm-values-template}
     csi.snapshot-controller.crs.default-snapshot-controller-configmap-name: {type: string, default: snapshot-controller}
     csi.snapshot-controller.helm-addon.default-values-template-configmap-name: {type: string, default: default-snapshot-controller-helm-values-template}
-    defaults-namespace: {type: string}
+    defaults-namespace: {type: string, default: default}
     enforce-clusterautoscaler-limits-concurrency: {type: int, default: "10"}
     enforce-clusterautoscaler-limits-enabled: {type: bool, default: "false"}
     failure-domain-rollout-concurrency: {type: int, default: "10"}
