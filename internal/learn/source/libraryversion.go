@@ -48,7 +48,7 @@ func (in *interpreter) libraryVersion(group libraryGroup) (version, gap string) 
 	case used.fork != "":
 		gap = fmt.Sprintf("%s is replaced by %s, whose flags are not known", used.path, used.fork)
 	case !checked.Contains(version):
-		gap = fmt.Sprintf("the flags of %s are known from %s and before %s, not at %s", used.path, checked.From, checked.Before, used.version)
+		gap = fmt.Sprintf("%s %s is not among the versions whose flags are known", used.path, used.version)
 	case group.changesNear(used.version):
 		gap = fmt.Sprintf("%s %s lies between releases whose flags differ", used.path, used.version)
 	default:
