@@ -21,8 +21,8 @@ controller: {}
 #  statusUpdateFrequency: 5s
 #  kubeAPIQPS: 50
 #  kubeAPIBurst: 100
-#  retryBaseDelay: 1s
-#  retryMaxDelay: 5m
+#  retryBaseDelay: 250ms
+#  retryMaxDelay: 30s
 
 verbosity: 0
 extraArgs: []

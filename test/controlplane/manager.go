@@ -73,6 +73,7 @@ func (c *Cluster) StartManagerWith(ctx context.Context, opts ManagerOptions) (m 
 	m.baseArgs = append(expand(pod.Containers[0].Args, env),
 		"--kubeconfig="+access.Kubeconfig,
 		"--leader-elect=false",
+		"--webhook-host="+loopback,
 		"--webhook-port="+strconv.Itoa(m.webhookPort),
 		"--webhook-cert-dir="+c.certDir(),
 		"--health-addr="+address(m.healthPort),
