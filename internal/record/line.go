@@ -1,0 +1,132 @@
+package record
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// Line is a container's command line.
+type Line struct {
+	Command []string `json:"command,omitempty"`
+	Args    []string `json:"args,omitempty"`
+}
+
+// Equal reports whether both lines have the same tokens in the same places.
+func (l Line) Equal(other Line) bool {
+	return slices.Equal(l.Command, other.Command) && slices.Equal(l.Args, other.Args)
+}
+
+// Reorders reports whether the line has other's tokens in another order.
+func (l Line) Reorders(other Line) bool {
+	same := func(a, b []string) bool {
+		return len(a) == len(b) && slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
+	}
+	return !l.Equal(other) && same(l.Command, other.Command) && same(l.Args, other.Args)
+}
+
+// Digest identifies the line on one Deployment without showing its values.
+func (l Line) Digest(deployment types.UID) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%s%q%q", deployment, l.Command, l.Args))
+	return hex.EncodeToString(sum[:12])
+}
+
+// ChangedFlags returns the names of the flags in which the lines differ. It
+// reports false when they differ in more than flags: in the program, a bare
+// word, a "--" or the order of what they share.
+func (l Line) ChangedFlags(other Line) (names []string, onlyFlags bool) {
+	for _, pair := range [][2][]string{{l.Command, other.Command}, {l.Args, other.Args}} {
+		a, b := split(pair[0]), split(pair[1])
+		onlyA, onlyB := a.without(b), b.without(a)
+		for _, changed := range slices.Concat(onlyA, onlyB) {
+			if changed.flag() == "" {
+				return nil, false
+			}
+			names = append(names, changed.flag())
+		}
+		slices.Sort(names)
+		names = slices.Compact(names)
+		isChanged := func(a argument) bool { _, found := slices.BinarySearch(names, a.flag()); return found }
+		if !slices.Equal(slices.DeleteFunc(a, isChanged), slices.DeleteFunc(b, isChanged)) {
+			return nil, false
+		}
+	}
+	return names, true
+}
+
+// Expands reports whether the line has a $(VAR) that other lacks.
+func (l Line) Expands(other Line) bool {
+	mine, others := split(slices.Concat(l.Command, l.Args)), split(slices.Concat(other.Command, other.Args))
+	return slices.ContainsFunc(mine.without(others), func(a argument) bool {
+		return strings.Contains(a.head, "$(") || strings.Contains(a.value, "$(")
+	})
+}
+
+// argument is a token, or a flag with the token after it. Without the
+// release's flag types that pairing is a guess, but the same guess is made on
+// both sides of every comparison.
+type argument struct {
+	head, value string
+	paired      bool
+}
+
+// flag returns the name of the flag that the argument sets, if it does.
+func (a argument) flag() string {
+	if !strings.HasPrefix(a.head, "-") {
+		return ""
+	}
+	name, _, _ := strings.Cut(strings.TrimLeft(a.head, "-"), "=")
+	return name
+}
+
+type arguments []argument
+
+func split(tokens []string) arguments {
+	list := make(arguments, 0, len(tokens))
+	for i := 0; i < len(tokens); i++ {
+		a := argument{head: tokens[i]}
+		if a.flag() != "" && !strings.Contains(a.head, "=") && i+1 < len(tokens) && !strings.HasPrefix(tokens[i+1], "-") {
+			i++
+			a.value, a.paired = tokens[i], true
+		}
+		list = append(list, a)
+	}
+	return list
+}
+
+func (list arguments) tokens() []string {
+	var tokens []string
+	for _, a := range list {
+		tokens = append(tokens, a.head)
+		if a.paired {
+			tokens = append(tokens, a.value)
+		}
+	}
+	return tokens
+}
+
+func (list arguments) counts() map[argument]int {
+	counts := make(map[argument]int, len(list))
+	for _, a := range list {
+		counts[a]++
+	}
+	return counts
+}
+
+// without takes one occurrence out of the list for each of other's arguments.
+func (list arguments) without(other arguments) arguments {
+	take := other.counts()
+	var rest arguments
+	for _, a := range list {
+		if take[a] > 0 {
+			take[a]--
+			continue
+		}
+		rest = append(rest, a)
+	}
+	return rest
+}
