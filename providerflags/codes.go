@@ -57,3 +57,43 @@ const (
 	CodeUnstableOrder    Code = "unstable-order"
 	CodeUnpinnedVersion  Code = "unpinned-version"
 )
+
+// Codes returns every code with a short statement of what it means.
+func Codes() map[Code]string {
+	return map[Code]string{
+		CodeUnknownFlag:      "The release has no such flag",
+		CodeUnknownGate:      "The release has no such feature gate",
+		CodeUnknownKind:      "The release has no worker flag for this Kind",
+		CodeLockedGate:       "The feature gate cannot leave its default",
+		CodeInvalidName:      "The text is not the name of a flag or a gate",
+		CodeInvalidValue:     "The value does not suit the flag or the field",
+		CodeBrokenRule:       "The values together stop the provider from starting",
+		CodeNoEquivalent:     "The release has no flag for this setting",
+		CodeProtectedFlag:    "A tuning may not set or remove this flag",
+		CodeUnsafeValue:      "A tuning's value holds $( or a control character",
+		CodeTranslated:       "The setting works only through translation",
+		CodeDroppedFlag:      "A generic flag is dropped so that the provider starts",
+		CodeOverridden:       "Another setting wins over this one",
+		CodeContradiction:    "Two settings of equal rank disagree",
+		CodeBelowDefault:     "The setting lowers a flag below its default",
+		CodeNoEffect:         "The setting is accepted and does nothing",
+		CodeDeprecated:       "The flag or the gate is deprecated",
+		CodeCaution:          "The setting works and has a known risk",
+		CodeAddressMismatch:  "An address no longer matches the pod's probes or proxy",
+		CodeStrayArgument:    "An argument is not read as a flag",
+		CodeDefaultMoves:     "An upgrade changes a default that is in use",
+		CodeAssumedRelease:   "The flags of the release are assumed",
+		CodeUnknownRelease:   "The release is unknown, so nothing is checked",
+		CodeNoDeployment:     "The resource matches no Deployment",
+		CodeAmbiguousTarget:  "The tuning matches several Deployments or containers",
+		CodeConflict:         "Two resources claim the same thing",
+		CodePaused:           "The tuning is paused",
+		CodeInvalidField:     "A field is unknown, repeated or of the wrong type",
+		CodeIgnoredField:     "The operator or its chart ignores the field",
+		CodeUnknownContainer: "The container is missing, or not the manager",
+		CodeArgCollision:     "The operator refuses an additional argument that is already there",
+		CodeInvalidPatch:     "The patch cannot be applied as meant",
+		CodeUnstableOrder:    "The operator appends these flags in random order",
+		CodeUnpinnedVersion:  "Expanding needs a known version",
+	}
+}

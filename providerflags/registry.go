@@ -196,7 +196,7 @@ type Names struct {
 	Containers  []string
 	// Others are Deployments that ship with it and run another program.
 	Others []string
-	// SidecarFirst says that some release lists another container before the manager.
+	// SidecarFirst says that a proxy may be listed before the manager.
 	SidecarFirst bool
 }
 
@@ -210,4 +210,11 @@ func (r *Registry) Names(provider string) Names {
 		Others:       slices.Clone(identity.Others),
 		SidecarFirst: identity.SidecarFirst,
 	}
+}
+
+// Program returns the folders in which a provider's repository has kept its
+// manager's main package, newest first, and the tags that it is built with.
+func (r *Registry) Program(provider string) (folders, buildTags []string) {
+	source := r.catalog.entry(r.canonical(provider)).own.Source
+	return slices.Clone(source.Main), slices.Clone(source.Tags)
 }

@@ -132,6 +132,10 @@ func (r *Release) Shipped(name string) (value string, ok bool) {
 	return value, ok
 }
 
+// ShipsArguments reports whether the release's own manifest is known to give
+// the manager any args.
+func (r *Release) ShipsArguments() bool { return len(r.shipped) > 0 }
+
 // lookup finds a flag as the release's parser would.
 func (r *Release) lookup(name string) *flag {
 	if f, ok := r.flags[name]; ok || !r.underscores {

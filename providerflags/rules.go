@@ -105,11 +105,12 @@ func (t *translation) breach(rule catalogfile.Rule) (string, []operand) {
 	if !t.knowsNamesOf(rule) {
 		return "", nil
 	}
-	need, operands := t.unmet(rule)
-	if need == "" {
+	fault, operands := t.unmet(rule)
+	if fault == "" {
 		return "", nil
 	}
-	while, fix := "", "change the value"
+	var conditions []string
+	fix, doubt := "change the value", ""
 	if rule.Gate != "" {
 		fix = "turn " + rule.Gate + " on"
 	}
@@ -117,22 +118,23 @@ func (t *translation) breach(rule catalogfile.Rule) (string, []operand) {
 		if !t.isOn(rule.WhenFlag) {
 			return "", nil
 		}
-		while = " while --" + rule.WhenFlag + " is on"
-		operands = append(operands, t.flagValue(rule.WhenFlag))
+		conditions, operands = append(conditions, "--"+rule.WhenFlag+" is on"), append(operands, t.flagValue(rule.WhenFlag))
 	}
-	if rule.WhenGate != "" {
-		when := t.gateValue(rule.WhenGate)
+	for _, gate := range slices.DeleteFunc([]string{rule.WhenGate, rule.AndGate}, func(name string) bool { return name == "" }) {
+		when := t.gateValue(gate)
 		if on, known := t.truth(when); !known || !on {
 			return "", nil
 		}
-		while = " while the gate " + rule.WhenGate + " is on"
-		fix += ", or turn " + rule.WhenGate + " off"
-		if t.isVariable(when.value) || t.Alone && when.subject == "" {
-			fix += " (if a variable already does, set the gate explicitly too)"
-		}
-		operands = append(operands, when)
+		conditions, operands = append(conditions, "the gate "+gate+" is on"), append(operands, when)
+		fix += ", or turn " + gate + " off"
 	}
-	return fmt.Sprintf("%s does not start unless %s%s; %s", t.release, need, while, fix), operands
+	if slices.ContainsFunc(operands, func(o operand) bool { return o.isGate && (t.isVariable(o.value) || t.Alone && o.subject == "") }) {
+		doubt = " (if a variable already does, set the gate explicitly too)"
+	}
+	if len(conditions) > 0 {
+		fault += " while " + list(conditions)
+	}
+	return fmt.Sprintf("%s exits if %s; %s%s", t.release, fault, fix, doubt), operands
 }
 
 func (t *translation) knowsNamesOf(rule catalogfile.Rule) bool {
@@ -141,7 +143,7 @@ func (t *translation) knowsNamesOf(rule catalogfile.Rule) bool {
 			return false
 		}
 	}
-	for _, name := range []string{rule.Gate, rule.WhenGate} {
+	for _, name := range []string{rule.Gate, rule.WhenGate, rule.AndGate} {
 		if _, ok := t.release.gates[name]; name != "" && !ok {
 			return false
 		}
@@ -155,12 +157,12 @@ func (t *translation) truth(o operand) (on, known bool) {
 	return on, known && err == nil
 }
 
-// unmet returns what a rule needs of its subject and does not get.
+// unmet says how a rule's subject fails it, if it does.
 func (t *translation) unmet(rule catalogfile.Rule) (string, []operand) {
 	if rule.Gate != "" {
 		gate := t.gateValue(rule.Gate)
 		if on, known := t.truth(gate); known && !on {
-			return "the gate " + rule.Gate + " is on", []operand{gate}
+			return "the gate " + rule.Gate + " is off", []operand{gate}
 		}
 		return "", nil
 	}
@@ -169,10 +171,10 @@ func (t *translation) unmet(rule catalogfile.Rule) (string, []operand) {
 		limit, other, words string
 		fails               []int
 	}{
-		{limit: rule.Min, words: "at least", fails: []int{-1}},
-		{limit: rule.Max, words: "at most", fails: []int{1}},
-		{other: rule.AtLeast, words: "at least", fails: []int{-1}},
-		{other: rule.Above, words: "above", fails: []int{-1, 0}},
+		{limit: rule.Min, words: "below", fails: []int{-1}},
+		{limit: rule.Max, words: "above", fails: []int{1}},
+		{other: rule.AtLeast, words: "below", fails: []int{-1}},
+		{other: rule.Above, words: "not above", fails: []int{-1, 0}},
 	} {
 		other, shown := operand{value: bound.limit}, bound.limit
 		if bound.other != "" {

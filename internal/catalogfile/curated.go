@@ -55,8 +55,8 @@ type Identity struct {
 	Containers []string `yaml:"containers"`
 	// Others are Deployments that ship under the same label and run another program.
 	Others []string `yaml:"others"`
-	// SidecarFirst says that some release lists another container before the
-	// manager, so that container 0 in a patch need not be it.
+	// SidecarFirst says that a proxy may be listed before the manager, so that
+	// container 0 in a patch need not be the manager.
 	SidecarFirst bool `yaml:"sidecarFirst"`
 }
 
@@ -113,6 +113,8 @@ type Rule struct {
 	// WhenGate and WhenFlag limit the rule to while that gate or boolean flag is on.
 	WhenGate string `yaml:"whenGate"`
 	WhenFlag string `yaml:"whenFlag"`
+	// AndGate is a second gate that must be on, as WhenGate must.
+	AndGate string `yaml:"andGate"`
 
 	// Gate must be on.
 	Gate string `yaml:"gate"`

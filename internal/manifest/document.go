@@ -67,6 +67,9 @@ func (r *Reader) parseDocument(d *document) error {
 	}
 	d.objects = map[*yaml.Node]*Object{}
 	d.collect(d.root, "", "", r.Wanted)
+	if config := Get(d.root, "functionConfig"); config != nil && Text(d.root, "kind") == ResourceListKind {
+		d.collect(config, "", "", r.Wanted)
+	}
 	return nil
 }
 
@@ -158,6 +161,10 @@ func (d *document) syntaxError(err error) error {
 	}
 	return d.errorAt(line, column, fmt.Sprintf("not valid YAML or JSON (%s); %s", strconv.Quote(cause), fix))
 }
+
+// ResourceListKind is what kustomize hands a function. Its functionConfig is
+// read as one more object.
+const ResourceListKind = "ResourceList"
 
 func isList(kind string) bool { return strings.HasSuffix(kind, "List") }
 

@@ -28,9 +28,9 @@ const (
 
 // Position is a place in a file. Lines and columns count from 1.
 type Position struct {
-	File   string
-	Line   int
-	Column int
+	File   string `json:"file"`
+	Line   int    `json:"line"`
+	Column int    `json:"column"`
 }
 
 func (p Position) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
@@ -70,7 +70,7 @@ type Reader struct {
 // Parse reads one file's content.
 func (r *Reader) Parse(name string, data []byte) (*File, error) {
 	if r.size += len(data); r.size > MaxSize {
-		return nil, fmt.Errorf("%s: the input is larger than %d MiB; split it, and run once for each part", name, MaxSize>>20)
+		return nil, tooLarge(name)
 	}
 	f := &File{Name: name}
 	text, err := f.decode(data)
@@ -101,8 +101,8 @@ func (r *Reader) Parse(name string, data []byte) (*File, error) {
 	return f, nil
 }
 
-// decode returns the content as UTF-8 without a byte-order mark.
-func (f *File) decode(data []byte) ([]byte, error) {
+// transcode returns the content as UTF-8 without a byte-order mark.
+func (f *File) transcode(data []byte) ([]byte, error) {
 	switch {
 	case bytes.HasPrefix(data, []byte(byteOrderMark)):
 		f.encoding, data = unicode.UTF8BOM, data[len(byteOrderMark):]
@@ -120,6 +120,15 @@ func (f *File) decode(data []byte) ([]byte, error) {
 		if data, err = f.encoding.NewDecoder().Bytes(data); err != nil {
 			return nil, fmt.Errorf("%s: reading UTF-16: %w", f.Name, err)
 		}
+	}
+	return data, nil
+}
+
+// decode is transcode for a manifest, which must be text throughout.
+func (f *File) decode(data []byte) ([]byte, error) {
+	data, err := f.transcode(data)
+	if err != nil {
+		return nil, err
 	}
 	bad := bytes.IndexByte(data, 0)
 	if bad < 0 && !utf8.Valid(data) {

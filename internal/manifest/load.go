@@ -85,25 +85,51 @@ func unreadable(path string, err error) error {
 	return fmt.Errorf("%s: %w; name a readable file or folder, or - for standard input", path, err)
 }
 
-func (r *Reader) read(name string, stdin io.Reader) (*File, error) {
+func (r *Reader) read(path string, stdin io.Reader) (*File, error) {
+	name, data, err := readBytes(path, stdin, MaxSize-r.size)
+	if err != nil {
+		return nil, err
+	}
+	return r.Parse(name, data)
+}
+
+// ReadText reads a file or "-" that is no manifest, such as a log, in any of
+// the encodings that manifests may have. It also returns the name for messages.
+func ReadText(path string, stdin io.Reader) (name, text string, err error) {
+	name, data, err := readBytes(path, stdin, MaxSize)
+	if err != nil {
+		return "", "", err
+	}
+	data, err = (&File{Name: name}).transcode(data)
+	return name, string(data), err
+}
+
+func readBytes(path string, stdin io.Reader, room int) (name string, data []byte, err error) {
 	var content bytes.Buffer
-	room := int64(MaxSize - r.size + 1)
-	source := stdin
-	if name == StandardInput {
-		name = StandardInputName
-	} else {
-		file, err := os.Open(name) //nolint:gosec // Reading what the user names is the point.
+	name, source := StandardInputName, stdin
+	if path != StandardInput {
+		file, err := os.Open(path)
 		if err != nil {
-			return nil, unreadable(name, err)
+			return "", nil, unreadable(path, err)
 		}
-		defer file.Close() //nolint:errcheck // Nothing was written.
+		defer file.Close()
 		if info, err := file.Stat(); err == nil {
-			content.Grow(int(min(info.Size(), room)) + bytes.MinRead)
+			if info.Size() > int64(room) {
+				return "", nil, tooLarge(path)
+			}
+			content.Grow(int(info.Size()) + bytes.MinRead)
 		}
-		source = file
+		name, source = path, file
 	}
-	if _, err := content.ReadFrom(io.LimitReader(source, room)); err != nil {
-		return nil, unreadable(name, err)
+	if _, err := content.ReadFrom(io.LimitReader(source, int64(room)+1)); err != nil {
+		return "", nil, unreadable(name, err)
 	}
-	return r.Parse(name, content.Bytes())
+	if content.Len() > room {
+		return "", nil, tooLarge(name)
+	}
+	return name, content.Bytes(), nil
+}
+
+func tooLarge(name string) error {
+	return fmt.Errorf("%s: the input is larger than %d MiB; split it, and run once for each part", name, MaxSize>>20)
 }

@@ -131,6 +131,13 @@ func String(value string) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tagString, Value: value}
 }
 
+// SingleQuoted returns a new string scalar that is written in single quotes.
+func SingleQuoted(value string) *yaml.Node {
+	node := String(value)
+	node.Style = yaml.SingleQuotedStyle
+	return node
+}
+
 // Int returns a new integer scalar.
 func Int(value int) *yaml.Node {
 	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tagInt, Value: strconv.Itoa(value)}

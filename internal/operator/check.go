@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -87,6 +88,10 @@ func (p *Resource) CheckAgainst(deployments []Deployment) providerflags.Findings
 			findings = append(findings, finding(providerflags.Error, providerflags.CodeInvalidField, "spec.version",
 				fmt.Sprintf("%.100q is no version; write all three numbers, such as v1.16.1", version)))
 		}
+	}
+	if record := p.Expanded; record != nil && strings.TrimPrefix(record.Release, "v") != strings.TrimPrefix(p.Spec.Version, "v") {
+		findings = append(findings, finding(providerflags.Warning, providerflags.CodeCaution, "spec.version", fmt.Sprintf(
+			"the worker flags were written for %.100q, and this release may have others; run `capiflags expand` again", record.Release)))
 	}
 	used := map[string]bool{}
 	for _, d := range deployments {

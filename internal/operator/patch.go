@@ -120,9 +120,30 @@ func (a *application) applyPatch(patch *yaml.Node, names providerflags.Names, fi
 				a.trace(i, token, field)
 			}
 		}
-		a.containers[i].Command, a.containers[i].Args = c.Command, c.Args
+		if !isRepeat(a.containers[i].Args, c.Args) {
+			a.containers[i].Args = c.Args
+		}
+		a.containers[i].Command = c.Command
 		a.containers[i].Image = cmp.Or(c.Image, a.containers[i].Image)
 	}
+}
+
+// isRepeat reports whether after only appends what an earlier render already did.
+func isRepeat(before, after []string) bool {
+	if len(after) <= len(before) || !slices.Equal(before, after[:len(before)]) {
+		return false
+	}
+	appended := after[len(before):]
+	for i := range len(before) - len(appended) + 1 {
+		if slices.Equal(before[i:i+len(appended)], appended) {
+			// It counts only if nothing after it sets the same flags again.
+			return !slices.ContainsFunc(before[i+len(appended):], func(later string) bool {
+				name, _, _ := strings.Cut(later, "=")
+				return slices.ContainsFunc(appended, func(token string) bool { return token == name || strings.HasPrefix(token, name+"=") })
+			})
+		}
+	}
+	return false
 }
 
 func mentions(node *yaml.Node, token string) bool {

@@ -5,6 +5,7 @@ package operator
 
 import (
 	"cmp"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -52,12 +53,23 @@ func Handles(apiVersion, kind string) bool {
 
 // Resource is one of the operator's provider resources, or a CAPIProvider.
 type Resource struct {
-	Kind string
 	// Provider is the label that the operator gives the provider's objects.
 	Provider string
 	Spec     Spec
+	// Expanded is nil unless `capiflags expand` has spread a worker count.
+	Expanded *Expanded
 	// Problems are what was wrong with the way it is written.
 	Problems providerflags.Findings
+}
+
+// ExpandedAnnotation holds an [Expanded], as JSON.
+const ExpandedAnnotation = "capiflags.io/expanded"
+
+// Expanded records that a worker count was written as these flags, for this release.
+type Expanded struct {
+	Release string   `json:"release"`
+	Workers string   `json:"workers"`
+	Flags   []string `json:"flags"`
 }
 
 // Spec is the part of a provider's spec that bears on arguments.
@@ -135,8 +147,8 @@ type LeaderElection struct {
 }
 
 // Decode reads a resource from JSON.
-func Decode(json []byte) (*Resource, error) {
-	node, err := manifest.ParseValue("the resource", json)
+func Decode(data []byte) (*Resource, error) {
+	node, err := manifest.ParseValue("the resource", data)
 	if err != nil {
 		return nil, fmt.Errorf("decoding: %w", err)
 	}
@@ -148,11 +160,18 @@ func Read(kind string, node *yaml.Node) *Resource {
 	var object struct {
 		Spec Spec `json:"spec"`
 	}
-	p := &Resource{Kind: kind}
+	p := &Resource{}
 	for _, problem := range manifest.Decode(node, &object) {
 		p.note(problem)
 	}
 	p.Spec = object.Spec
+	if text := manifest.Text(node, "metadata", "annotations", ExpandedAnnotation); text != "" {
+		if err := json.Unmarshal([]byte(text), &p.Expanded); err != nil || p.Expanded == nil || p.Expanded.Workers == "" {
+			p.Expanded = nil
+			p.Problems = append(p.Problems, finding(providerflags.Warning, providerflags.CodeInvalidField,
+				providerflags.Field("metadata.annotations", ExpandedAnnotation), "is not what `capiflags expand` wrote, so it is ignored; remove it"))
+		}
+	}
 
 	name, matches := manifest.Text(node, "metadata", "name"), func(i int) bool { return kinds[i].kind == kind }
 	if kind == TurtlesKind {

@@ -40,6 +40,7 @@ gates:
 
 rules:
 - {whenGate: EKS, flag: sync-period, max: 10m}
+- {whenGate: EKSAllowAddRoles, andGate: EKS, gate: EKSEnableIAM}
 
 shipped:
 - {flags: {feature-gates: "", v: "0"}}

@@ -14,6 +14,9 @@ flags:
 - {name: azuremachinepool-concurrency, versions: v1.17.0.., kinds: [AzureManagedMachinePool, AzureASOManagedMachinePool]}
 - {name: bootstrap-config-gvk, versions: v1.19.0.., ineffective: it only causes a log line}
 
+rules:
+- {versions: v1.23.0.., whenGate: ReconcilerRateLimiting, andGate: ASOAPI, gate: PriorityQueue}
+
 shipped:
 - {flags: {feature-gates: "", v: "0"}}
 - {versions: ..v1.13.0, flags: {metrics-bind-addr: "localhost:8080"}}

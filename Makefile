@@ -1,0 +1,38 @@
+.DEFAULT_GOAL := help
+FUZZTIME ?= 10m
+
+include make/*.mk
+
+.PHONY: help build test lint generate golden verify bench bench-command fuzz
+help: ## List the targets
+	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{printf "  %-18s %s\n", $$1, $$2}'
+
+build: ## Build both programs into bin/
+	go build -o bin/ ./cmd/...
+
+test: tools ## Run every test under the race detector; those for a cluster use a real API server
+	go test -race -timeout 60m ./...
+
+lint: ## Run go vet and golangci-lint
+	go vet ./...
+	golangci-lint run
+
+generate: ## Write the deep copies, the CRDs and what derives from them
+	go tool controller-gen object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=config/crd/bases
+	$(MAKE) generate-derived catalog-seal
+
+golden: ## Record the arguments that the catalog renders; the diff shows which providers a change restarts
+	go test ./providerflags -run '^TestCatalogChangesThatRestartProvidersAreSeen$$' -update
+
+verify: tools generate ## Fail if a generated file, go.mod or go.sum is stale
+	go mod tidy -diff
+	git diff --exit-code
+
+bench: bench-command bench-cluster ## Run every benchmark
+
+bench-command: tools ## Measure the library and the command, beside kustomize
+	go test ./providerflags -run '^$$' -bench . -benchmem
+	go test ./test/bench -run '^$$' -bench '^BenchmarkCommand' -benchtime 1x
+
+fuzz: ## Fuzz each of the project's parsers for FUZZTIME
+	hack/fuzz.sh '$(FUZZTIME)'

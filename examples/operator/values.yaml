@@ -1,0 +1,8 @@
+# Values for the operator's Helm chart, which drops maxConcurrentReconciles.
+infrastructure:
+  vsphere:
+    version: v1.16.1
+    manager:
+      maxConcurrentReconciles: 20
+      featureGates:
+        NodeAntiAffinity: true

@@ -1,0 +1,11 @@
+# With a stock operator, this kills the pod: vSphere has no --max-concurrent-reconciles.
+apiVersion: operator.cluster.x-k8s.io/v1alpha2
+kind: InfrastructureProvider
+metadata:
+  name: vsphere
+  namespace: capv-system
+spec:
+  version: v1.16.1
+  manager:
+    maxConcurrentReconciles: 20
+    syncPeriod: 5m

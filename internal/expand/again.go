@@ -1,0 +1,58 @@
+package expand
+
+import (
+	"encoding/json"
+	"strconv"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/manifest"
+	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+var annotationPath = []string{"metadata", "annotations", operator.ExpandedAnnotation}
+
+// remember records a fan-out, since the next release may have other reconcilers.
+func (x *expansion) remember(version string, moved []operator.Ask, flags []providerflags.Setting) {
+	for _, ask := range moved {
+		if ask.Field != "spec.manager.maxConcurrentReconciles" {
+			continue
+		}
+		record := operator.Expanded{Release: version, Workers: ask.Value}
+		for _, s := range flags {
+			if s.Source == ask.Field && s.Role == v1alpha1.RoleReconciler {
+				record.Flags = append(record.Flags, s.Flag)
+			}
+		}
+		text, _ := json.Marshal(record) // Strings always encode.
+		x.node = manifest.Set(x.node, manifest.SingleQuoted(string(text)), annotationPath...)
+	}
+}
+
+// restore undoes an earlier expansion, so that it is redone for the version
+// that is pinned now. A flag that was edited since stays as it is.
+func (x *expansion) restore() {
+	resource := x.resource()
+	container := resource.StandIns(x.registry)[0].Workload.Containers[0].Name
+	x.unorder(resource, container)
+	record := resource.Expanded
+	if record == nil {
+		return
+	}
+	if path := x.containerPath([]string{"spec"}, container); path != nil {
+		args := manifest.Get(x.node, append(path, "args")...)
+		for _, flag := range record.Flags {
+			if manifest.Text(args, "--"+flag) == record.Workers {
+				x.removeArgument(container, "--"+flag)
+			}
+		}
+	}
+	if path := []string{"spec", "manager", "maxConcurrentReconciles"}; manifest.IsNull(manifest.Get(x.node, path...)) {
+		workers := manifest.String(record.Workers)
+		if n, err := strconv.Atoi(record.Workers); err == nil {
+			workers = manifest.Int(n)
+		}
+		x.node = manifest.Set(x.node, workers, path...)
+	}
+	x.node = manifest.Delete(x.node, annotationPath...)
+}

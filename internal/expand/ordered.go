@@ -1,0 +1,123 @@
+package expand
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/capiflags/capiflags/internal/manifest"
+	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// patchMark opens the patch that expand owns.
+const patchMark = "# Written by capiflags expand --ordered.\n"
+
+// layout is what a patch must know of a provider's Deployment.
+type layout struct {
+	deployment string
+	container  int
+	hasArgs    bool
+}
+
+// managerLayouts returns, by provider, the layouts that the input shows.
+func managerLayouts(registries func(string) *providerflags.Registry, files []*manifest.File) map[string]layout {
+	layouts := map[string]layout{}
+	for _, file := range files {
+		for _, object := range file.Objects {
+			if object.Kind != "Deployment" {
+				continue
+			}
+			workload, _ := manifest.ReadWorkload(object.Node)
+			registry := registries(manifest.Text(object.Node, "metadata", "namespace"))
+			for _, m := range registry.Assign([]providerflags.Workload{workload}, nil).Managers {
+				if _, seen := layouts[m.Provider]; !seen || !m.Guessed {
+					layouts[m.Provider] = layout{workload.Name, m.Container, len(workload.Containers[m.Container].Args) > 0}
+				}
+			}
+		}
+	}
+	return layouts
+}
+
+func (x *expansion) layoutOf(release *providerflags.Release) (layout, error) {
+	if l, ok := x.layouts[release.Provider]; ok {
+		return l, nil
+	}
+	names := x.registry.Names(release.Provider)
+	if names.SidecarFirst || len(names.Deployments) == 0 {
+		return layout{}, fmt.Errorf("a patch names the container by its place, which is not on record for %s; pass its components too", release)
+	}
+	return layout{deployment: names.Deployments[0], hasArgs: release.ShipsArguments()}, nil
+}
+
+// order moves the manager's map of arguments into a patch. Flags that the
+// release ships stay, since the operator replaces those in place.
+func (x *expansion) order(resource *operator.Resource, release *providerflags.Release, container string) error {
+	path := x.containerPath([]string{"spec"}, container)
+	var arguments []string
+	for key, value := range manifest.Entries(manifest.Get(x.node, append(path, "args")...)) {
+		if _, shipped := release.Shipped(strings.TrimPrefix(key.Value, "--")); !shipped && path != nil {
+			arguments = append(arguments, key.Value+"="+value.Value)
+		}
+	}
+	if len(arguments) == 0 {
+		return nil
+	}
+	if len(resource.Spec.ManifestPatches) > 0 {
+		return errors.New("the operator refuses patches beside manifestPatches; move those to spec.patches, or leave --ordered out")
+	}
+	l, err := x.layoutOf(release)
+	if err != nil {
+		return err
+	}
+	slices.Sort(arguments)
+	// A patch cannot append to a list that is missing. One entry in the map makes it, and has no order.
+	if !l.hasArgs {
+		if arguments = arguments[1:]; len(arguments) == 0 {
+			return nil
+		}
+	}
+
+	operations := manifest.Append(nil)
+	for _, argument := range arguments {
+		flag, _, _ := strings.Cut(argument, "=")
+		x.removeArgument(container, flag)
+		operation := manifest.Set(nil, manifest.String("add"), "op")
+		operation = manifest.Set(operation, manifest.String("/"+strings.Join(manifest.ContainersPath(strconv.Itoa(l.container), "args", "-"), "/")), "path")
+		operations = manifest.Append(operations, manifest.Set(operation, manifest.String(argument), "value"))
+	}
+	patch := manifest.Set(nil, manifest.String("Deployment"), "target", "kind")
+	patch = manifest.Set(patch, manifest.String(l.deployment), "target", "name")
+	patch = manifest.Set(patch, manifest.String(patchMark+string(manifest.YAML(operations))), "patch")
+	// It comes first, as the map did, so that the resource's own patches still win.
+	others := manifest.Append(manifest.Get(x.node, "spec", "patches"))
+	others.Content = slices.Insert(others.Content, 0, patch)
+	x.node = manifest.Set(x.node, others, "spec", "patches")
+	return nil
+}
+
+// unorder turns the patch of an earlier run back into a map, and keeps the
+// resource ordered.
+func (x *expansion) unorder(resource *operator.Resource, container string) {
+	i := slices.IndexFunc(resource.Spec.Patches, func(p operator.Patch) bool { return strings.HasPrefix(p.Patch, patchMark) })
+	if i < 0 {
+		return
+	}
+	operations, err := manifest.ParseValue("the patch", []byte(resource.Spec.Patches[i].Patch))
+	if err != nil || operations == nil || slices.ContainsFunc(operations.Content, func(operation *yaml.Node) bool {
+		return manifest.Text(operation, "op") != "add" || !strings.HasSuffix(manifest.Text(operation, "path"), "/args/-") ||
+			!strings.Contains(manifest.Text(operation, "value"), "=")
+	}) {
+		return // Someone has made it their own.
+	}
+	for _, operation := range operations.Content {
+		flag, value, _ := strings.Cut(manifest.Text(operation, "value"), "=")
+		x.setArgument([]string{"spec"}, container, flag, value)
+	}
+	x.node, x.Ordered = manifest.Delete(x.node, "spec", "patches", strconv.Itoa(i)), true
+}

@@ -1,0 +1,211 @@
+// Package help reads a program's flags from the usage text that pflag or Go's
+// flag package prints: for --help, or in the log of a crash.
+package help
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+)
+
+// ErrNoFlags is returned for text that lists no flags.
+var ErrNoFlags = errors.New("no list of flags found; pass what the manager prints for --help, or the whole log of a pod that died of an unknown flag")
+
+const namePattern = `([A-Za-z0-9][-A-Za-z0-9_.]*)`
+
+// A flag's line may follow any prefix that a log adds, so each pattern starts
+// with the indent that the parser itself prints.
+var (
+	pflagLine = regexp.MustCompile(`(?:^\s*|  )(?:-([A-Za-z0-9]), |(?:^|    ))--` + namePattern + `( \S.*?)?(\[=.*?\])?(?:\s{2,}(.*)|\s*)$`)
+	flagLine  = regexp.MustCompile(`(?:^\s{0,2}|  )-` + namePattern + `( \S[^\t]*?)?(?:\t(.*)|\s*)$`)
+	gateLine  = regexp.MustCompile(namePattern + `=true\|false \((?:(ALPHA|BETA|DEPRECATED|GA)? ?- )?default=(true|false)\)`)
+	defaults  = regexp.MustCompile(`\(default ("(?:[^"\\]|\\.)*"|\[[^\]]*\]|[^\s"()]+)\)(?: \(DEPRECATED: .*\))?$`)
+	colours   = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+)
+
+// entry is one flag's part of the text.
+type entry struct {
+	name, shorthand, typeWord string
+	// usage holds its lines, which can be followed by other output of the program.
+	usage []string
+}
+
+// Read returns what the text says. Help hides deprecated flags and GA gates,
+// so the result is partial. Roles are left unset.
+func Read(text string) (v1alpha1.ProviderFlagSetSpec, error) {
+	lines := unwrap(text)
+	spec := v1alpha1.ProviderFlagSetSpec{Partial: true, Parser: v1alpha1.ParserPflag}
+	entries := pflagEntries(lines)
+	if standard := flagEntries(lines); len(standard) > len(entries) {
+		spec.Parser, entries = v1alpha1.ParserFlag, standard
+	}
+	flags, gates := map[string]v1alpha1.Flag{}, map[string]v1alpha1.FeatureGate{}
+	for _, e := range entries {
+		// A log may hold the usage of several crashes, and the last one cut short.
+		if _, seen := flags[e.name]; seen || e.name == "help" {
+			continue
+		}
+		f := e.flag(spec.Parser)
+		if own := e.gates(); len(own) > 0 {
+			maps.Copy(gates, own)
+			f.Type, f.Default = v1alpha1.TypeMapStringBool, ""
+		}
+		flags[e.name] = f
+	}
+	if len(flags) == 0 {
+		return spec, ErrNoFlags
+	}
+	for _, name := range slices.Sorted(maps.Keys(flags)) {
+		spec.Flags = append(spec.Flags, flags[name])
+	}
+	for _, name := range slices.Sorted(maps.Keys(gates)) {
+		if name != "AllAlpha" && name != "AllBeta" {
+			spec.FeatureGates = append(spec.FeatureGates, gates[name])
+		}
+	}
+	return spec, nil
+}
+
+// unwrap returns the lines that the program printed, taking them out of a
+// container runtime's JSON log where they are in one.
+func unwrap(text string) []string {
+	var lines []string
+	for line := range strings.Lines(text) {
+		var record struct {
+			Log *string `json:"log"`
+		}
+		if strings.HasPrefix(line, "{") && json.Unmarshal([]byte(line), &record) == nil && record.Log != nil {
+			line = *record.Log
+		}
+		lines = append(lines, colours.ReplaceAllString(strings.TrimRight(line, "\r\n"), ""))
+	}
+	return lines
+}
+
+func pflagEntries(lines []string) []*entry {
+	var entries []*entry
+	// Further lines of a usage are indented as far as its first, and may look like flags.
+	column := -1
+	for _, line := range lines {
+		at := pflagLine.FindStringSubmatchIndex(line)
+		if at != nil && (column < 0 || at[4] < column+continuationIndent) {
+			group := func(i int) string { return line[max(0, at[2*i]):max(0, at[2*i+1])] }
+			column = at[4]
+			entries = append(entries, &entry{group(2), group(1), strings.TrimSpace(group(3)), []string{group(5)}})
+			if group(4) != "" {
+				entries[len(entries)-1].typeWord = "optional"
+			}
+		} else if len(entries) > 0 && strings.Contains(line, strings.Repeat(" ", continuationIndent)) {
+			last := entries[len(entries)-1]
+			last.usage = append(last.usage, strings.TrimSpace(line))
+		} else {
+			column = -1
+		}
+	}
+	return entries
+}
+
+// continuationIndent is less than any usage's indent, and more than prefixes differ by.
+const continuationIndent = 8
+
+func flagEntries(lines []string) []*entry {
+	var entries []*entry
+	for i, line := range lines {
+		if isFlagUsage(line) {
+			if len(entries) > 0 {
+				last := entries[len(entries)-1]
+				last.usage = append(last.usage, strings.TrimSpace(line))
+			}
+			continue
+		}
+		// A flag's usage follows on the next line or, for a one-letter switch, after a tab.
+		if match := flagLine.FindStringSubmatch(line); match != nil && (match[3] != "" || i+1 < len(lines) && isFlagUsage(lines[i+1])) {
+			entries = append(entries, &entry{name: match[1], typeWord: strings.TrimSpace(match[2]), usage: []string{match[3]}})
+		}
+	}
+	return entries
+}
+
+// isFlagUsage recognises the flag package's indent, also after its tab has become spaces.
+func isFlagUsage(line string) bool {
+	return strings.Contains(line, "    \t") || strings.Contains(line, "      ") && !pflagLine.MatchString(line) && !flagLine.MatchString(line)
+}
+
+// typeWords maps the word after a flag's name to its type. A back-quoted word
+// in the usage takes that word's place, and then the type is unknown.
+var typeWords = map[string]v1alpha1.FlagType{
+	"": v1alpha1.TypeBool, "string": v1alpha1.TypeString, "duration": v1alpha1.TypeDuration,
+	"int": v1alpha1.TypeInt, "int32": v1alpha1.TypeInt32, "uint": v1alpha1.TypeUint,
+	"uint16": v1alpha1.TypeUint16, "uint32": v1alpha1.TypeUint32,
+	"float": v1alpha1.TypeFloat64, "float32": v1alpha1.TypeFloat32,
+	"strings": v1alpha1.TypeStringSlice, "stringArray": v1alpha1.TypeStringArray,
+	"mapStringBool": v1alpha1.TypeMapStringBool, "Level": v1alpha1.TypeLevel, "quantity": v1alpha1.TypeQuantity,
+}
+
+// libraryTypes are the types of library flags that help calls just a value.
+var libraryTypes = map[string]v1alpha1.FlagType{"v": v1alpha1.TypeLevel, "zap-log-level": v1alpha1.TypeZapLevel}
+
+// zeros are the defaults that help leaves out.
+var zeros = map[v1alpha1.FlagType]string{
+	v1alpha1.TypeBool: "false", v1alpha1.TypeDuration: "0s",
+	v1alpha1.TypeInt: "0", v1alpha1.TypeInt32: "0", v1alpha1.TypeUint: "0", v1alpha1.TypeUint16: "0", v1alpha1.TypeUint32: "0",
+	v1alpha1.TypeFloat32: "0", v1alpha1.TypeFloat64: "0",
+}
+
+func (e *entry) flag(parser v1alpha1.Parser) v1alpha1.Flag {
+	f := v1alpha1.Flag{Name: e.name, Shorthand: e.shorthand, Type: cmp.Or(typeWords[e.typeWord], v1alpha1.TypeUnknown)}
+	if library, ok := libraryTypes[e.name]; ok && f.Type == v1alpha1.TypeUnknown {
+		f.Type = library
+	}
+	f.Default = zeros[f.Type]
+	last := strings.TrimSpace(e.usage[len(e.usage)-1])
+	f.Deprecated = parser == v1alpha1.ParserPflag && strings.Contains(last, "(DEPRECATED: ")
+	if match := defaults.FindStringSubmatch(last); match != nil && fits(f.Type, match[1]) {
+		f.Default = match[1]
+		if unquoted, err := strconv.Unquote(match[1]); err == nil {
+			f.Default = unquoted
+		} else if strings.HasPrefix(f.Default, "[") {
+			f.Default = strings.Trim(f.Default, "[]")
+		}
+	}
+	return f
+}
+
+// fits tells the parser's own "(default 10)" from words that a usage happens to end in.
+func fits(t v1alpha1.FlagType, text string) bool {
+	var err error
+	switch t {
+	case v1alpha1.TypeBool:
+		return text == "true"
+	case v1alpha1.TypeString:
+		return strings.HasPrefix(text, `"`)
+	case v1alpha1.TypeDuration:
+		_, err = time.ParseDuration(text)
+	case v1alpha1.TypeFloat32, v1alpha1.TypeFloat64:
+		_, err = strconv.ParseFloat(text, 32)
+	default:
+		if zeros[t] != "" || t == v1alpha1.TypeLevel {
+			_, err = strconv.ParseInt(text, 10, 64)
+		}
+	}
+	return err == nil
+}
+
+func (e *entry) gates() map[string]v1alpha1.FeatureGate {
+	stages := map[string]v1alpha1.Stage{
+		"ALPHA": v1alpha1.StageAlpha, "BETA": v1alpha1.StageBeta, "DEPRECATED": v1alpha1.StageDeprecated, "GA": v1alpha1.StageGA, "": v1alpha1.StageGA,
+	}
+	gates := map[string]v1alpha1.FeatureGate{}
+	for _, match := range gateLine.FindAllStringSubmatch(strings.Join(e.usage, "\n"), -1) {
+		gates[match[1]] = v1alpha1.FeatureGate{Name: match[1], Stage: stages[match[2]], Default: match[3] == "true"}
+	}
+	return gates
+}

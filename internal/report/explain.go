@@ -1,0 +1,81 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// Explain writes, for each target, every tuned flag with its value, default and source.
+func Explain(w io.Writer, result *evaluate.Result) error {
+	var parts []string
+	for _, target := range result.Targets {
+		title := target.Object.String()
+		if target.Container != "" {
+			title += ", container " + target.Container
+		}
+		part := Safe(title+": "+release(target.Plan)) + "\n"
+		rows := [][]string{{"FLAG", "VALUE", "DEFAULT", "SOURCE"}}
+		for _, s := range target.Plan.Settings {
+			name, value := "--"+s.Flag, cmp.Or(s.Value, `""`)
+			if s.Gate != "" {
+				name += " " + s.Gate
+			}
+			if s.Removed {
+				value = "(removed)"
+			}
+			rows = append(rows, []string{name, value, cmp.Or(s.Default, "-"), sourceNames[s.Subject] + " " + s.Source})
+		}
+		if len(rows) == 1 {
+			rows = [][]string{{"Nothing is tuned."}}
+		}
+		parts = append(parts, part+Table("  ", rows))
+	}
+	if len(parts) == 0 {
+		return write(w, "The input has no provider Deployment, tuning or operator resource.\n")
+	}
+	return write(w, strings.Join(parts, "\n"))
+}
+
+var sourceNames = map[providerflags.Subject]string{
+	providerflags.SubjectDeployment: "installer",
+	providerflags.SubjectResource:   "operator",
+	providerflags.SubjectTuning:     "tuning",
+}
+
+func release(plan providerflags.Plan) string {
+	text := strings.TrimSpace(plan.Provider + " " + plan.Version)
+	if plan.Release != "" && plan.Release != plan.Version {
+		return fmt.Sprintf("%s (%s, as %s)", text, plan.Confidence, plan.Release)
+	}
+	return fmt.Sprintf("%s (%s)", text, plan.Confidence)
+}
+
+type explanation struct {
+	evaluate.Place
+
+	Container  string                   `json:"container,omitempty"`
+	Provider   string                   `json:"provider"`
+	Version    string                   `json:"version,omitempty"`
+	Release    string                   `json:"release,omitempty"`
+	Confidence providerflags.Confidence `json:"confidence"`
+	Settings   []providerflags.Setting  `json:"settings"`
+}
+
+// ExplainJSON writes what [Explain] does, as JSON.
+func ExplainJSON(w io.Writer, result *evaluate.Result) error {
+	targets := []explanation{}
+	for _, t := range result.Targets {
+		targets = append(targets, explanation{
+			t.Place, t.Container, t.Plan.Provider, t.Plan.Version, t.Plan.Release, t.Plan.Confidence,
+			append([]providerflags.Setting{}, t.Plan.Settings...),
+		})
+	}
+	return WriteJSON(w, struct {
+		Targets []explanation `json:"targets"`
+	}{targets})
+}

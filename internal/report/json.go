@@ -1,0 +1,43 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// WriteJSON writes a value as indented JSON.
+func WriteJSON[T any](w io.Writer, value T) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		return fmt.Errorf("writing the report: %w", err)
+	}
+	return nil
+}
+
+type checkReport struct {
+	Findings []evaluate.Finding `json:"findings"`
+	Summary  summary            `json:"summary"`
+}
+
+type summary struct {
+	Objects  int `json:"objects"`
+	Errors   int `json:"errors"`
+	Warnings int `json:"warnings"`
+	Notes    int `json:"notes"`
+}
+
+// JSON writes the findings and their counts.
+func JSON(w io.Writer, result *evaluate.Result) error {
+	return WriteJSON(w, checkReport{
+		Findings: append([]evaluate.Finding{}, result.Findings...),
+		Summary: summary{
+			len(result.Examined), result.Count(providerflags.Error), result.Count(providerflags.Warning), result.Count(providerflags.Note),
+		},
+	})
+}
