@@ -125,10 +125,12 @@ func TestReadSaysWhyItCannotRead(t *testing.T) {
 
 func FuzzReadEndsWithTheSameAnswer(f *testing.F) {
 	for _, archive := range archives(f) {
-		f.Add(txtar.Format(archive))
+		if tree := treeOf(archive); tree["main.go"] != nil {
+			f.Add(tree["go.mod"].Data, tree["main.go"].Data)
+		}
 	}
-	f.Fuzz(func(t *testing.T, text []byte) {
-		tree := treeOf(txtar.Parse(text))
+	f.Fuzz(func(t *testing.T, goMod, main []byte) {
+		tree := fstest.MapFS{"go.mod": {Data: goMod}, "main.go": {Data: main}}
 		first, _ := source.Read(tree, source.Options{Main: []string{"."}})
 		second, _ := source.Read(tree, source.Options{Main: []string{"."}})
 		if describe(first) != describe(second) {

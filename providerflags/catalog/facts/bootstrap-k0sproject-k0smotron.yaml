@@ -2,6 +2,7 @@ source:
   repository: k0sproject/k0smotron
   main: [cmd]
   versions: v1.9.0..
+  help: [v2.1.0]
 
 flags:
 - {name: concurrency, kinds: [K0sWorkerConfig, K0sControllerConfig]}

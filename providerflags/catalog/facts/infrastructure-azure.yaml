@@ -2,6 +2,7 @@ source:
   repository: kubernetes-sigs/cluster-api-provider-azure
   main: [.]
   versions: v1.10.0..
+  help: [v1.26.0]
 
 flags:
 - {name: azurecluster-concurrency, versions: ..v1.13.0, kinds: [AzureIdentity, AzureManagedCluster, AzureManagedControlPlane]}

@@ -181,4 +181,4 @@
   gates:
     SkipMachinePoolModelReconciliation: {default: false, stage: Alpha}
 - {version: v1.25.1, commit: b382f9be663a, evidence: source}
-- {version: v1.26.0, commit: 19ff821691d7, evidence: source}
+- {version: v1.26.0, commit: 19ff821691d7, evidence: help}

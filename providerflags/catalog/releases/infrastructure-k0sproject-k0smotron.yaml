@@ -34,6 +34,6 @@
 - {version: v2.0.4, commit: b1ccce1197d0, evidence: source}
 - version: v2.1.0
   commit: 4f8a649bae0e
-  evidence: source
+  evidence: help
   gates:
     InPlaceUpdates: {default: false}
