@@ -129,4 +129,3 @@ func slim(d *appsv1.Deployment) *appsv1.Deployment {
 func templateDigest(slimmed *appsv1.Deployment) string {
 	return slimmed.Spec.Template.Annotations[templateDigestKey]
 }
-

@@ -1,0 +1,147 @@
+package integration
+
+import (
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/workload"
+	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/integration/site"
+)
+
+var seeds = flag.Uint64("seeds", 12, "the number of sequences that the model-based test runs")
+
+// model is what a namespace has been asked for.
+type model struct {
+	*site.Site
+	random  *rand.Rand
+	install func(*appsv1.Deployment)
+
+	extra   []string
+	spec    *site.Spec
+	flagSet *v1alpha1.ProviderFlagSet
+	// byHand says that the Deployment may have been changed since the installer wrote it.
+	byHand bool
+}
+
+func pick[T any](m *model, choices ...T) T { return choices[m.random.IntN(len(choices))] }
+
+func (m *model) manifest() *appsv1.Deployment {
+	return controlplane.VSphere(m.Namespace, forkVersion, m.extra...)
+}
+
+// expected is the installer's arguments plus the tuning, worked out with no cluster.
+func (m *model) expected() []string {
+	registry := providerflags.Builtin()
+	if m.flagSet != nil {
+		registry = registry.With(*m.flagSet)
+	}
+	return registry.Translate(providerflags.Request{
+		Manager: providerflags.Manager{Provider: controlplane.VSphereProvider, Workload: workload.Of(m.manifest())},
+		Tuning:  m.spec,
+	}).Args
+}
+
+func (m *model) installerWrites() {
+	m.extra = pick(m, nil, []string{"--max-concurrent-reconciles=5"}, []string{"--max-concurrent-reconciles=8", "--sync-period=300s"},
+		[]string{"--vspherevm-concurrency", "12", "--profiler-address=:6060"})
+	m.install(m.manifest())
+	m.byHand = false
+}
+
+func (m *model) replace() {
+	m.Must(cluster.Client.Update(m.Context(), m.manifest(), client.FieldOwner("kubectl-replace")))
+	m.byHand = false
+}
+
+func (m *model) editByHand() {
+	m.Edit(func(d *appsv1.Deployment) {
+		args := &d.Spec.Template.Spec.Containers[0].Args
+		if last := len(*args) - 1; m.random.IntN(3) == 0 && last >= len(site.Args()) {
+			*args = (*args)[:last]
+		} else {
+			*args = append(*args, "--watch-filter="+strconv.Itoa(m.random.IntN(100)))
+		}
+	})
+	m.byHand = true
+}
+
+func (m *model) rollBack() {
+	// It fails harmlessly when there is no earlier revision yet.
+	_, _ = cluster.Kubectl(m.Context(), "", "rollout", "undo", "deployment", controlplane.VSphereDeployment, "--namespace", m.Namespace)
+	m.byHand = true
+}
+
+func (m *model) tune() {
+	m.spec = pick(m, nil, new(site.Workers(20)), new(site.Workers(30)),
+		&site.Spec{MaxConcurrentReconciles: new(int32(15)), Verbosity: new(int32(2))},
+		&site.Spec{FeatureGates: map[string]bool{"NodeAntiAffinity": true}, RemoveFlags: []string{"profiler-address", "v"}})
+	if m.spec == nil {
+		m.Untune()
+		return
+	}
+	m.Tune(*m.spec)
+}
+
+func (m *model) toggleFlagSet() {
+	if m.flagSet == nil {
+		m.flagSet = forkFlagSet(m.Namespace)
+		m.Must(cluster.Client.Create(m.Context(), m.flagSet))
+		return
+	}
+	m.Must(cluster.Client.Delete(m.Context(), m.flagSet))
+	m.flagSet = nil
+}
+
+// step takes one random step. Our own kinds cannot be written in an outage.
+func (m *model) step(inOutage bool) {
+	type action struct {
+		name string
+		do   func()
+	}
+	actions := []action{{"install", m.installerWrites}, {"replace", m.replace}, {"hand edit", m.editByHand}, {"undo", m.rollBack}}
+	if !inOutage {
+		outage := func() { m.Outage(func() { m.step(true); m.step(true) }) }
+		actions = append(actions, action{"tune", m.tune}, action{"tune", m.tune}, action{"flag set", m.toggleFlagSet}, action{"outage", outage})
+	}
+	next := pick(m, actions...)
+	next.do()
+	m.T.Logf("%s (in an outage: %t): %q", next.name, inOutage, site.ArgsOf(m.Deployment()))
+}
+
+func TestAnySequenceEndsInTheInstallersArgumentsPlusTheTuning(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			m := &model{Site: site.New(t, cluster), random: rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // It has to repeat.
+			m.install = []func(*appsv1.Deployment){
+				func(d *appsv1.Deployment) { m.Install(d) },
+				func(d *appsv1.Deployment) { operatorEdit(m.Site, d) },
+				func(d *appsv1.Deployment) { installers["client-side apply"](m.Site, d) },
+			}[seed%3]
+			m.Must(cluster.Client.Create(t.Context(), m.manifest()))
+			for range 12 {
+				m.step(false)
+				if !m.byHand && m.random.IntN(2) == 0 {
+					m.AwaitArgs(m.expected())
+				}
+			}
+
+			m.install(m.manifest())
+			m.WantArgs(m.Deployment(), m.expected())
+			m.Untune()
+			m.spec = nil
+			if d := m.AwaitArgs(m.expected()); slices.Contains(site.ArgsOf(d), "--max-concurrent-reconciles=5") {
+				t.Errorf("the fatal flag is back: %q", site.ArgsOf(d))
+			}
+		})
+	}
+}
