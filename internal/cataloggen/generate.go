@@ -149,7 +149,7 @@ func readReleases(ctx context.Context, clones string, from catalogfile.Source, c
 	if err != nil {
 		return nil, err
 	}
-	defer repository.Close() //nolint:errcheck // Whatever git failed to give was reported by the read.
+	defer repository.Close()
 	names, err := repository.Tags(ctx)
 	if err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ func loadProgram(tree *sourceTree, dir string) (*program, error) {
 	return p, err
 }
 
-// load returns nil when dir holds no package.
+// load returns a package without files when dir holds none.
 func (p *program) load(dir string) (*pkg, error) {
 	if loaded, ok := p.byDir[dir]; ok {
 		return loaded, nil
@@ -79,7 +79,7 @@ func (p *program) load(dir string) (*pkg, error) {
 		return nil, err
 	}
 	if len(files) == 0 {
-		return nil, nil
+		return &pkg{dir: dir}, nil
 	}
 	loaded := &pkg{dir: dir, name: files[0].Name.Name, globals: map[string]*global{}, types: map[string]*namedType{}}
 	p.byDir[dir] = loaded
@@ -106,7 +106,7 @@ func (p *program) addImport(f *file, spec *ast.ImportSpec) error {
 		if err != nil {
 			return err
 		}
-		if local == nil {
+		if len(local.files) == 0 {
 			p.missing = append(p.missing, spec)
 		} else {
 			imported, names = local, []string{local.name}
