@@ -1,0 +1,104 @@
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/report"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// Text returns a table of the providers, and below it what is wrong with each.
+func (r *Report) Text(palette report.Palette) string {
+	if len(r.Providers) == 0 {
+		return "No Cluster API provider was found.\n"
+	}
+	rows := [][]string{{"NAMESPACE", "DEPLOYMENT", "PROVIDER", "VERSION", "CONFIDENCE", "WORKERS", "SYNC PERIOD", "ROLLOUT"}}
+	var details strings.Builder
+	for _, p := range r.Providers {
+		rows = append(rows, []string{
+			p.Namespace, p.Deployment, p.Provider, cmp.Or(p.Version, "?"), string(p.Confidence),
+			p.summary(v1alpha1.RoleReconciler), p.summary(v1alpha1.RoleSyncPeriod), string(p.Rollout.State),
+		})
+		if lines := p.details(palette); len(lines) > 0 {
+			fmt.Fprintf(&details, "\n%s:\n  %s\n", report.Safe(p.Namespace+"/"+p.Deployment), strings.Join(lines, "\n  "))
+		}
+	}
+	return report.Table("", rows) + details.String()
+}
+
+// summary lists the different values of a role's flags, the commonest first.
+func (p *Provider) summary(role v1alpha1.Role) string {
+	if p.Confidence == providerflags.Unknown {
+		return "?"
+	}
+	var values []string
+	counts := map[string]int{}
+	for _, s := range p.Settings {
+		if s.Role != role {
+			continue
+		}
+		value := brief(s.Value)
+		if counts[value]++; counts[value] == 1 {
+			values = append(values, value)
+		}
+	}
+	slices.SortStableFunc(values, func(a, b string) int { return counts[b] - counts[a] })
+	return cmp.Or(strings.Join(values, ","), "-")
+}
+
+// brief spells a duration one way, however it was written: 600s is 10m.
+func brief(value string) string {
+	d, err := time.ParseDuration(value)
+	if err != nil || d == 0 {
+		return cmp.Or(value, "?")
+	}
+	text := d.String()
+	if d%time.Minute == 0 {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if d%time.Hour == 0 {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
+
+func (p *Provider) details(palette report.Palette) []string {
+	var lines []string
+	say := func(severity providerflags.Severity, text string) {
+		lines = append(lines, palette.Severity(severity)+": "+report.Safe(text))
+	}
+	if p.Rollout.State == v1alpha1.RolloutFailed {
+		say(providerflags.Error, "the rollout is stuck: "+describe(p.Rollout))
+	} else if p.Rollout.Message != "" {
+		say(providerflags.Note, p.Rollout.Message)
+	}
+	for _, f := range p.Findings {
+		say(f.Severity, fmt.Sprintf("%s [%s]", f, f.Code))
+	}
+	if u := p.Upgrade; u != nil {
+		for _, f := range u.Findings {
+			say(f.Severity, fmt.Sprintf("at %s: %s [%s]", u.Version, f, f.Code))
+		}
+		if len(u.Findings) == 0 {
+			say(providerflags.Note, fmt.Sprintf("at %s: the settings work as they are", u.Version))
+		}
+	}
+	return lines
+}
+
+func describe(r v1alpha1.Rollout) string {
+	parts := []string{r.Reason}
+	if r.Container != "" {
+		parts = []string{"container " + r.Container, r.Reason}
+	}
+	if r.ExitCode != nil {
+		parts = append(parts, "exit code "+strconv.Itoa(int(*r.ExitCode)))
+	}
+	return strings.Join(slices.DeleteFunc(append(parts, r.Message), func(part string) bool { return part == "" }), ", ")
+}
