@@ -1,0 +1,225 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/test/controlplane"
+)
+
+// The cluster benchmarks each run one scenario once, whatever b.N is, and
+// report figures of their own instead of ns/op.
+
+// fleet is a cluster of tuned providers, each in its own namespace. In place of
+// kube-controller-manager, whose work would swamp the manager's, it marks every
+// rollout complete at once.
+type fleet struct {
+	*controlplane.Cluster
+	size int
+
+	mu sync.Mutex
+	// seen holds each provider's Deployment by namespace, and when its spec last changed.
+	seen map[string]sighting
+}
+
+type sighting struct {
+	deployment *appsv1.Deployment
+	changed    time.Time
+}
+
+func succeed(b *testing.B, err error) {
+	b.Helper()
+	if err != nil {
+		b.Fatal(err)
+	}
+}
+
+func fleetNamespace(i int) string { return "provider-" + strconv.Itoa(i) }
+
+func vSphere(i int) *appsv1.Deployment { return controlplane.VSphere(fleetNamespace(i), "v1.16.1") }
+
+// newFleet creates the providers with a tuning each, and installs the manager without starting it.
+func newFleet(b *testing.B, size int, provider func(int) *appsv1.Deployment) *fleet {
+	ctx := b.Context()
+	f := &fleet{Cluster: controlplane.New(b, controlplane.Options{}), size: size, seen: map[string]sighting{}}
+	succeed(b, f.InstallCRDs(ctx))
+	f.follow(b)
+	inParallel(b, size, func(i int) error {
+		d := provider(i)
+		spec := v1alpha1.ProviderTuningSpec{Provider: d.Labels[providerflags.ProviderLabel], MaxConcurrentReconciles: new(int32(firstWorkers))}
+		return errors.Join(
+			f.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: d.Namespace}}),
+			f.Apply(ctx, d, controlplane.OperatorFieldManager),
+			f.Client.Create(ctx, controlplane.Tuning(d.Namespace, tuningName, spec)),
+		)
+	})
+	succeed(b, f.Install(ctx))
+	return f
+}
+
+const (
+	tuningName   = "tuning"
+	firstWorkers = 200
+)
+
+func inParallel(b *testing.B, count int, do func(int) error) {
+	b.Helper()
+	var group errgroup.Group
+	group.SetLimit(8)
+	for i := range count {
+		group.Go(func() error { return do(i) })
+	}
+	succeed(b, group.Wait())
+}
+
+func (f *fleet) follow(b *testing.B) {
+	ctx := b.Context()
+	clientset, err := kubernetes.NewForConfig(f.Config)
+	succeed(b, err)
+	see := func(object any) {
+		d := object.(*appsv1.Deployment)
+		f.mu.Lock()
+		defer f.mu.Unlock()
+		last := f.seen[d.Namespace]
+		if last.deployment == nil || last.deployment.Generation != d.Generation {
+			last.changed = time.Now()
+			go f.complete(ctx, d)
+		}
+		f.seen[d.Namespace] = sighting{d, last.changed}
+	}
+	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
+		ListerWatcher: cache.NewFilteredListWatchFromClient(clientset.AppsV1().RESTClient(), "deployments", metav1.NamespaceAll,
+			func(opts *metav1.ListOptions) { opts.LabelSelector = providerflags.ProviderLabel }),
+		ObjectType: &appsv1.Deployment{},
+		Handler:    cache.ResourceEventHandlerFuncs{AddFunc: see, UpdateFunc: func(_, object any) { see(object) }},
+	})
+	go informer.RunWithContext(ctx)
+}
+
+// complete fails, as it should, when the spec has changed again.
+func (f *fleet) complete(ctx context.Context, d *appsv1.Deployment) {
+	patch := fmt.Appendf(nil, `[
+		{"op": "test", "path": "/metadata/generation", "value": %[1]d},
+		{"op": "add", "path": "/status", "value":
+			{"observedGeneration": %[1]d, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}}]`, d.Generation)
+	_ = f.Client.Status().Patch(ctx, d.DeepCopy(), client.RawPatch(types.JSONPatchType, patch))
+}
+
+func (f *fleet) sighting(i int) sighting {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.seen[fleetNamespace(i)]
+}
+
+// awaitWorkers returns when a provider's Deployment was seen to get that worker count.
+func (f *fleet) awaitWorkers(b *testing.B, i, workers int) time.Time {
+	var s sighting
+	controlplane.Eventually(b, func() error {
+		sets := func(arg string) bool { return strings.HasSuffix(arg, "="+strconv.Itoa(workers)) }
+		if s = f.sighting(i); s.deployment == nil || !slices.ContainsFunc(s.deployment.Spec.Template.Spec.Containers[0].Args, sets) {
+			return fmt.Errorf("%s does not have %d workers", fleetNamespace(i), workers)
+		}
+		return nil
+	})
+	return s.changed
+}
+
+// converge returns when the last Deployment was tuned, after waiting until every tuning is Ready.
+func (f *fleet) converge(b *testing.B) (last time.Time) {
+	for i := range f.size {
+		if at := f.awaitWorkers(b, i, firstWorkers); at.After(last) {
+			last = at
+		}
+	}
+	for i := range f.size {
+		f.awaitReady(b, i)
+	}
+	return last
+}
+
+func (f *fleet) awaitReady(b *testing.B, i int) {
+	controlplane.Eventually(b, func() error {
+		var tuning v1alpha1.ProviderTuning
+		succeed(b, f.Client.Get(b.Context(), client.ObjectKey{Namespace: fleetNamespace(i), Name: tuningName}, &tuning))
+		if tuning.Status.ObservedGeneration != tuning.Generation || !meta.IsStatusConditionTrue(tuning.Status.Conditions, "Ready") {
+			return fmt.Errorf("%s is not ready: %+v", tuning.Namespace, tuning.Status.Conditions)
+		}
+		return nil
+	})
+}
+
+func (f *fleet) setWorkers(b *testing.B, i, workers int) {
+	patch := fmt.Appendf(nil, `{"spec": {"maxConcurrentReconciles": %d}}`, workers)
+	tuning := controlplane.Tuning(fleetNamespace(i), tuningName, v1alpha1.ProviderTuningSpec{})
+	succeed(b, f.Client.Patch(b.Context(), tuning, client.RawPatch(types.MergePatchType, patch)))
+}
+
+// start runs a manager until the benchmark, or sub-benchmark, ends.
+func (f *fleet) start(b *testing.B, flags ...string) *controlplane.Manager {
+	m, err := f.StartManager(b.Context(), flags...)
+	succeed(b, err)
+	b.Cleanup(m.Kill)
+	return m
+}
+
+func (f *fleet) requests(b *testing.B, since time.Time) controlplane.Requests {
+	requests, err := f.Requests(since)
+	succeed(b, err)
+	return requests.By(controlplane.ManagerUser)
+}
+
+func (f *fleet) traffic() int64 {
+	sent, received := f.ManagerLink.Bytes()
+	return sent + received
+}
+
+func residentMiB(b *testing.B, m *controlplane.Manager) float64 {
+	rss, err := m.RSS(b.Context())
+	succeed(b, err)
+	return float64(rss) / (1 << 20)
+}
+
+func managerMetric(b *testing.B, m *controlplane.Manager, name string) float64 {
+	value, err := m.Metric(b.Context(), name)
+	succeed(b, err)
+	return value
+}
+
+func percentileMs(samples []time.Duration, percent int) float64 {
+	sorted := slices.Sorted(slices.Values(samples))
+	return sorted[(len(sorted)*percent+99)/100-1].Seconds() * 1000
+}
+
+// reportFigures reports figures by unit, with the machine's load average where it has one.
+func reportFigures(b *testing.B, figures map[string]float64) {
+	b.ReportMetric(0, "ns/op")
+	for unit, value := range figures {
+		b.ReportMetric(value, unit)
+	}
+	var load float64
+	if text, err := os.ReadFile("/proc/loadavg"); err == nil {
+		if _, err := fmt.Sscan(string(text), &load); err == nil {
+			b.ReportMetric(load, "loadavg")
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package bench
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/test/controlplane"
+)
+
+// unthrottled keeps the manager's own rate limit from being all that is measured.
+var unthrottled = []string{"--kube-api-qps=5000", "--kube-api-burst=5000"}
+
+// tenProviders returns the newest releases of ten different providers that have workers to set.
+func tenProviders(b *testing.B) func(int) *appsv1.Deployment {
+	registry := providerflags.Builtin()
+	var releases []v1alpha1.ProviderFlagSetSpec
+	for _, provider := range registry.Providers() {
+		versions := registry.Versions(provider)
+		if len(versions) == 0 {
+			continue
+		}
+		release, err := registry.Release(provider, versions[len(versions)-1])
+		succeed(b, err)
+		spec := release.FlagSet()
+		if slices.ContainsFunc(spec.Flags, func(f v1alpha1.Flag) bool { return f.Role == v1alpha1.RoleReconciler && !f.Ineffective }) {
+			releases = append(releases, spec)
+		}
+	}
+	if len(releases) < 10 {
+		b.Fatalf("the catalog has only %d providers with workers", len(releases))
+	}
+	return func(i int) *appsv1.Deployment {
+		r := releases[i*len(releases)/10]
+		return controlplane.Deployment(fleetNamespace(i), "controller-manager", r.Provider, "example.com/manager:"+r.Version)
+	}
+}
+
+// BenchmarkClusterEdit times a tuning's edit from its request to the watch
+// event of the changed Deployment, with ten providers.
+func BenchmarkClusterEdit(b *testing.B) {
+	const edits = 100
+	f := newFleet(b, 10, tenProviders(b))
+	// Each edit stands for a first change, which the write interval does not delay.
+	m := f.start(b, slices.Concat(unthrottled, []string{"--leader-elect", "--write-interval=0s"})...)
+	f.converge(b)
+	settled := residentMiB(b, m)
+
+	began := time.Now()
+	var samples []time.Duration
+	for edit := range edits {
+		i, workers, start := edit%f.size, firstWorkers+1+edit, time.Now()
+		f.setWorkers(b, i, workers)
+		samples = append(samples, f.awaitWorkers(b, i, workers).Sub(start))
+		f.awaitReady(b, i)
+	}
+	requests := f.requests(b, began)
+	reportFigures(b, map[string]float64{
+		"p50-ms":                 percentileMs(samples, 50),
+		"p99-ms":                 percentileMs(samples, 99),
+		"requests/edit":          float64(len(requests)) / edits,
+		"writes/edit":            float64(len(requests.Writes())) / edits,
+		"deployment-writes/edit": float64(len(requests.Writes().On("deployments"))) / edits,
+		"MiB-settled":            settled,
+		"MiB-after-edits":        residentMiB(b, m),
+	})
+}
+
+// BenchmarkClusterScale starts the manager on a fleet that is all untuned, and
+// then leaves it at rest through full syncs.
+func BenchmarkClusterScale(b *testing.B) {
+	for _, size := range []int{100, 1000} {
+		b.Run(fmt.Sprintf("deployments=%d", size), func(b *testing.B) {
+			f := newFleet(b, size, vSphere)
+			_, err := controlplane.Build(b.Context(), controlplane.ManagerName)
+			succeed(b, err)
+
+			start := time.Now()
+			m := f.start(b, unthrottled...)
+			figures := map[string]float64{"converge-s": f.converge(b).Sub(start).Seconds()}
+			requests := f.requests(b, start)
+			figures["requests"] = float64(len(requests))
+			figures["writes"] = float64(len(requests.Writes()))
+			figures["MiB-traffic"] = float64(f.traffic()) / (1 << 20)
+			figures["MiB-resident"] = residentMiB(b, m)
+			figures["cpu-s"] = managerMetric(b, m, cpuSeconds)
+
+			succeed(b, m.Stop())
+			start = time.Now()
+			m = f.start(b, slices.Concat(unthrottled, []string{"--sync-period=2s"})...)
+			awaitReconciles(b, m, 4*size)
+			figures["writes-at-rest"] = float64(len(f.requests(b, start).Writes()))
+			reportFigures(b, figures)
+		})
+	}
+}
+
+const (
+	cpuSeconds = "process_cpu_seconds_total"
+	reconciles = "controller_runtime_reconcile_total"
+)
+
+func awaitReconciles(b *testing.B, m *controlplane.Manager, count int) {
+	controlplane.Eventually(b, func() error {
+		if done := managerMetric(b, m, reconciles); done < float64(count) {
+			return fmt.Errorf("%v reconciles of %d", done, count)
+		}
+		return nil
+	})
+}
+
+// BenchmarkClusterUnrelated compares the manager before 10,000 unlabelled
+// Deployments exist, once they do, and after a restart among them.
+func BenchmarkClusterUnrelated(b *testing.B) {
+	f := newFleet(b, 10, vSphere)
+	m := f.start(b)
+	f.converge(b)
+	restart := func() (mib, kib float64) {
+		before := f.traffic()
+		succeed(b, m.Restart(b.Context()))
+		awaitReconciles(b, m, f.size)
+		return residentMiB(b, m), float64(f.traffic()-before) / (1 << 10)
+	}
+	figures := map[string]float64{}
+	figures["MiB-before"], figures["KiB-start-before"] = restart()
+
+	inParallel(b, 10_000, func(i int) error {
+		d := vSphere(i % f.size)
+		d.Name, d.Labels = "unrelated-"+strconv.Itoa(i), nil
+		return f.Client.Create(b.Context(), d)
+	})
+	figures["MiB-among"] = residentMiB(b, m)
+	figures["MiB-restarted"], figures["KiB-start-among"] = restart()
+	reportFigures(b, figures)
+}

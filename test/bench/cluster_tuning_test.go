@@ -1,0 +1,92 @@
+package bench
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capiflags/capiflags/test/controlplane"
+)
+
+// BenchmarkClusterWorkers has the manager repair 100 Deployments that their
+// installer wrote while it was down.
+func BenchmarkClusterWorkers(b *testing.B) {
+	f := newFleet(b, 100, vSphere)
+	b.Run("defaults", func(b *testing.B) { f.repair(b) })
+	for _, delay := range []time.Duration{0, 10 * time.Millisecond} {
+		for _, workers := range []int{1, 4, 16} {
+			b.Run(fmt.Sprintf("delay=%s/workers=%d", delay, workers), func(b *testing.B) {
+				f.ManagerLink.Delay(delay)
+				f.repair(b, slices.Concat(unthrottled, []string{fmt.Sprintf("--max-concurrent-reconciles=%d", workers)})...)
+			})
+		}
+	}
+}
+
+func (f *fleet) repair(b *testing.B, flags ...string) {
+	inParallel(b, f.size, func(i int) error {
+		return f.Apply(b.Context(), vSphere(i), controlplane.OperatorFieldManager, client.ForceOwnership)
+	})
+	start := time.Now()
+	f.start(b, flags...)
+	last := f.converge(b)
+	first := slices.MinFunc(f.requests(b, start).Writes(), func(a, b controlplane.Request) int { return a.Received.Compare(b.Received) })
+	reportFigures(b, map[string]float64{"repair-s": last.Sub(first.Received).Seconds()})
+}
+
+// BenchmarkClusterWriteInterval makes twenty edits, 200 ms apart, to one tuning.
+func BenchmarkClusterWriteInterval(b *testing.B) {
+	f := newFleet(b, 1, vSphere)
+	settle := f.start(b)
+	f.converge(b)
+	succeed(b, settle.Stop())
+
+	workers := firstWorkers
+	for _, interval := range []string{"0s", "1s", "5s", "10s"} {
+		b.Run("interval="+interval, func(b *testing.B) {
+			awaitReconciles(b, f.start(b, "--write-interval="+interval), 1)
+			before := f.sighting(0).deployment.Generation
+			pace := time.NewTicker(200 * time.Millisecond)
+			defer pace.Stop()
+			var lastEdit time.Time
+			for range 20 {
+				<-pace.C
+				workers, lastEdit = workers+1, time.Now()
+				f.setWorkers(b, 0, workers)
+			}
+			stored := f.awaitWorkers(b, 0, workers)
+			reportFigures(b, map[string]float64{
+				"rollouts":         float64(f.sighting(0).deployment.Generation - before),
+				"last-edit-wait-s": stored.Sub(lastEdit).Seconds(),
+			})
+		})
+	}
+}
+
+// BenchmarkClusterSyncPeriod watches 100 tuned Deployments at rest.
+func BenchmarkClusterSyncPeriod(b *testing.B) {
+	const window = 15 * time.Second
+	f := newFleet(b, 100, vSphere)
+	settle := f.start(b, unthrottled...)
+	f.converge(b)
+	succeed(b, settle.Stop())
+
+	for _, period := range []string{"1s", "5s", "10m"} {
+		b.Run("period="+period, func(b *testing.B) {
+			m := f.start(b, "--sync-period="+period)
+			awaitReconciles(b, m, f.size)
+			start, cpu, done := time.Now(), managerMetric(b, m, cpuSeconds), managerMetric(b, m, reconciles)
+			time.Sleep(window)
+			minutes, requests := time.Since(start).Minutes(), f.requests(b, start)
+			reportFigures(b, map[string]float64{
+				"reconciles/min": (managerMetric(b, m, reconciles) - done) / minutes,
+				"cpu-s/min":      (managerMetric(b, m, cpuSeconds) - cpu) / minutes,
+				"requests":       float64(len(requests)),
+				"writes":         float64(len(requests.Writes())),
+			})
+		})
+	}
+}
