@@ -44,10 +44,10 @@ func run() error {
 		}
 	}
 	for name, content := range files {
-		if err := os.MkdirAll(filepath.Dir(name), 0o755); err != nil {
+		if err := os.MkdirAll(filepath.Dir(name), 0o750); err != nil {
 			return err
 		}
-		if err := os.WriteFile(name, content, 0o644); err != nil {
+		if err := os.WriteFile(name, content, 0o644); err != nil { //nolint:gosec // Source files are for all to read.
 			return err
 		}
 	}

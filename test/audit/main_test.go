@@ -79,7 +79,8 @@ func execute(t *testing.T, env []string, program string, args ...string) outcome
 	t.Helper()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = append(env, "HOME="+t.TempDir(), "GORACE=atexit_sleep_ms=0"), &stdout, &stderr
+	cmd.Env = append([]string{"HOME=" + t.TempDir(), "GORACE=atexit_sleep_ms=0"}, env...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}

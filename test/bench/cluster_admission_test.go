@@ -55,7 +55,7 @@ func BenchmarkClusterAdmission(b *testing.B) {
 	}
 	for range rounds {
 		for i, route := range routes {
-			routes[i].samples = append(route.samples, apply(route.name, route.labels, client.DryRunAll))
+			routes[i].samples = append(routes[i].samples, apply(route.name, route.labels, client.DryRunAll))
 		}
 	}
 	figures := handlerFigures(b, m)

@@ -170,7 +170,7 @@ func TestValuesShapeTheObjects(t *testing.T) {
 }
 
 func TestBadValuesAreRefusedByName(t *testing.T) {
-	for values, want := range map[string]string{
+	for values, want := range map[string]string{ //nolint:gosec // A Secret's name is no credential.
 		"controller: {syncperiod: 5m}":             "syncperiod",
 		"controller: {syncPeriod: 1d}":             "syncPeriod",
 		"controller: {maxConcurrentReconciles: 0}": "maxConcurrentReconciles",

@@ -25,7 +25,7 @@ func (c *Cluster) reservePorts(ports ...*int) error {
 			if attempt == 1000 {
 				return errors.New("no free port on loopback between 20000 and 30000")
 			}
-			candidate := 20000 + rand.IntN(10000)
+			candidate := 20000 + rand.IntN(10000) //nolint:gosec // A port is no secret.
 			claim, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.ParseIP(loopback), Port: candidate})
 			if err != nil {
 				continue
