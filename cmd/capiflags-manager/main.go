@@ -9,6 +9,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"runtime/debug"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
@@ -34,7 +35,14 @@ const name = "capiflags-manager"
 // objects, and so providers' arguments.
 const maxVerbosity = 5
 
+// gcPercent halves the garbage that may pile up. The live heap is a few MiB,
+// so the extra collections cost little.
+const gcPercent = 50
+
 func main() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 	os.Exit(run(signals.SetupSignalHandler(), os.Args[1:], os.Stdout, os.Stderr))
 }
 
