@@ -30,16 +30,17 @@ import (
 // The cluster benchmarks each run one scenario once, whatever b.N is, and
 // report figures of their own instead of ns/op.
 
-// fleet is a cluster of tuned providers, each in its own namespace. In place of
+// fleet is a cluster of tuned providers. In place of
 // kube-controller-manager, whose work would swamp the manager's, it marks every
 // rollout complete at once.
 type fleet struct {
 	*controlplane.Cluster
-	size int
+	size     int
+	provider func(int) *appsv1.Deployment
 
 	mu sync.Mutex
-	// seen holds each provider's Deployment by namespace, and when its spec last changed.
-	seen map[string]sighting
+	// seen holds each provider's Deployment, and when its spec last changed.
+	seen map[client.ObjectKey]sighting
 }
 
 type sighting struct {
@@ -58,29 +59,41 @@ func fleetNamespace(i int) string { return "provider-" + strconv.Itoa(i) }
 
 func vSphere(i int) *appsv1.Deployment { return controlplane.VSphere(fleetNamespace(i), "v1.16.1") }
 
+const sharedNamespace = "providers"
+
+func crowdedVSphere(i int) *appsv1.Deployment {
+	d := controlplane.VSphere(sharedNamespace, "v1.16.1")
+	d.Name += "-" + strconv.Itoa(i)
+	return d
+}
+
 // newFleet creates the providers with a tuning each, and installs the manager without starting it.
 func newFleet(b *testing.B, size int, provider func(int) *appsv1.Deployment) *fleet {
 	ctx := b.Context()
-	f := &fleet{Cluster: controlplane.New(b, controlplane.Options{}), size: size, seen: map[string]sighting{}}
+	f := &fleet{Cluster: controlplane.New(b, controlplane.Options{}), size: size, provider: provider, seen: map[client.ObjectKey]sighting{}}
 	succeed(b, f.InstallCRDs(ctx))
 	f.follow(b)
 	inParallel(b, size, func(i int) error {
 		d := provider(i)
 		spec := v1alpha1.ProviderTuningSpec{Provider: d.Labels[providerflags.ProviderLabel], MaxConcurrentReconciles: new(int32(firstWorkers))}
+		if d.Namespace == sharedNamespace {
+			spec.Target = &v1alpha1.Target{Deployment: d.Name}
+		}
 		return errors.Join(
-			f.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: d.Namespace}}),
+			client.IgnoreAlreadyExists(f.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: d.Namespace}})),
 			f.Apply(ctx, d, controlplane.OperatorFieldManager),
-			f.Client.Create(ctx, controlplane.Tuning(d.Namespace, tuningName, spec)),
+			f.Client.Create(ctx, controlplane.Tuning(d.Namespace, d.Name, spec)),
 		)
 	})
 	succeed(b, f.Install(ctx))
 	return f
 }
 
-const (
-	tuningName   = "tuning"
-	firstWorkers = 200
-)
+// firstWorkers is above every release's defaults, so that no tuning is warned of.
+const firstWorkers = 200
+
+// key names a provider's Deployment, and its tuning.
+func (f *fleet) key(i int) client.ObjectKey { return client.ObjectKeyFromObject(f.provider(i)) }
 
 func inParallel(b *testing.B, count int, do func(int) error) {
 	b.Helper()
@@ -100,12 +113,12 @@ func (f *fleet) follow(b *testing.B) {
 		d := object.(*appsv1.Deployment)
 		f.mu.Lock()
 		defer f.mu.Unlock()
-		last := f.seen[d.Namespace]
+		last := f.seen[client.ObjectKeyFromObject(d)]
 		if last.deployment == nil || last.deployment.Generation != d.Generation {
 			last.changed = time.Now()
 			go f.complete(ctx, d)
 		}
-		f.seen[d.Namespace] = sighting{d, last.changed}
+		f.seen[client.ObjectKeyFromObject(d)] = sighting{d, last.changed}
 	}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewFilteredListWatchFromClient(clientset.AppsV1().RESTClient(), "deployments", metav1.NamespaceAll,
@@ -128,7 +141,7 @@ func (f *fleet) complete(ctx context.Context, d *appsv1.Deployment) {
 func (f *fleet) sighting(i int) sighting {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.seen[fleetNamespace(i)]
+	return f.seen[f.key(i)]
 }
 
 // awaitWorkers returns when a provider's Deployment was seen to get that worker count.
@@ -137,7 +150,7 @@ func (f *fleet) awaitWorkers(b *testing.B, i, workers int) time.Time {
 	controlplane.Eventually(b, func() error {
 		sets := func(arg string) bool { return strings.HasSuffix(arg, "="+strconv.Itoa(workers)) }
 		if s = f.sighting(i); s.deployment == nil || !slices.ContainsFunc(s.deployment.Spec.Template.Spec.Containers[0].Args, sets) {
-			return fmt.Errorf("%s does not have %d workers", fleetNamespace(i), workers)
+			return fmt.Errorf("%s does not have %d workers", f.key(i), workers)
 		}
 		return nil
 	})
@@ -160,9 +173,9 @@ func (f *fleet) converge(b *testing.B) (last time.Time) {
 func (f *fleet) awaitReady(b *testing.B, i int) {
 	controlplane.Eventually(b, func() error {
 		var tuning v1alpha1.ProviderTuning
-		succeed(b, f.Client.Get(b.Context(), client.ObjectKey{Namespace: fleetNamespace(i), Name: tuningName}, &tuning))
+		succeed(b, f.Client.Get(b.Context(), f.key(i), &tuning))
 		if tuning.Status.ObservedGeneration != tuning.Generation || !meta.IsStatusConditionTrue(tuning.Status.Conditions, "Ready") {
-			return fmt.Errorf("%s is not ready: %+v", tuning.Namespace, tuning.Status.Conditions)
+			return fmt.Errorf("%s is not ready: %+v", f.key(i), tuning.Status.Conditions)
 		}
 		return nil
 	})
@@ -170,7 +183,7 @@ func (f *fleet) awaitReady(b *testing.B, i int) {
 
 func (f *fleet) setWorkers(b *testing.B, i, workers int) {
 	patch := fmt.Appendf(nil, `{"spec": {"maxConcurrentReconciles": %d}}`, workers)
-	tuning := controlplane.Tuning(fleetNamespace(i), tuningName, v1alpha1.ProviderTuningSpec{})
+	tuning := controlplane.Tuning(f.key(i).Namespace, f.key(i).Name, v1alpha1.ProviderTuningSpec{})
 	succeed(b, f.Client.Patch(b.Context(), tuning, client.RawPatch(types.MergePatchType, patch)))
 }
 
@@ -180,6 +193,13 @@ func (f *fleet) start(b *testing.B, flags ...string) *controlplane.Manager {
 	succeed(b, err)
 	b.Cleanup(m.Kill)
 	return m
+}
+
+// settle has a manager tune the fleet, and stops it.
+func (f *fleet) settle(b *testing.B) {
+	m := f.start(b, unthrottled...)
+	f.converge(b)
+	succeed(b, m.Stop())
 }
 
 func (f *fleet) requests(b *testing.B, since time.Time) controlplane.Requests {

@@ -76,29 +76,31 @@ func BenchmarkClusterEdit(b *testing.B) {
 // then leaves it at rest through full syncs.
 func BenchmarkClusterScale(b *testing.B) {
 	for _, size := range []int{100, 1000} {
-		b.Run(fmt.Sprintf("deployments=%d", size), func(b *testing.B) {
-			f := newFleet(b, size, vSphere)
-			_, err := controlplane.Build(b.Context(), controlplane.ManagerName)
-			succeed(b, err)
-
-			start := time.Now()
-			m := f.start(b, unthrottled...)
-			figures := map[string]float64{"converge-s": f.converge(b).Sub(start).Seconds()}
-			requests := f.requests(b, start)
-			figures["requests"] = float64(len(requests))
-			figures["writes"] = float64(len(requests.Writes()))
-			figures["MiB-traffic"] = float64(f.traffic()) / (1 << 20)
-			figures["MiB-resident"] = residentMiB(b, m)
-			figures["cpu-s"] = managerMetric(b, m, cpuSeconds)
-
-			succeed(b, m.Stop())
-			start = time.Now()
-			m = f.start(b, slices.Concat(unthrottled, []string{"--sync-period=2s"})...)
-			awaitReconciles(b, m, 4*size)
-			figures["writes-at-rest"] = float64(len(f.requests(b, start).Writes()))
-			reportFigures(b, figures)
-		})
+		b.Run(fmt.Sprintf("namespace-each/deployments=%d", size), func(b *testing.B) { newFleet(b, size, vSphere).scale(b) })
+		b.Run(fmt.Sprintf("one-namespace/deployments=%d", size), func(b *testing.B) { newFleet(b, size, crowdedVSphere).scale(b) })
 	}
+}
+
+func (f *fleet) scale(b *testing.B) {
+	_, err := controlplane.Build(b.Context(), controlplane.ManagerName)
+	succeed(b, err)
+
+	start := time.Now()
+	m := f.start(b, unthrottled...)
+	figures := map[string]float64{"converge-s": f.converge(b).Sub(start).Seconds()}
+	requests := f.requests(b, start)
+	figures["requests"] = float64(len(requests))
+	figures["writes"] = float64(len(requests.Writes()))
+	figures["MiB-traffic"] = float64(f.traffic()) / (1 << 20)
+	figures["MiB-resident"] = residentMiB(b, m)
+	figures["cpu-s"] = managerMetric(b, m, cpuSeconds)
+
+	succeed(b, m.Stop())
+	start = time.Now()
+	m = f.start(b, slices.Concat(unthrottled, []string{"--sync-period=2s"})...)
+	awaitReconciles(b, m, 4*f.size)
+	figures["writes-at-rest"] = float64(len(f.requests(b, start).Writes()))
+	reportFigures(b, figures)
 }
 
 const (

@@ -15,6 +15,7 @@ import (
 // installer wrote while it was down.
 func BenchmarkClusterWorkers(b *testing.B) {
 	f := newFleet(b, 100, vSphere)
+	f.settle(b)
 	b.Run("defaults", func(b *testing.B) { f.repair(b) })
 	for _, delay := range []time.Duration{0, 10 * time.Millisecond} {
 		for _, workers := range []int{1, 4, 16} {
@@ -30,6 +31,15 @@ func (f *fleet) repair(b *testing.B, flags ...string) {
 	inParallel(b, f.size, func(i int) error {
 		return f.Apply(b.Context(), vSphere(i), controlplane.OperatorFieldManager, client.ForceOwnership)
 	})
+	// The informer must show the installer's arguments before their repair is awaited.
+	controlplane.Eventually(b, func() error {
+		for i := range f.size {
+			if !slices.Equal(f.sighting(i).deployment.Spec.Template.Spec.Containers[0].Args, controlplane.VSphereArgs()) {
+				return fmt.Errorf("%s is still tuned", f.key(i))
+			}
+		}
+		return nil
+	})
 	start := time.Now()
 	f.start(b, flags...)
 	last := f.converge(b)
@@ -40,9 +50,7 @@ func (f *fleet) repair(b *testing.B, flags ...string) {
 // BenchmarkClusterWriteInterval makes twenty edits, 200 ms apart, to one tuning.
 func BenchmarkClusterWriteInterval(b *testing.B) {
 	f := newFleet(b, 1, vSphere)
-	settle := f.start(b)
-	f.converge(b)
-	succeed(b, settle.Stop())
+	f.settle(b)
 
 	workers := firstWorkers
 	for _, interval := range []string{"0s", "1s", "5s", "10s"} {
@@ -70,9 +78,7 @@ func BenchmarkClusterWriteInterval(b *testing.B) {
 func BenchmarkClusterSyncPeriod(b *testing.B) {
 	const window = 15 * time.Second
 	f := newFleet(b, 100, vSphere)
-	settle := f.start(b, unthrottled...)
-	f.converge(b)
-	succeed(b, settle.Stop())
+	f.settle(b)
 
 	for _, period := range []string{"1s", "5s", "10m"} {
 		b.Run("period="+period, func(b *testing.B) {
