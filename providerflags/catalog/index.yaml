@@ -11,6 +11,7 @@ bootstrap-kubekey-k3s: {labels: [bootstrap-k3s], images: [k3s-bootstrap-controll
 bootstrap-microk8s: {unlabelled: true, images: [capi-bootstrap-provider-microk8s], deployments: [capi-microk8s-bootstrap-controller-manager], sidecarFirst: true}
 bootstrap-rke2: {images: [cluster-api-provider-rke2-bootstrap], deployments: [rke2-bootstrap-controller-manager]}
 bootstrap-talos: {images: [cluster-api-talos-controller], deployments: [cabpt-controller-manager]}
+capiflags-manager: {unlabelled: true, images: [capiflags-manager], deployments: [capiflags-manager]}
 cluster-api: {images: [cluster-api-controller, mirrored-cluster-api-controller], deployments: [capi-controller-manager]}
 control-plane-canonical-kubernetes: {labels: [control-plane-ck8s], images: [cluster-api-k8s/controlplane-controller], deployments: [cacpck-controller-manager]}
 control-plane-hosted-control-plane: {images: [cluster-api-provider-hosted-control-plane], deployments: [capi-hosted-control-plane-controller-manager]}
