@@ -303,8 +303,10 @@ func annotate(rec *record.Record, w write, in inputs, h history) string {
 	if stored != nil && h.text != "" && h.damage == "" && stored.SameRender(rec) {
 		return h.text
 	}
-	// An annotation too many would make the API server refuse the installer's write.
-	room := validation.TotalAnnotationSizeLimitB - len(record.Annotation)
+	// An annotation too many would make the API server refuse the installer's
+	// write, or the ReplicaSet, which gets a copy and some of its own.
+	const headroom = 1024
+	room := validation.TotalAnnotationSizeLimitB - headroom
 	for key, value := range w.incoming.Annotations {
 		if key != record.Annotation {
 			room -= len(key) + len(value)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -126,7 +125,10 @@ func failureIn(pods []corev1.Pod) *v1alpha1.Rollout {
 	return nil
 }
 
-const flagName = `(-{1,2}[A-Za-z0-9][-\w.]{0,252})`
+const (
+	flagName = `(-{1,2}[A-Za-z0-9][-\w.]{0,252})`
+	badValue = `invalid (?:argument|value|boolean value) "(?:[^"\\]|\\.)*" for (?:flag )?"?(?:-\w, )?` + flagName
+)
 
 // flagErrors are the ways in which pflag and flag refuse a command line. Only
 // names are taken from a match: the rest may be a value that is none of ours.
@@ -134,8 +136,8 @@ var flagErrors = []struct {
 	pattern *regexp.Regexp
 	text    string
 }{
-	{regexp.MustCompile(`(?m)^(?:Error: )?invalid (?:argument|value) ".*" for (?:flag )?"?` + flagName + `.*unrecognized feature gate: (\w{1,253})`), "invalid argument for $1: unrecognized feature gate: $2"},
-	{regexp.MustCompile(`(?m)^(?:Error: )?invalid (?:argument|value|boolean value) ".*" for (?:flag )?"?(?:-\w, )?` + flagName), "invalid argument for $1"},
+	{regexp.MustCompile(badValue + `.*unrecognized feature gate: (\w{1,253})`), "invalid argument for $1: unrecognized feature gate: $2"},
+	{regexp.MustCompile(badValue), "invalid argument for $1"},
 	{regexp.MustCompile(`unknown flag: ` + flagName), "unknown flag: $1"},
 	{regexp.MustCompile(`unknown shorthand flag: '(\w)'`), "unknown shorthand flag: '$1'"},
 	{regexp.MustCompile(`flag provided but not defined: ` + flagName), "flag provided but not defined: $1"},
@@ -145,7 +147,6 @@ var flagErrors = []struct {
 
 // flagError finds the parser's complaint in a container's termination message.
 func flagError(message string) string {
-	message = strings.ReplaceAll(message, "\r", "\n")
 	for _, known := range flagErrors {
 		if match := known.pattern.FindStringSubmatchIndex(message); match != nil {
 			return string(known.pattern.ExpandString(nil, known.text, message, match))

@@ -12,6 +12,7 @@ import (
 	"unicode"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
@@ -159,6 +160,10 @@ func (r reporter) update(ctx context.Context, t *v1alpha1.ProviderTuning, status
 	next := t.DeepCopy()
 	status.DeepCopyInto(&next.Status)
 	if err := r.client.Status().Update(ctx, next); err != nil {
+		if apierrors.IsForbidden(err) {
+			// The recorder gathers the repeats into one series.
+			r.events.Eventf(t, nil, corev1.EventTypeWarning, v1alpha1.ReasonWriteFailed, "Sync", "the manager may not write this tuning's status; check its RBAC")
+		}
 		return nil, fmt.Errorf("writing the status of ProviderTuning %s: %w", t.Name, err)
 	}
 	next.ManagedFields = nil

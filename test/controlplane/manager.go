@@ -175,6 +175,9 @@ func (m *Manager) Logs() string { return m.process.logs() }
 // HealthURL is the base of /healthz and /readyz.
 func (m *Manager) HealthURL() string { return "http://" + address(m.healthPort) }
 
+// DiagnosticsAddress is the host and port of /metrics.
+func (m *Manager) DiagnosticsAddress() string { return address(m.metricsPort) }
+
 // Metrics returns the replica's metrics in Prometheus' text format.
 func (m *Manager) Metrics(ctx context.Context) (string, error) {
 	return get(ctx, plainHTTP, "http://"+address(m.metricsPort)+"/metrics")

@@ -1,0 +1,151 @@
+// Package faults breaks things around the built manager, on a real API server,
+// and checks that it recovers. The trials that wait for timeouts or restart the
+// control plane need -slow; `make faults` runs them all.
+package faults
+
+import (
+	"context"
+	"flag"
+	"fmt"
+	"os"
+	"slices"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/integration/site"
+)
+
+var (
+	cluster *controlplane.Cluster
+	runSlow = flag.Bool("slow", false, "also run the slow trials")
+)
+
+// Frequent full syncs give a rollout loop every chance to start.
+var usualFlags = []string{"--sync-period=1s", "--write-interval=0", "--status-update-frequency=200ms", "--retry-base-delay=50ms", "--retry-max-delay=500ms"}
+
+func TestMain(m *testing.M) {
+	os.Exit(controlplane.Run(m, controlplane.Options{Rollouts: true}, func(ctx context.Context, c *controlplane.Cluster) error {
+		cluster = c
+		return site.Install(ctx, c)
+	}))
+}
+
+func slow(t *testing.T) {
+	t.Helper()
+	if !*runSlow {
+		t.Skip("a slow trial; make faults runs it")
+	}
+}
+
+// startManager runs a replica until the test ends.
+func startManager(t *testing.T, flags ...string) *controlplane.Manager {
+	t.Helper()
+	m, err := cluster.StartManager(t.Context(), slices.Concat(usualFlags, flags)...)
+	if err == nil {
+		t.Cleanup(func() {
+			cluster.Webhooks.Restore()
+			if err := m.Stop(); err != nil {
+				t.Error(err)
+			}
+		})
+		err = site.AwaitWebhooks(t.Context(), cluster)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+// trial is a tuned provider to which something is about to happen.
+type trial struct {
+	*site.Site
+	// leader is the replica that runs the sync controller.
+	leader *controlplane.Manager
+}
+
+// installerArgs has a flag that the tuning overrides, so that only a record can bring it back.
+func installerArgs() []string { return site.Args(site.WorkersFlag(11), "--watch-filter=team") }
+
+func tunedArgs(workers int) []string {
+	return site.Args(site.WorkersFlag(workers), "--watch-filter=team")
+}
+
+func newSite(t *testing.T) *site.Site {
+	t.Helper()
+	s := site.New(t, cluster)
+	// What one trial leaves would count among the next one's syncs.
+	t.Cleanup(func() {
+		s.Must(cluster.Client.DeleteAllOf(context.WithoutCancel(t.Context()), s.VSphere(), client.InNamespace(s.Namespace)))
+	})
+	return s
+}
+
+// newTrial installs the provider and then tunes it to 20 workers, in two rollouts.
+func newTrial(t *testing.T, leader *controlplane.Manager) *trial {
+	t.Helper()
+	tr := &trial{Site: newSite(t), leader: leader}
+	tr.install()
+	tr.Rollouts()
+	tr.Tune(site.Workers(20))
+	tr.AwaitReady()
+	return tr
+}
+
+func (tr *trial) install() { tr.Install(tr.VSphere(site.WorkersFlag(11), "--watch-filter=team")) }
+
+// insist tunes until the API server accepts it, as it does not while no webhook answers.
+func (tr *trial) insist(workers int) {
+	tr.T.Helper()
+	tr.Eventually(func() error { return tr.TryTuning(site.TuningName, site.Workers(workers)) })
+}
+
+// awaitCause waits until status names the cause.
+func (tr *trial) awaitCause(reason string) *v1alpha1.ProviderTuning {
+	tr.T.Helper()
+	return tr.Await(site.TuningName, v1alpha1.ConditionReady, reason)
+}
+
+// wantQuiet requires some full syncs to pass without a change to the Deployment.
+func (tr *trial) wantQuiet() {
+	tr.T.Helper()
+	tr.Rollouts()
+	before, start := tr.Deployment(), time.Now()
+	site.AwaitSyncs(tr.T, tr.leader, 3)
+	if after := tr.Deployment(); after.Generation != before.Generation {
+		tr.T.Fatalf("the Deployment went on from generation %d to %d:\n%s", before.Generation, after.Generation, tr.Writes(start))
+	}
+}
+
+// wantRecovered checks what has to hold after every fault: the last accepted
+// setting is in force, no loop runs, the fault cost few rollouts, and the
+// installer's arguments come back.
+func (tr *trial) wantRecovered(workers, maxRollouts int) {
+	tr.T.Helper()
+	tr.AwaitArgs(tunedArgs(workers))
+	tr.AwaitReady()
+	tr.Await(site.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
+	tr.wantQuiet()
+	if got := tr.Rollouts(); got > maxRollouts {
+		tr.T.Errorf("%d rollouts in all, want at most %d", got, maxRollouts)
+	}
+	tr.Untune()
+	tr.AwaitArgs(installerArgs())
+}
+
+// awaitLeader returns the first of the replicas to run the sync controller.
+func awaitLeader(t *testing.T, replicas ...*controlplane.Manager) (leader *controlplane.Manager) {
+	t.Helper()
+	controlplane.Eventually(t, func() error {
+		for _, leader = range replicas {
+			if leads, err := leader.Metric(t.Context(), "leader_election_master_status"); err != nil || leads == 1 {
+				return err
+			}
+		}
+		return fmt.Errorf("none of %d replicas leads", len(replicas))
+	})
+	return leader
+}

@@ -1,0 +1,127 @@
+package faults
+
+import (
+	"context"
+	"slices"
+	"testing"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/integration/site"
+)
+
+// A leader on a busy machine must not lose its lease, so only the wait between attempts is short.
+var elected = []string{"--leader-elect", "--leader-elect-lease-duration=40s", "--leader-elect-renew-deadline=30s", "--leader-elect-retry-period=300ms"}
+
+func TestManagerKilledInMidBurst(t *testing.T) {
+	m := startManager(t, "--write-interval=1h")
+	tr := newTrial(t, m)
+	for workers := 21; workers <= 30; workers++ {
+		tr.Tune(site.Workers(workers))
+	}
+	tr.awaitCause(v1alpha1.ReasonWritePending)
+	m.Kill()
+	if err := tr.TryTuning(site.TuningName, site.Workers(31)); err == nil {
+		t.Fatal("an edit was accepted with no manager")
+	}
+
+	m.SetFlags(usualFlags...)
+	tr.Must(m.Start(t.Context()))
+	tr.wantRecovered(30, 3)
+}
+
+func failOver(t *testing.T, stop func(*controlplane.Manager) error) {
+	t.Helper()
+	first := awaitLeader(t, startManager(t, elected...))
+	second := startManager(t, elected...)
+	tr := newTrial(t, first)
+
+	stopped := make(chan error, 1)
+	for workers := 21; workers <= 30; workers++ {
+		if workers == 25 {
+			go func() { stopped <- stop(first) }()
+		}
+		tr.insist(workers)
+	}
+	tr.Must(<-stopped)
+	tr.leader = awaitLeader(t, second)
+	tr.Must(site.AwaitWebhooks(t.Context(), cluster))
+	tr.wantRecovered(30, 2+10)
+}
+
+func TestLeaderStepsDownWhileEditsArrive(t *testing.T) {
+	failOver(t, (*controlplane.Manager).Stop)
+}
+
+func TestLeaderDiesWhileEditsArrive(t *testing.T) {
+	slow(t)
+	failOver(t, func(m *controlplane.Manager) error {
+		m.Kill()
+		return nil
+	})
+}
+
+func TestAPIServerAndEtcdRestart(t *testing.T) {
+	slow(t)
+	m := startManager(t, "--write-interval=5s")
+	tr := newTrial(t, m)
+	tr.Tune(site.Workers(30))
+	tr.Must(cluster.Restart(t.Context()))
+	tr.Must(site.AwaitWebhooks(t.Context(), cluster))
+	tr.AwaitArgs(tunedArgs(30))
+	tr.insist(40)
+	tr.wantRecovered(40, 4)
+}
+
+func TestManagerLosesTheAPIServerButStillAnswers(t *testing.T) {
+	tr := newTrial(t, startManager(t))
+	// A client waits out its whole budget on a connection that is cut.
+	tr.Must(site.SetWebhookTimeout(t.Context(), cluster, 10))
+	t.Cleanup(func() { tr.Must(site.SetWebhookTimeout(context.WithoutCancel(t.Context()), cluster, 30)) })
+	cluster.ManagerLink.Cut()
+	defer cluster.ManagerLink.Restore()
+	tr.install()
+	tr.WantArgs(tr.Deployment(), tunedArgs(20))
+
+	cluster.ManagerLink.Restore()
+	tr.insist(30)
+	tr.wantRecovered(30, 3)
+}
+
+func TestServingCertificateRotates(t *testing.T) {
+	tr := newTrial(t, startManager(t))
+	tr.Must(cluster.RotateCertificate(t.Context()))
+	// Open connections would go on with the old certificate.
+	tr.Outage(func() {})
+	tr.insist(30)
+	tr.wantRecovered(30, 3)
+}
+
+func TestWebhookUnreachableWhileTheControllerLives(t *testing.T) {
+	tr := newTrial(t, startManager(t))
+	tr.Outage(func() {
+		tr.install()
+		tr.WantArgs(tr.Deployment(), installerArgs())
+		tuning := tr.awaitCause(v1alpha1.ReasonWebhookUnreachable)
+		if site.Condition(tuning, v1alpha1.ConditionApplied).Reason != v1alpha1.ReasonWebhookUnreachable {
+			t.Errorf("the conditions are %+v", tuning.Status.Conditions)
+		}
+		tr.AwaitEvent(v1alpha1.ReasonWebhookUnreachable, "MutatingWebhookConfiguration")
+	})
+	tr.wantRecovered(20, 4)
+}
+
+func TestWebhookHangsWhileTheControllerLives(t *testing.T) {
+	slow(t)
+	tr := newTrial(t, startManager(t))
+	tr.Must(site.SetWebhookTimeout(t.Context(), cluster, 5))
+	t.Cleanup(func() { tr.Must(site.SetWebhookTimeout(context.WithoutCancel(t.Context()), cluster, 30)) })
+	cluster.Webhooks.Stall()
+	tr.install()
+	if args := site.ArgsOf(tr.Deployment()); slices.Contains(args, site.WorkersFlag(20)) {
+		t.Fatalf("the apply was rendered by a webhook that hangs: %q", args)
+	}
+	tr.awaitCause(v1alpha1.ReasonWebhookUnreachable)
+	cluster.Webhooks.Restore()
+	tr.wantRecovered(20, 4)
+}
