@@ -29,8 +29,11 @@ func (t *translation) advise(settings []Setting) {
 			t.adviseOnRemoval(f, at)
 			continue
 		}
+		if t.expectation(f, s.Value) != "" {
+			continue // It is rejected already.
+		}
 		t.adviseOnFlag(f, s.Value, at)
-		if order, ok := t.compare(f, s.Value, f.Default); ok && order < 0 && limitsThroughput(f) && f.expectsInRange(s.Value) == "" {
+		if order, ok := t.compare(f, s.Value, f.Default); ok && order < 0 && limitsThroughput(f) {
 			if lowered[at] == nil {
 				sources = append(sources, at)
 			}
@@ -63,10 +66,11 @@ func (t *translation) adviseOnFlag(f *flag, value string, at origin) {
 	case f.Deprecated:
 		t.report(Warning, CodeDeprecated, at, fmt.Sprintf("--%s is deprecated in %s%s", f.Name, t.release, t.instead(f)))
 	}
-	if f.caution != "" && (f.cautionAbove == "" && !f.same(value, f.Default) || above(f.cautionAbove)) {
+	unusual := f.cautionAbove == "" && !f.same(value, f.Default) && !slices.Contains(f.cautionUnless, value)
+	if f.caution != "" && (unusual || above(f.cautionAbove)) {
 		t.report(Warning, CodeCaution, at, "take care with --"+f.Name+": "+f.caution)
 	}
-	if countsWorkers(f) && above(manyWorkers) && f.expectsInRange(value) == "" {
+	if countsWorkers(f) && above(manyWorkers) {
 		message := "starts more than " + manyWorkers + " workers at once, which can exhaust the pod's memory; lower it"
 		if finding := (Finding{Warning, CodeCaution, at.subject, at.field, message}); !slices.Contains(t.findings, finding) {
 			t.findings = append(t.findings, finding)

@@ -39,7 +39,7 @@ func (e *entry) describe(definition v1alpha1.Flag, version string, byPattern boo
 			f.values = fact.Values
 		}
 		if fact.Caution != "" {
-			f.caution, f.cautionAbove = fact.Caution, fact.CautionAbove
+			f.caution, f.cautionAbove, f.cautionUnless = fact.Caution, fact.CautionAbove, fact.CautionUnless
 		}
 		f.whyIneffective = cmp.Or(fact.Ineffective, f.whyIneffective)
 		f.Protected = f.Protected || fact.Protected != "" && fact.Beside == ""

@@ -127,7 +127,7 @@ func (t *translation) equivalents(role v1alpha1.Role) []*flag {
 	switch {
 	case len(authenticated) > 0:
 		return authenticated
-	case role == v1alpha1.RoleMetricsAddress || t.isOn(insecureFlag):
+	case role == v1alpha1.RoleMetricsAddress || t.line.last(insecureFlag) != nil && t.isOn(insecureFlag):
 		return open
 	case t.release.flags[secureFlag] != nil && t.isOn(secureFlag):
 		// A flag set that only claims --metrics-secure must not open a protected endpoint.

@@ -34,6 +34,10 @@ func (t *translation) meaning(c Container) map[string][]string {
 	t.line = parseCommandLine(c, t.release, t.Options)
 	meaning := map[string][]string{}
 	for _, i := range t.line.words {
+		if i >= t.line.start && t.isVariable(t.line.tokens[i]) {
+			// It may become any flag, so the place of every other counts.
+			return map[string][]string{"=tokens": t.line.tokens}
+		}
 		meaning["=words"] = append(meaning["=words"], t.line.tokens[i])
 	}
 	for i := range t.line.flags {

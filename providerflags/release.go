@@ -56,11 +56,12 @@ type Release struct {
 type flag struct {
 	v1alpha1.Flag
 
-	// whyIneffective, values, caution and cautionAbove are as in [catalogfile.FlagFact].
+	// These are as in [catalogfile.FlagFact].
 	whyIneffective string
 	values         []string
 	caution        string
 	cautionAbove   string
+	cautionUnless  []string
 }
 
 func catalogRelease(provider string, e *entry, source catalogfile.Release) *Release {

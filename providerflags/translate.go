@@ -107,7 +107,7 @@ func (t *translation) reportDoubt(managed bool) {
 	if t.confidence == Unknown {
 		code = CodeUnknownRelease
 	}
-	if managed || t.Tuning != nil || len(t.Origins.Args)+len(t.Origins.Gates) > 0 {
+	if managed || t.Tuning != nil || mentions(t.container(), fanOutFlag) || len(t.Origins.Args)+len(t.Origins.Gates) > 0 {
 		severity = Warning
 	}
 	at := origin{subject: SubjectDeployment, field: t.containerField() + ".image"}

@@ -37,8 +37,8 @@ var zapLevels = []string{"debug", "info", "error", "panic"}
 // expects returns "" when the program starts with this value, and otherwise
 // what it wants.
 func (f *flag) expects(value string) string {
-	if f.values != nil && !slices.Contains(f.values, value) {
-		return "one of " + strings.Join(f.values, ", ")
+	if f.values != nil && !slices.Contains(f.values, f.canonical(value)) {
+		return strings.Join(f.values, " or ") + ", as with anything else the program exits"
 	}
 	var err error
 	var wanted string

@@ -5,14 +5,14 @@ kind: Deployment
 metadata:
   name: capv-controller-manager
   namespace: capv-system
-  labels: &labels
+  labels:
     cluster.x-k8s.io/provider: infrastructure-vsphere
 spec:
   selector:
-    matchLabels: *labels
+    matchLabels: {app: capv}
   template:
     metadata:
-      labels: *labels
+      labels: {app: capv}
     spec:
       containers:
       - name: manager

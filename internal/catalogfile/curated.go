@@ -96,6 +96,8 @@ type FlagFact struct {
 	Caution string `yaml:"caution"`
 	// CautionAbove limits Caution to numbers above this one.
 	CautionAbove string `yaml:"cautionAbove"`
+	// CautionUnless lists values to which Caution does not apply.
+	CautionUnless []string `yaml:"cautionUnless"`
 }
 
 // GateFact adds to what the source says of a feature gate.

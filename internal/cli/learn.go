@@ -115,6 +115,9 @@ func (l *learnCommand) readSource(cmd *cobra.Command, registry *providerflags.Re
 		result, err = read()
 	}
 	if err != nil {
+		if strings.HasSuffix(err.Error(), "the manager's folder") {
+			err = fmt.Errorf("%w with --main", err)
+		}
 		return v1alpha1.ProviderFlagSetSpec{}, fmt.Errorf("%s: %w", l.source, err)
 	}
 	for _, gap := range result.Unresolved {

@@ -32,7 +32,7 @@ flags:
 - {name: leader-elect-lease-duration, role: LeaseDuration}
 - {name: leader-elect-renew-deadline, role: RenewDeadline}
 - {name: leader-elect-retry-period, role: RetryPeriod}
-- {name: webhook-port, caution: "the provider's Service and container port do not move with it"}
+- {name: webhook-port, caution: "the provider's Service and container port do not move with it", cautionUnless: ["9443"]}
 - {name: webhook-cert-dir, replacedBy: [webhook-cert-path]}
 - {name: webhook-key-name, replacedBy: [webhook-cert-key]}
 - {name: leader-elect-namespace, replacedBy: [leader-election-namespace]}

@@ -16,4 +16,5 @@ spec:
       containers:
       - name: manager
         image: registry.example.com/cluster-api-vsphere-controller:{{ .Chart.AppVersion }}
-        args: [--leader-elect]
+        args:
+        - --leader-elect

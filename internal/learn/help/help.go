@@ -25,7 +25,7 @@ const namePattern = `([A-Za-z0-9][-A-Za-z0-9_.]*)`
 // with the indent that the parser itself prints.
 var (
 	pflagLine = regexp.MustCompile(`(?:^\s*|  )(?:-([A-Za-z0-9]), |(?:^|    ))--` + namePattern + `( \S.*?)?(\[=.*?\])?(?:\s{2,}(.*)|\s*)$`)
-	flagLine  = regexp.MustCompile(`(?:^\s{0,2}|  )-` + namePattern + `( \S[^\t]*?)?(?:\t(.*)|\s*)$`)
+	flagLine  = regexp.MustCompile(`(?:^\s{0,2}|  )-` + namePattern + `( \S[^\t]*?)?(?:(?:\t| {2,})(\S.*)|\s*)$`)
 	gateLine  = regexp.MustCompile(namePattern + `=true\|false \((?:(ALPHA|BETA|DEPRECATED|GA)? ?- )?default=(true|false)\)`)
 	defaults  = regexp.MustCompile(`\(default ("(?:[^"\\]|\\.)*"|\[[^\]]*\]|[^\s"()]+)\)(?: \(DEPRECATED: .*\))?$`)
 	colours   = regexp.MustCompile(`\x1b\[[0-9;]*m`)
@@ -97,10 +97,9 @@ func pflagEntries(lines []string) []*entry {
 	for _, line := range lines {
 		at := pflagLine.FindStringSubmatchIndex(line)
 		if at != nil && (column < 0 || at[4] < column+continuationIndent) {
-			group := func(i int) string { return line[max(0, at[2*i]):max(0, at[2*i+1])] }
 			column = at[4]
-			entries = append(entries, &entry{group(2), group(1), strings.TrimSpace(group(3)), []string{group(5)}})
-			if group(4) != "" {
+			entries = append(entries, &entry{group(line, at, 2), group(line, at, 1), group(line, at, 3), []string{group(line, at, 5)}})
+			if group(line, at, 4) != "" {
 				entries[len(entries)-1].typeWord = "optional"
 			}
 		} else if len(entries) > 0 && strings.Contains(line, strings.Repeat(" ", continuationIndent)) {
@@ -118,25 +117,32 @@ const continuationIndent = 8
 
 func flagEntries(lines []string) []*entry {
 	var entries []*entry
+	column := -1
 	for i, line := range lines {
-		if isFlagUsage(line) {
-			if len(entries) > 0 {
-				last := entries[len(entries)-1]
-				last.usage = append(last.usage, strings.TrimSpace(line))
-			}
+		if column >= 0 && isFlagUsage(line, column) {
+			last := entries[len(entries)-1]
+			last.usage = append(last.usage, strings.TrimSpace(line))
 			continue
 		}
-		// A flag's usage follows on the next line or, for a one-letter switch, after a tab.
-		if match := flagLine.FindStringSubmatch(line); match != nil && (match[3] != "" || i+1 < len(lines) && isFlagUsage(lines[i+1])) {
-			entries = append(entries, &entry{name: match[1], typeWord: strings.TrimSpace(match[2]), usage: []string{match[3]}})
+		column = -1
+		// A flag's usage follows on the next line or, for a one-letter switch, on its own.
+		at := flagLine.FindStringSubmatchIndex(line)
+		if at != nil && (at[6] >= 0 && at[3]-at[2] == 1 || i+1 < len(lines) && isFlagUsage(lines[i+1], at[2])) {
+			column = at[2]
+			entries = append(entries, &entry{name: group(line, at, 1), typeWord: group(line, at, 2), usage: []string{group(line, at, 3)}})
 		}
 	}
 	return entries
 }
 
-// isFlagUsage recognises the flag package's indent, also after its tab has become spaces.
-func isFlagUsage(line string) bool {
-	return strings.Contains(line, "    \t") || strings.Contains(line, "      ") && !pflagLine.MatchString(line) && !flagLine.MatchString(line)
+// isFlagUsage recognises the flag package's indent below a name at this
+// column, also after its tab has become spaces.
+func isFlagUsage(line string, column int) bool {
+	return strings.Contains(line, "    \t") || len(line) > column+3 && strings.TrimSpace(line[column-1:column+3]) == ""
+}
+
+func group(line string, match []int, i int) string {
+	return strings.TrimSpace(line[max(0, match[2*i]):max(0, match[2*i+1])])
 }
 
 // typeWords maps the word after a flag's name to its type. A back-quoted word
@@ -166,9 +172,12 @@ func (e *entry) flag(parser v1alpha1.Parser) v1alpha1.Flag {
 		f.Type = library
 	}
 	f.Default = zeros[f.Type]
-	last := strings.TrimSpace(e.usage[len(e.usage)-1])
-	f.Deprecated = parser == v1alpha1.ParserPflag && strings.Contains(last, "(DEPRECATED: ")
-	if match := defaults.FindStringSubmatch(last); match != nil && fits(f.Type, match[1]) {
+	for _, line := range e.usage {
+		f.Deprecated = f.Deprecated || parser == v1alpha1.ParserPflag && strings.Contains(line, "(DEPRECATED: ")
+		match := defaults.FindStringSubmatch(line)
+		if match == nil || !fits(f.Type, match[1]) {
+			continue
+		}
 		f.Default = match[1]
 		if unquoted, err := strconv.Unquote(match[1]); err == nil {
 			f.Default = unquoted

@@ -8,7 +8,6 @@ flags:
 - {name: concurrency, kinds: [K0sControlPlane, K0smotronControlPlane, Cluster, JoinTokenRequest]}
 # The manifests set --diagnostics-address, which wins, so a generic metrics address has to go there.
 - {name: metrics-bind-address, role: None, caution: "it counts only while --diagnostics-address is unset or :8443"}
-- {name: diagnostics-address, caution: "the provider takes :8443 as unset and then follows --metrics-bind-address"}
 - {name: feature-gates, caution: the variable K0SMOTRON_FEATURE_GATES overrides it when set in the container}
 
 shipped:

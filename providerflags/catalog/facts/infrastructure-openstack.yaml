@@ -8,7 +8,7 @@ flags:
 - {name: openstackmachine-concurrency, versions: v0.11.6..v0.12.0, kinds: [Image, OpenStackServer]}
 - {name: openstackmachine-concurrency, versions: v0.12.3.., kinds: [OpenStackServer]}
 - {name: lb-provider, ineffective: it is never read}
-- {name: version, caution: the manager then prints its version and exits}
+- {name: version, values: ["false"]} # On, it prints the version and exits.
 - {name: "tls-m*-version", versions: ..v0.11.0, values: [TLS12, TLS13]}
 - {name: logging-format, values: [text, json]}
 

@@ -4,7 +4,7 @@ source:
   versions: v0.1.0..
 
 flags:
-- {name: version, caution: the manager then prints its version and exits}
+- {name: version, values: ["false"]} # On, it prints the version and exits.
 
 shipped:
 - {flags: {health-probe-bind-address: ":8081", metrics-bind-address: ":8443"}}

@@ -1,0 +1,84 @@
+package providerflags_test
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// workload reads "name label container=image...", with - for no label.
+func workload(text string) providerflags.Workload {
+	words := strings.Fields(text)
+	w := providerflags.Workload{Name: words[0], Label: strings.TrimPrefix(words[1], "-")}
+	for _, container := range words[2:] {
+		name, image, _ := strings.Cut(container, "=")
+		w.Containers = append(w.Containers, providerflags.Container{Name: name, Image: image + ":v1.0.0"})
+	}
+	return w
+}
+
+func TestAssign(t *testing.T) {
+	const capv = "capv-controller-manager infrastructure-vsphere manager=cluster-api-vsphere-controller"
+	const tune = "{provider: infrastructure-vsphere}"
+	for name, test := range map[string]struct {
+		workloads, tunings []string
+		want               string
+	}{
+		"a proxy comes first": {[]string{"x infrastructure-vsphere kube-rbac-proxy=p manager=fork"}, []string{tune}, "x/manager infrastructure-vsphere 0"},
+		"never container 0":   {[]string{"x infrastructure-vsphere main=fork"}, []string{tune}, "0 ambiguous-target"},
+		"unless it is named":  {[]string{"x infrastructure-vsphere main=fork"}, []string{"{provider: infrastructure-vsphere, target: {container: main}}"}, "x/main infrastructure-vsphere 0"},
+		"never a proxy": {
+			[]string{"x infrastructure-vsphere kube-rbac-proxy=p manager=fork"}, []string{"{provider: infrastructure-vsphere, target: {container: kube-rbac-proxy}}"},
+			"x/manager infrastructure-vsphere -1; 0 no-deployment",
+		},
+		"a raw label and another container": {[]string{"capi-kamaji-controller-manager kamaji controller=a"}, nil, "capi-kamaji-controller-manager/controller control-plane-kamaji -1"},
+		"a shared raw label":                {[]string{"x bootstrap-k3s manager=kubesphere/k3s-bootstrap-controller"}, nil, "x/manager bootstrap-kubekey-k3s -1"},
+		"no label":                          {[]string{"x - a=mirror/cluster-api-provider-linode", "web - manager=nginx"}, nil, "x/a infrastructure-linode-linode -1"},
+		"a label of the installer's own":    {[]string{"x infrastructure-mine manager=cluster-api-vsphere-controller"}, []string{"{provider: infrastructure-mine}"}, "x/manager infrastructure-vsphere 0"},
+		"one program for two providers":     {[]string{"kairos-capi-controller-manager kairos manager=a"}, []string{"{provider: control-plane-kairos-io}"}, "kairos-capi-controller-manager/manager control-plane-kairos-io 0"},
+		"a known second program": {
+			[]string{"azureserviceoperator-controller-manager infrastructure-azure manager=aso"},
+			[]string{"{provider: infrastructure-azure, target: {deployment: azureserviceoperator-controller-manager}}"}, "0 no-deployment",
+		},
+		"an unknown second program": {[]string{"x infrastructure-vsphere manager=helper", capv}, []string{tune}, "capv-controller-manager/manager infrastructure-vsphere 0"},
+		"never another provider's":  {[]string{capv}, []string{"{provider: infrastructure-aws, target: {deployment: capv-controller-manager}}"}, "capv-controller-manager/manager infrastructure-vsphere -1; 0 no-deployment"},
+		"two managers": {
+			[]string{capv, "x infrastructure-vsphere manager=cluster-api-vsphere-controller"}, []string{tune, "{provider: infrastructure-vsphere, target: {deployment: x}}"},
+			"capv-controller-manager/manager infrastructure-vsphere -1; x/manager infrastructure-vsphere 1; 0 ambiguous-target",
+		},
+		"the older tuning wins": {[]string{capv}, []string{tune, tune}, "capv-controller-manager/manager infrastructure-vsphere 1; 0 conflict"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			var workloads []providerflags.Workload
+			for _, text := range test.workloads {
+				workloads = append(workloads, workload(text))
+			}
+			var tunings []v1alpha1.ProviderTuning
+			for i, spec := range test.tunings {
+				tunings = append(tunings, v1alpha1.ProviderTuning{
+					ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprint(i), CreationTimestamp: metav1.NewTime(time.Unix(int64(100-i), 0))},
+					Spec:       *parse[v1alpha1.ProviderTuningSpec](t, spec),
+				})
+			}
+			assignment := providerflags.Builtin().Assign(workloads, tunings)
+			var got []string
+			for _, m := range assignment.Managers {
+				got = append(got, fmt.Sprintf("%s/%s %s %d", m.Workload.Name, m.Workload.Containers[m.Container].Name, m.Provider, m.Tuning))
+			}
+			for _, i := range slices.Sorted(maps.Keys(assignment.Refusals)) {
+				got = append(got, fmt.Sprintf("%d %s", i, assignment.Refusals[i].Code))
+			}
+			if strings.Join(got, "; ") != test.want {
+				t.Errorf("\n got %s\nwant %s", strings.Join(got, "; "), test.want)
+			}
+		})
+	}
+}

@@ -1,0 +1,130 @@
+package providerflags_test
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"testing/fstest"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/test/realflags"
+)
+
+func allReleases(t testing.TB) []*providerflags.Release {
+	t.Helper()
+	registry := providerflags.Builtin()
+	var releases []*providerflags.Release
+	for _, provider := range registry.Providers() {
+		for _, version := range registry.Versions(provider) {
+			release, err := registry.Release(provider, version)
+			if err != nil {
+				t.Fatal(err)
+			}
+			releases = append(releases, release)
+		}
+	}
+	return releases
+}
+
+func TestEveryCatalogFileCanBeRead(t *testing.T) {
+	registry, err := providerflags.Load(os.DirFS("catalog"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, provider := range registry.Providers() {
+		if len(registry.Versions(provider)) == 0 {
+			t.Errorf("%s has no release", provider)
+		}
+	}
+	if _, err := providerflags.Load(fstest.MapFS{"index.yaml": {Data: []byte("a: {image: []}")}}); err == nil || !strings.Contains(err.Error(), "index.yaml") {
+		t.Errorf("a broken catalog gave %v", err)
+	}
+}
+
+func TestEveryReleaseIsAValidFlagSet(t *testing.T) {
+	for _, release := range allReleases(t) {
+		if findings := providerflags.Builtin().CheckFlagSet(release.FlagSet()); len(findings) > 0 {
+			t.Errorf("%s:\n%s", release, said(findings))
+		}
+	}
+}
+
+// The generic settings, as a tuning and as the operator gives them.
+var (
+	genericTunings = []string{
+		`{maxConcurrentReconciles: 20}`, `{syncPeriod: 5m}`, `{kubeAPI: {qps: 150}}`, `{kubeAPI: {burst: 300}}`, `{verbosity: 0}`, `{verbosity: 4}`,
+	}
+	genericArguments = []string{
+		"--max-concurrent-reconciles=20", "--sync-period=300s", "--v=4", "--health-addr=:9441", "--metrics-bind-addr=:8081",
+		"--diagnostics-address=:8444", "--insecure-diagnostics=false", "--leader-elect=false", "--leader-elect-lease-duration=90s",
+		"--profiler-address=:6060", "--machine.cluster.x-k8s.io-concurrency=7",
+	}
+)
+
+// genericPlans translates each generic setting on its own.
+func genericPlans(t *testing.T, release *providerflags.Release) (settings []string, plans []providerflags.Plan) {
+	t.Helper()
+	name := release.Provider + "@" + release.Version
+	for _, tuning := range genericTunings {
+		req := request(name)
+		req.Tuning = parse[v1alpha1.ProviderTuningSpec](t, tuning)
+		plans = append(plans, providerflags.Builtin().Translate(req))
+	}
+	for _, argument := range genericArguments {
+		plans = append(plans, providerflags.Builtin().Translate(request(name, argument)))
+	}
+	return slices.Concat(genericTunings, genericArguments), plans
+}
+
+func TestNoReleaseIsHandedAFlagThatItLacks(t *testing.T) {
+	for _, release := range allReleases(t) {
+		settings, plans := genericPlans(t, release)
+		for i, plan := range plans {
+			reported := slices.ContainsFunc(plan.Findings, func(f providerflags.Finding) bool {
+				return f.Code == providerflags.CodeNoEquivalent || f.Code == providerflags.CodeDroppedFlag
+			})
+			if len(plan.Args) == 0 && !reported {
+				t.Errorf("%s, %s: neither translated nor reported:\n%s", release, settings[i], said(plan.Findings))
+			}
+			// An installer's flag that cannot be dropped is left in, and reported.
+			if _, err := realflags.Parse(release.FlagSet(), plan.Args); err != nil && (!reported || !slices.Equal(plan.Args, []string{settings[i]})) {
+				t.Errorf("%s, %s: %q: %v", release, settings[i], plan.Args, err)
+			}
+		}
+	}
+}
+
+// A change to this file restarts the providers that it names, wherever they are tuned.
+func TestCatalogChangesThatRestartProvidersAreSeen(t *testing.T) {
+	const path = "testdata/rendered.golden"
+	var golden strings.Builder
+	before := map[string]string{}
+	for _, release := range allReleases(t) {
+		settings, plans := genericPlans(t, release)
+		for i, plan := range plans {
+			key, args := release.Provider+settings[i], strings.Join(plan.Args, " ")
+			// Only what differs from the release before is written, which keeps the diff readable.
+			if old, seen := before[key]; seen && old != args || !seen && args != settings[i] {
+				fmt.Fprintf(&golden, "%s: %s => [%s]\n", release, settings[i], args)
+			}
+			before[key] = args
+		}
+	}
+	if *update {
+		if err := os.WriteFile(path, []byte(golden.String()), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	want, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(strings.Split(string(want), "\n"), strings.Split(golden.String(), "\n")); diff != "" {
+		t.Errorf("rendered arguments have changed; if that is meant, run make golden:\n%s", diff)
+	}
+}

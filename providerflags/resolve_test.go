@@ -1,0 +1,99 @@
+package providerflags_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+func TestWhichRelease(t *testing.T) {
+	registry := providerflags.Builtin().With(
+		v1alpha1.ProviderFlagSet{Spec: v1alpha1.ProviderFlagSetSpec{Provider: "infrastructure-vsphere", Version: "v1.13.0-acme.1", BasedOn: "v1.13.0"}},
+		v1alpha1.ProviderFlagSet{Spec: v1alpha1.ProviderFlagSetSpec{Provider: "infrastructure-vsphere", Version: "v9.0.0", Image: "fork@sha256:abc"}},
+	)
+	for input, want := range map[[2]string]string{
+		{"capv:v1.16.1"}:                   "v1.16.1 Verified",
+		{"host:5000/capv:1.16.1@sha256:0"}: "v1.16.1 Verified",
+		{"capv:v1.11.0", "v1.16.1"}:        "v1.11.0 Verified",
+		{"capv:main", "1.11.0"}:            "v1.11.0 Assumed",
+		{"capv:v1.12.99"}:                  "v1.12.1 Assumed",
+		{"capv:v1.12.0_vendor.1"}:          "v1.12.0 Assumed",
+		{"capv:v1.8.0-rc.1"}:               "v1.7.7 Assumed",
+		{"capv:v1.13.0-acme.1"}:            "v1.13.0-acme.1 Verified",
+		{"capv:v1.13.0-acme.2"}:            "v1.13.0-acme.1 Assumed",
+		{"capv:v1.13.0-other"}:             "v1.13.0 Assumed",
+		{"fork:v1.11.0@sha256:abc"}:        "v9.0.0 Verified",
+		{"capv:v0.1.0"}:                    " Unknown",
+		{"host:5000/capv"}:                 " Unknown",
+		{"capv:${TAG:=v1.16.1}"}:           " Unknown",
+	} {
+		req := request(vsphere)
+		req.Manager.Workload.Containers[0].Image, req.Version = input[0], input[1]
+		if plan := registry.Translate(req); plan.Release+" "+string(plan.Confidence) != want {
+			t.Errorf("%q: got %s %s, want %s", input, plan.Release, plan.Confidence, want)
+		}
+	}
+}
+
+func TestConfidenceDecidesWhatIsRejected(t *testing.T) {
+	runScenarios(t, map[string]scenario{
+		"assumed": {
+			release: "infrastructure-vsphere@v1.99.0", args: "--new-concurrency=1", tuning: `{concurrency: {VSphereVM: 20}, flags: {future: x}}`,
+			want: "--new-concurrency=1 --future=x --vspherevm-concurrency=20", warnings: "assumed-release unknown-flag unknown-flag", confidence: providerflags.Assumed,
+		},
+		"assumed, but not the operator's flag": {
+			release: "infrastructure-vsphere@v1.99.0", tuning: `{flags: {max-concurrent-reconciles: 5}}`, want: "=", warnings: "assumed-release unknown-flag",
+		},
+		"unknown": {
+			release: "infrastructure-acme@v1.0.0", args: "--max-concurrent-reconciles=5", tuning: `{verbosity: 2}`, want: "=",
+			warnings: "unknown-release", says: []string{"ProviderFlagSet"}, confidence: providerflags.Unknown,
+		},
+		"unknown, with the operator's flag": {release: "infrastructure-acme@v1.0.0", args: "--max-concurrent-reconciles=5", want: "=", warnings: "unknown-release"},
+		"taught": {
+			release: "infrastructure-acme@v0.3.0", tuning: `{maxConcurrentReconciles: 6, syncPeriod: 1m, featureGates: {A: true}, flags: {b: 1}}`,
+			flagSet: `{version: 0.3.0, featureGates: [{name: A}],
+				flags: [{name: widgets, type: int, role: Reconciler}, {name: cache-concurrency, type: int}, {name: sync-period, type: duration}]}`,
+			want: "--feature-gates=A=true --sync-period=1m --widgets=6", errors: "unknown-flag", confidence: providerflags.Verified,
+		},
+		"taught in part": {
+			release: vsphere, flagSet: `{version: v1.16.1, partial: true, flags: [{name: extra}]}`, tuning: `{syncPeriod: 1m, flags: {extra: 1, b: 1}}`,
+			want: "--b=1 --extra=1 --sync-period=1m", warnings: "assumed-release unknown-flag",
+		},
+	})
+}
+
+func TestWithoutAVersionOnlyWhatNoReleaseAcceptsIsRejected(t *testing.T) {
+	for tuning, want := range map[string]string{
+		`{provider: infrastructure-vsphere, maxConcurrentReconciles: 20}`:                        "",
+		`{provider: infrastructure-vsphere, flags: {enable-keep-alive: true}}`:                   "",
+		`{provider: infrastructure-vsphere, flags: {keep-aliv: true}}`:                           "unknown-flag",
+		`{provider: infrastructure-vsphere, flags: {sync-period: soon}}`:                         "invalid-value",
+		`{provider: infrastructure-vsphere, version: v1.16.1, flags: {enable-keep-alive: true}}`: "unknown-flag",
+		`{provider: infrastructure-aws, syncPeriod: 30m}`:                                        "broken-rule",
+		`{provider: infrastructure-acme, flags: {kubeconfig: a, other: b}}`:                      "protected-flag",
+	} {
+		spec := parse[v1alpha1.ProviderTuningSpec](t, tuning)
+		plan := providerflags.Builtin().Translate(providerflags.Request{Manager: providerflags.Manager{Provider: spec.Provider}, Alone: true, Tuning: spec})
+		if codes(plan.Findings, providerflags.Error) != want {
+			t.Errorf("%s: want [%s], got:\n%s", tuning, want, said(plan.Findings))
+		}
+	}
+}
+
+func TestUpgradeSaysWhatBreaksAndWhatMoves(t *testing.T) {
+	req := request("cluster-api@v1.11.0", "--feature-gates=ClusterResourceSet=${CRS:=true}", "--cluster-concurrency=20")
+	req.Placeholders = true
+	req.Tuning = parse[v1alpha1.ProviderTuningSpec](t, `{concurrency: {MachineSet: 60}}`)
+	findings := providerflags.Builtin().Upgrade(req, "1.13.0").Findings
+	text := said(findings)
+	if findings.Rejected() || !strings.Contains(text, "--machine-concurrency moves from 10 to 100 in v1.13.0") ||
+		strings.Contains(text, "--cluster-concurrency") || strings.Contains(text, "--machineset-concurrency") {
+		t.Errorf("got:\n%s", text)
+	}
+	req.Tuning.FeatureGates = map[string]bool{"ClusterResourceSet": true}
+	if findings := providerflags.Builtin().Upgrade(req, "v1.13.0").Findings; codes(findings, providerflags.Error) != "unknown-gate" {
+		t.Errorf("got:\n%s", said(findings))
+	}
+}

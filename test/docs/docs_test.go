@@ -1,0 +1,107 @@
+// Package docs_test runs the manual's commands, with the real Helm and kustomize.
+package docs_test
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const root = "../.."
+
+var (
+	fence = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
+	link  = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
+
+	taskPages = []string{"command", "operator", "clusterctl", "helm", "gitops", "ci", "fork", "upgrade"}
+)
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func run(t *testing.T, cmd *exec.Cmd) string {
+	t.Helper()
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s%s", cmd, err, out, stderr.String())
+	}
+	return string(out)
+}
+
+func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
+	bin := t.TempDir()
+	run(t, exec.Command("go", "build", "-o", bin, root+"/cmd/capiflags"))
+	tools := strings.TrimSpace(run(t, exec.Command(root+"/hack/tools.sh")))
+	pages := []string{"README.md"}
+	for _, name := range taskPages {
+		pages = append(pages, "docs/"+name+".md")
+	}
+	for _, page := range pages {
+		t.Run(page, func(t *testing.T) {
+			// The README's commands build from the checkout. The others work on a copy, which they may edit.
+			dir, home := root, t.TempDir()
+			if page != "README.md" {
+				dir = t.TempDir()
+				if err := errors.Join(os.CopyFS(dir+"/examples", os.DirFS(root+"/examples")), os.CopyFS(dir+"/config", os.DirFS(root+"/config"))); err != nil {
+					t.Fatal(err)
+				}
+			}
+			output, ran := "", false
+			for _, block := range fence.FindAllStringSubmatch(read(t, filepath.Join(root, page)), -1) {
+				switch language, body := block[1], block[2]; language {
+				case "sh":
+					cmd := exec.Command("bash", "-euo", "pipefail", "-c", body)
+					cmd.Dir = dir
+					cmd.Env = append(os.Environ(), "PATH="+strings.Join([]string{bin, tools, os.Getenv("PATH")}, string(os.PathListSeparator)),
+						"HELM_DATA_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_CACHE_HOME="+home, "KUBECONFIG="+home+"/none")
+					output, ran = run(t, cmd), true
+				case "text":
+					if !strings.Contains(output, body) {
+						t.Errorf("the output lacks:\n%s\nIt is:\n%s", body, output)
+					}
+				}
+			}
+			if !ran {
+				t.Error("the page has no command")
+			}
+		})
+	}
+}
+
+func TestTheManualsLinksLeadSomewhere(t *testing.T) {
+	pages, _ := filepath.Glob(root + "/docs/*.md")
+	for _, page := range append(pages, root+"/README.md") {
+		for _, match := range link.FindAllStringSubmatch(read(t, page), -1) {
+			target := page
+			if match[1] != "" {
+				target = filepath.Join(filepath.Dir(page), match[1])
+			}
+			if _, err := os.Stat(target); err != nil {
+				t.Errorf("%s: %v", page, err)
+			} else if match[2] != "" && !slices.Contains(anchors(read(t, target)), match[2]) {
+				t.Errorf("%s: %s has no heading %s", page, target, match[2])
+			}
+		}
+	}
+}
+
+func anchors(page string) (names []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(page, -1) {
+		words := regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), "")
+		names = append(names, strings.ReplaceAll(words, " ", "-"))
+	}
+	return names
+}
