@@ -20,9 +20,9 @@ func condition(kind string, status metav1.ConditionStatus, reason, message strin
 	return metav1.Condition{Type: kind, Status: status, Reason: reason, Message: clean(message, maxMessage)}
 }
 
-// as repeats a condition under another type.
-func as(kind string, c metav1.Condition) metav1.Condition {
-	c.Type = kind
+// asReady repeats a condition as the Ready one.
+func asReady(c metav1.Condition) metav1.Condition {
+	c.Type = v1alpha1.ConditionReady
 	return c
 }
 
@@ -157,19 +157,19 @@ func ready(valid, applied metav1.Condition, rollout v1alpha1.Rollout, deployment
 	paused := applied.Reason == v1alpha1.ReasonPaused
 	switch {
 	case applied.Status != metav1.ConditionTrue && !paused:
-		return as(v1alpha1.ConditionReady, applied)
+		return asReady(applied)
 	case rollout.State == v1alpha1.RolloutFailed:
 		return notReady(v1alpha1.ReasonRolloutFailed, failureMessage(rollout, deployment))
 	case applied.Status != metav1.ConditionTrue:
-		return as(v1alpha1.ConditionReady, applied)
+		return asReady(applied)
 	case valid.Status == metav1.ConditionFalse:
-		return as(v1alpha1.ConditionReady, valid)
+		return asReady(valid)
 	case rollout.State == v1alpha1.RolloutScaledToZero:
 		return notReady(v1alpha1.ReasonScaledToZero, fmt.Sprintf("Deployment %s has no replicas", deployment))
 	case rollout.State == v1alpha1.RolloutProgressing:
 		return notReady(v1alpha1.ReasonRollingOut, withDetail("waiting for the new pods of Deployment "+deployment, rollout.Message))
 	case paused:
-		return as(v1alpha1.ConditionReady, applied)
+		return asReady(applied)
 	}
 	return condition(v1alpha1.ConditionReady, metav1.ConditionTrue, v1alpha1.ReasonReady, fmt.Sprintf("the pods of Deployment %s run with the settings", deployment))
 }

@@ -56,7 +56,12 @@ func (r reader) inputsFor(ctx context.Context, d *appsv1.Deployment, rendered st
 	if err != nil {
 		return inputs{}, err
 	}
-	// Siblings can make a tuning ambiguous, and outrank a guess.
+	return r.among(ctx, registry, d, id, tunings)
+}
+
+// among assigns the tunings with d's siblings in sight, where those can make a
+// tuning ambiguous or outrank a guess.
+func (r reader) among(ctx context.Context, registry *providerflags.Registry, d *appsv1.Deployment, id identity, tunings []v1alpha1.ProviderTuning) (inputs, error) {
 	var rivals []standing
 	if slices.ContainsFunc(tunings, func(t v1alpha1.ProviderTuning) bool { return targetOf(&t) == "" }) {
 		rivals = standings
@@ -124,7 +129,12 @@ func (r reader) place(ctx context.Context, t *v1alpha1.ProviderTuning) (placemen
 	}
 	p.deployment, p.manager = &deployments[alone.Managers[i].Index], &alone.Managers[i].Manager
 
-	in, err := r.inputsFor(ctx, p.deployment, "")
+	id := r.identify(p.deployment)
+	tunings, err := r.tunings(ctx, client.ObjectKeyFromObject(p.deployment), id, "")
+	if err != nil || !slices.ContainsFunc(tunings, func(other v1alpha1.ProviderTuning) bool { return other.Name != t.Name }) {
+		return p, err
+	}
+	in, err := r.among(ctx, registry, p.deployment, id, tunings)
 	if err != nil || in.tuning == nil || in.tuning.Name == t.Name {
 		return p, err
 	}

@@ -126,7 +126,7 @@ func failureIn(pods []corev1.Pod) *v1alpha1.Rollout {
 }
 
 const (
-	flagName = `(-{1,2}[A-Za-z0-9][-\w.]{0,252})`
+	flagName = `(-{1,2}[A-Za-z0-9][-\w.]*)`
 	badValue = `invalid (?:argument|value|boolean value) "(?:[^"\\]|\\.)*" for (?:flag )?"?(?:-\w, )?` + flagName
 )
 
@@ -136,7 +136,7 @@ var flagErrors = []struct {
 	pattern *regexp.Regexp
 	text    string
 }{
-	{regexp.MustCompile(badValue + `.*unrecognized feature gate: (\w{1,253})`), "invalid argument for $1: unrecognized feature gate: $2"},
+	{regexp.MustCompile(badValue + `.*unrecognized feature gate: (\w+)`), "invalid argument for $1: unrecognized feature gate: $2"},
 	{regexp.MustCompile(badValue), "invalid argument for $1"},
 	{regexp.MustCompile(`unknown flag: ` + flagName), "unknown flag: $1"},
 	{regexp.MustCompile(`unknown shorthand flag: '(\w)'`), "unknown shorthand flag: '$1'"},
@@ -149,7 +149,7 @@ var flagErrors = []struct {
 func flagError(message string) string {
 	for _, known := range flagErrors {
 		if match := known.pattern.FindStringSubmatchIndex(message); match != nil {
-			return string(known.pattern.ExpandString(nil, known.text, message, match))
+			return clean(string(known.pattern.ExpandString(nil, known.text, message, match)), maxName)
 		}
 	}
 	return ""

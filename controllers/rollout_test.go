@@ -12,17 +12,17 @@ import (
 func TestFlagErrorKeepsNamesAndNoValues(t *testing.T) {
 	for message, want := range map[string]string{
 		"Usage of /manager:\n  --v int\nunknown flag: --max-concurrent-reconciles\n":                "unknown flag: --max-concurrent-reconciles",
-		"unknown shorthand flag: 't' in -token=secret":                                              "unknown shorthand flag: 't'",
+		"unknown shorthand flag: 't' in -token=private":                                             "unknown shorthand flag: 't'",
 		"flag provided but not defined: -sync-period\nUsage of /manager:":                           "flag provided but not defined: -sync-period",
 		"flag needs an argument: --namespace":                                                       "flag needs an argument: --namespace",
-		"bad flag syntax: ---secret":                                                                "bad flag syntax",
-		`invalid argument "secret" for "--sync-period" flag: time: invalid duration "secret"`:       "invalid argument for --sync-period",
-		`invalid argument "secret" for "-v, --v" flag: parse error`:                                 "invalid argument for --v",
-		`invalid argument "a\" for \"--secret" for "--port" flag: parsing "a\" for \"--secret"`:     "invalid argument for --port",
-		`invalid value "secret" for flag -sync-period: parse error`:                                 "invalid argument for -sync-period",
-		`invalid boolean value "secret" for -leader-elect: parse error`:                             "invalid argument for -leader-elect",
+		"bad flag syntax: ---private":                                                               "bad flag syntax",
+		`invalid argument "private" for "--sync-period" flag: time: invalid duration "private"`:     "invalid argument for --sync-period",
+		`invalid argument "private" for "-v, --v" flag: parse error`:                                "invalid argument for --v",
+		`invalid argument "a\" for \"--private" for "--port" flag: parsing "a\" for \"--private"`:   "invalid argument for --port",
+		`invalid value "private" for flag -sync-period: parse error`:                                "invalid argument for -sync-period",
+		`invalid boolean value "private" for -leader-elect: parse error`:                            "invalid argument for -leader-elect",
 		`invalid argument "A=true,B=true" for "--feature-gates" flag: unrecognized feature gate: B`: "invalid argument for --feature-gates: unrecognized feature gate: B",
-		"panic: cannot log in with secret":                                                          "",
+		"panic: cannot log in with private":                                                         "",
 	} {
 		if got := flagError(message); got != want {
 			t.Errorf("%q: got %q, want %q", message, got, want)

@@ -43,7 +43,7 @@ func (s *syncer) report(ctx context.Context, v view, p *progress) (poll time.Dur
 	if err != nil {
 		return poll, err
 	}
-	if p.applied = nil; reply != nil {
+	if p.applied = nil; reply != t {
 		p.tuning = reply
 	}
 	return poll, nil
@@ -149,13 +149,13 @@ type reporter struct {
 }
 
 // update writes status if it differs from t's, and then tells of the
-// transitions. It returns the stored tuning, or nil when it wrote nothing.
+// transitions. It returns the stored tuning, which is t when it wrote nothing.
 func (r reporter) update(ctx context.Context, t *v1alpha1.ProviderTuning, status v1alpha1.ProviderTuningStatus) (*v1alpha1.ProviderTuning, error) {
 	before, _ := json.Marshal(t.Status) // Plain data, which always encodes.
 	after, _ := json.Marshal(status)
 	if bytes.Equal(before, after) {
 		skippedWrites.WithLabelValues("status_unchanged").Inc()
-		return nil, nil
+		return t, nil
 	}
 	next := t.DeepCopy()
 	status.DeepCopyInto(&next.Status)

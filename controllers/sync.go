@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	// cacheLag is how long to wait for the cache after a conflict.
+	// cacheLag is the first wait for a cache that is behind.
 	cacheLag = 50 * time.Millisecond
 	// patience is the number of patches that may fail before status says why.
 	patience = 3
@@ -47,6 +47,8 @@ type progress struct {
 	// status write. The cache may not have either yet.
 	generation int64
 	tuning     *v1alpha1.ProviderTuning
+	// lag is the last wait for the cache, while it stays behind.
+	lag time.Duration
 	// applied is what is in force, while the status write that says so is outstanding.
 	applied    *v1alpha1.AppliedSettings
 	appliedFor types.UID
@@ -77,6 +79,9 @@ type view struct {
 
 func (v view) settled() bool { return !v.out.changes(v.deployment) && !v.out.behind }
 
+// due reports whether a patch is called for. One that rests on a failed read is not.
+func (v view) due() bool { return !v.settled() && v.unread == nil }
+
 func (s *syncer) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	d := &appsv1.Deployment{}
 	if err := s.reader.cache.Get(ctx, req.NamespacedName, d); err != nil || req.Namespace == s.opts.Namespace {
@@ -85,7 +90,7 @@ func (s *syncer) Reconcile(ctx context.Context, req reconcile.Request) (reconcil
 	}
 	p := s.progressOf(d)
 	if d.Generation < p.generation {
-		return reconcile.Result{RequeueAfter: cacheLag}, nil
+		return s.awaitCache(p), nil
 	}
 	in, err := s.reader.inputsFor(ctx, d, "")
 	if err != nil {
@@ -104,11 +109,18 @@ func (s *syncer) Reconcile(ctx context.Context, req reconcile.Request) (reconcil
 	}
 	switch err = errors.Join(err, v.unread); {
 	case apierrors.IsConflict(err) || apierrors.IsNotFound(err):
-		return reconcile.Result{RequeueAfter: cacheLag}, nil
+		return s.awaitCache(p), nil
 	case err != nil:
 		return reconcile.Result{}, err
 	}
+	p.lag = 0
 	return reconcile.Result{RequeueAfter: retry}, nil
+}
+
+// awaitCache backs off, so that a watch that is stuck causes no stream of conflicts.
+func (s *syncer) awaitCache(p *progress) reconcile.Result {
+	p.lag = min(max(2*p.lag, cacheLag), s.opts.RetryMaxDelay)
+	return reconcile.Result{RequeueAfter: p.lag}
 }
 
 func (s *syncer) look(ctx context.Context, d *appsv1.Deployment, in inputs, p *progress) view {
@@ -129,7 +141,7 @@ func (s *syncer) look(ctx context.Context, d *appsv1.Deployment, in inputs, p *p
 // converge has the webhook render the Deployment if that is due. It returns
 // the view that results, and how long until it should be called again, or 0.
 func (s *syncer) converge(ctx context.Context, v view, p *progress) (view, time.Duration, error) {
-	if v.settled() || v.unread != nil {
+	if !v.due() {
 		skippedWrites.WithLabelValues("deployment_unchanged").Inc()
 		p.succeed()
 		return v, 0, nil

@@ -38,9 +38,9 @@ func (u *unassigned) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	status := describe(t, plan)
 	status.Applied = t.Status.Applied
 	applied := u.refused(t, p)
-	setConditions(&status, t, valid(plan), applied, as(v1alpha1.ConditionReady, applied))
+	setConditions(&status, t, valid(plan), applied, asReady(applied))
 	if _, err = u.reporter.update(ctx, t, status); apierrors.IsConflict(err) {
-		return reconcile.Result{RequeueAfter: cacheLag}, nil
+		return reconcile.Result{RequeueAfter: u.opts.RetryBaseDelay}, nil
 	}
 	return reconcile.Result{}, client.IgnoreNotFound(err)
 }

@@ -75,9 +75,6 @@ func TestAPIServerAndEtcdRestart(t *testing.T) {
 
 func TestManagerLosesTheAPIServerButStillAnswers(t *testing.T) {
 	tr := newTrial(t, startManager(t))
-	// A client waits out its whole budget on a connection that is cut.
-	tr.Must(site.SetWebhookTimeout(t.Context(), cluster, 10))
-	t.Cleanup(func() { tr.Must(site.SetWebhookTimeout(context.WithoutCancel(t.Context()), cluster, 30)) })
 	cluster.ManagerLink.Cut()
 	defer cluster.ManagerLink.Restore()
 	tr.install()

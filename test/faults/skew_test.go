@@ -44,7 +44,7 @@ func newerCatalog(t *testing.T) string {
 	path := filepath.Join(dir, catalogfile.ReleasesPath(controlplane.VSphereProvider))
 	releases, err := os.ReadFile(path)
 	must(err)
-	must(os.WriteFile(path, append(releases, futureRelease...), 0o600)) //nolint:gosec // The path is the test's own.
+	must(os.WriteFile(path, append(releases, futureRelease...), 0o600))
 	must(os.WriteFile(filepath.Join(dir, catalogfile.RevisionPath), fmt.Appendf(nil, "revision: %d\n", providerflags.Builtin().Revision()+1), 0o600))
 	return "--catalog-dir=" + dir
 }
@@ -104,18 +104,18 @@ func TestOlderReplicaAnswersBesideANewerLeader(t *testing.T) {
 
 	t.Run("it does not repeat a change that was taken back", func(t *testing.T) {
 		tr := &trial{Site: newSite(t), leader: newer}
-		const real = "--max-concurrent-reconciles=5"
+		const genuine = "--max-concurrent-reconciles=5"
 		tr.answerWith(older)
-		if args := site.ArgsOf(tr.installFuture(real)); slices.Contains(args, real) {
+		if args := site.ArgsOf(tr.installFuture(genuine)); slices.Contains(args, genuine) {
 			t.Fatalf("the older catalog should take the flag for a generic one: %q", args)
 		}
 		tr.AwaitEvent(v1alpha1.ReasonCatalogSkew, "catalog revision")
 		tr.answerWith(newer)
-		tr.awaitArg(real)
+		tr.awaitArg(genuine)
 		rendered := site.ArgsOf(tr.Deployment())
 
 		tr.answerWith(older)
-		tr.WantArgs(tr.installFuture(real), rendered)
+		tr.WantArgs(tr.installFuture(genuine), rendered)
 		tr.wantQuiet()
 	})
 }

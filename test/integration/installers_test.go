@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -204,4 +205,20 @@ func TestInstallersAreNotBlockedWhileTheManagerIsDown(t *testing.T) {
 	broken.AwaitArgs(fanOut(site.Version, "5"))
 	broken.Rollouts()
 	untuned.AwaitArgs(site.Args())
+}
+
+func TestUninstallGuideListsWhatStillDependsOnTranslation(t *testing.T) {
+	s := parallel(t)
+	guide, err := os.ReadFile("../../docs/install.md")
+	s.Must(err)
+	_, rest, _ := strings.Cut(string(guide), "-o jsonpath='")
+	query, _, _ := strings.Cut(rest, "'")
+	list := func() string { return s.Kubectl("", "get", "deployments", "-o", "jsonpath="+query).Stdout }
+
+	s.Install(s.VSphere("--max-concurrent-reconciles=5"))
+	s.WantText(list(), s.Namespace+"/"+controlplane.VSphereDeployment)
+	s.Install(s.VSphere())
+	if left := list(); left != "" {
+		t.Errorf("with nothing to translate, it lists %s", left)
+	}
 }

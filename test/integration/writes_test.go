@@ -107,6 +107,7 @@ func TestFirstEditGoesOutAtOnceAndTheNextWaits(t *testing.T) {
 	t.Run("within the interval", func(t *testing.T) {
 		restartManager(t, "--write-interval=1h")
 		s.Install(s.VSphere())
+		s.Rollouts()
 		s.Tune(site.Workers(20))
 		s.AwaitReady()
 		s.Tune(site.Workers(30))
