@@ -56,6 +56,20 @@ func isShell(c Container) bool {
 		slices.Contains([]string{"sh", "bash", "ash", "dash", "zsh"}, path.Base(tokens[0]))
 }
 
+// isOversized reports whether a container's arguments are past the limits.
+func isOversized(c Container) bool {
+	count, size := 0, 0
+	for _, tokens := range [][]string{c.Command, c.Args} {
+		for _, token := range tokens {
+			if size += len(token); size > maxArgumentBytes {
+				return true
+			}
+			count += 1 + strings.Count(token, ",")
+		}
+	}
+	return count > maxArguments
+}
+
 func parseCommandLine(c Container, release *Release, options Options) *commandLine {
 	tokens := slices.Concat(c.Command, c.Args)
 	l := &commandLine{

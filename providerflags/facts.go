@@ -16,6 +16,10 @@ func concerns(fact *catalogfile.FlagFact, name string) bool {
 	if !isPattern(fact) {
 		return fact.Name == name
 	}
+	// Match is slow, and most names fail on the pattern's end.
+	if !strings.HasSuffix(name, fact.Name[strings.LastIndexByte(fact.Name, '*')+1:]) {
+		return false
+	}
 	matched, _ := path.Match(fact.Name, name)
 	return matched
 }
@@ -23,7 +27,7 @@ func concerns(fact *catalogfile.FlagFact, name string) bool {
 // describe adds the curated facts to a flag's definition. A role that comes
 // from a pattern counts only with byPattern.
 func (e *entry) describe(definition v1alpha1.Flag, version string, byPattern bool) *flag {
-	f := &flag{Flag: definition}
+	f := &flag{Flag: definition, neverProtected: !e.mayProtect(definition.Name)}
 	for i := range e.flagFacts {
 		fact := &e.flagFacts[i]
 		if !concerns(fact, f.Name) || !fact.Versions.Contains(version) {
@@ -72,6 +76,11 @@ func (e *entry) protection(name string, has func(string) bool) string {
 		}
 	}
 	return ""
+}
+
+// mayProtect reports whether the catalog protects a flag in any release.
+func (e *entry) mayProtect(name string) bool {
+	return e.protection(name, func(string) bool { return true }) != ""
 }
 
 // plainName folds the spellings that some parser takes for one name.

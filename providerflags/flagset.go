@@ -83,7 +83,7 @@ func (r *Release) overlay(definition v1alpha1.Flag) *flag {
 // own, through which a generic setting could reach it.
 func (e *entry) misusesRole(definition v1alpha1.Flag, version string) bool {
 	return definition.Role != "" && definition.Role != v1alpha1.RoleNone &&
-		e.protection(definition.Name, func(string) bool { return true }) != "" &&
+		e.mayProtect(definition.Name) &&
 		definition.Role != e.describe(v1alpha1.Flag{Name: definition.Name}, version, false).Role
 }
 

@@ -12,7 +12,7 @@ import (
 func (r *Registry) Equivalent(req Request, other Container) bool {
 	t := r.reading(&req)
 	mine, theirs := t.container(), other
-	if isShell(mine) || isShell(theirs) || max(len(mine.Args), len(theirs.Args)) > maxArguments {
+	if isShell(mine) || isShell(theirs) || isOversized(mine) || isOversized(theirs) {
 		return slices.Equal(mine.Command, theirs.Command) && slices.Equal(mine.Args, theirs.Args)
 	}
 	return maps.EqualFunc(t.meaning(mine), t.meaning(theirs), slices.Equal)

@@ -20,8 +20,10 @@ func (t *translation) protection(name string) string {
 		}
 		return !vouched && (t.release == nil || t.entry.everHad(other) || mentions(t.container(), other))
 	}
-	if governs := t.entry.protection(name, has); governs != "" {
-		return governs
+	if t.release == nil || !t.definition(name).neverProtected {
+		if governs := t.entry.protection(name, has); governs != "" {
+			return governs
+		}
 	}
 	protects := func(f v1alpha1.Flag) bool { return f.Protected && plainName(f.Name) == plainName(name) }
 	for _, l := range t.registry.taught[t.provider] {

@@ -56,6 +56,9 @@ type Release struct {
 type flag struct {
 	v1alpha1.Flag
 
+	// neverProtected spares most flags a search of the facts.
+	neverProtected bool
+
 	// These are as in [catalogfile.FlagFact].
 	whyIneffective string
 	values         []string

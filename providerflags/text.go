@@ -9,12 +9,13 @@ import (
 
 // The limits on names and values.
 const (
-	maxLabelLength = 63
-	maxNameLength  = 253
-	maxValueLength = 4096
-	maxSettings    = 256
-	maxArguments   = 4096
-	maxQuoted      = 100
+	maxLabelLength   = 63
+	maxNameLength    = 253
+	maxValueLength   = 4096
+	maxSettings      = 256
+	maxArguments     = 4096
+	maxArgumentBytes = 2 << 20
+	maxQuoted        = 100
 )
 
 // validName reports whether text can name a flag or a gate.

@@ -85,12 +85,16 @@ func (t *translation) run() Plan {
 
 func (t *translation) giveUpIfUnreadable(container Container) {
 	var doubt string
-	switch count := len(container.Command) + len(container.Args); {
+	switch {
 	case isShell(container):
 		doubt = "the container runs a shell, which hides the provider's flags, so nothing is checked or changed; run the manager directly"
-	case count > maxArguments:
-		doubt = fmt.Sprintf("the container has %d arguments and the limit is %d, so nothing is checked or changed; remove some", count, maxArguments)
-		t.report(Error, CodeInvalidValue, origin{subject: SubjectDeployment, field: t.containerField() + ".args"}, doubt)
+	case isOversized(container):
+		at := origin{subject: SubjectDeployment, field: t.containerField() + ".args"}
+		if t.Alone {
+			at = origin{subject: SubjectResource, field: "spec"}
+		}
+		t.report(Error, CodeInvalidValue, at, fmt.Sprintf("the container's arguments pass the limit of %d, list items included, or of %d KiB; remove some",
+			maxArguments, maxArgumentBytes>>10))
 	default:
 		return
 	}

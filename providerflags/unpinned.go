@@ -28,7 +28,7 @@ func (r *Registry) translateUnpinned(req *Request) Plan {
 		releases = append(releases, l.release)
 	}
 	for _, release := range slices.Backward(releases) {
-		if len(everywhere) == 0 {
+		if len(everywhere) == 0 || isOversized(req.container()) {
 			break
 		}
 		t := r.newTranslation(req, exactly(release()))

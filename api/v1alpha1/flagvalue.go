@@ -29,6 +29,9 @@ func (v FlagValue) Text() (string, bool) {
 		return "", false
 	}
 	if v.raw[0] == '"' {
+		if !strings.Contains(v.raw, `\`) {
+			return strings.Trim(v.raw, `"`), true
+		}
 		var s string
 		err := json.Unmarshal([]byte(v.raw), &s)
 		return s, err == nil

@@ -4,8 +4,17 @@ package main
 
 import (
 	"os"
+	"runtime/debug"
 
 	"github.com/capiflags/capiflags/internal/cli"
 )
 
-func main() { os.Exit(cli.Main()) }
+func main() {
+	// A run is short and keeps most of what it allocates, so it collects
+	// seldom, until a large input nears the limit.
+	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
+		debug.SetGCPercent(400)
+		debug.SetMemoryLimit(700 << 20)
+	}
+	os.Exit(cli.Main())
+}

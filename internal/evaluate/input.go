@@ -4,10 +4,12 @@
 package evaluate
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
 	"gopkg.in/yaml.v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -38,7 +40,24 @@ func isDeployment(apiVersion, kind string) bool {
 // kind may be the values of the operator's chart.
 func Wanted(apiVersion, kind string) bool {
 	return kind == "" || isDeployment(apiVersion, kind) || isOurs(apiVersion, kind) ||
-		group(apiVersion) == operator.Group || operator.Handles(apiVersion, kind)
+		operator.Handles(apiVersion, kind) || misspelt(apiVersion, kind) != ""
+}
+
+// misspelt returns the apiVersion and kind that an object probably means, when
+// it is nearly one that is read. Passing over it would be a silent no-op.
+func misspelt(apiVersion, kind string) string {
+	builtIn := !strings.Contains(strings.TrimRight(group(apiVersion), "."), ".")
+	switch nearest := suggest.Nearest(kind, operator.Kinds()); {
+	case strings.EqualFold(group(apiVersion), operator.Group) && !strings.HasSuffix(kind, "List"),
+		nearest == kind && suggest.Nearest(group(apiVersion), []string{operator.Group}) != "":
+		return "apiVersion " + operator.Group + "/" + operator.Version + " and kind " + cmp.Or(nearest, strings.Join(operator.Kinds(), " or "))
+	case builtIn && suggest.Nearest(norm.NFKC.String(kind), []string{"Deployment"}) != "":
+		return "apiVersion apps/v1 and kind Deployment"
+	case builtIn && strings.EqualFold(strings.Trim(norm.NFKC.String(kind), " ."), "List"):
+		return "apiVersion v1 and kind List"
+	default:
+		return ""
+	}
 }
 
 // source is an object of the input.
@@ -97,8 +116,10 @@ func (e *evaluation) read(object *manifest.Object) {
 	case operator.Handles(s.APIVersion, s.Kind):
 		e.resources.add(s.namespace, &resource{source: s, Resource: operator.Read(s.Kind, s.Node)})
 		e.examined(s)
-	case group(s.APIVersion) == operator.Group:
-		e.add(s, invalid(providerflags.SubjectResource, "kind", fmt.Sprintf("the operator has no kind %.100q; %s", s.Kind, suggest.Choice(s.Kind, operator.Kinds()))))
+	case s.Kind == "List": // It has no items.
+	case misspelt(s.APIVersion, s.Kind) != "":
+		e.add(s, invalid(providerflags.SubjectResource, "kind", fmt.Sprintf(
+			"no API serves the kind %.100q in %.100q; did you mean %s?", s.Kind, s.APIVersion, misspelt(s.APIVersion, s.Kind))))
 	case s.APIVersion == "" && !e.Render:
 		for _, provider := range operator.ReadValues(s.Node) {
 			s := &source{Object: object, name: provider.Field, field: provider.ValuesField}

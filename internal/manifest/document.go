@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 )
@@ -133,6 +135,18 @@ func (d *document) parse() error {
 	return d.syntaxError(err)
 }
 
+// pasteHint is something that often breaks a file, and what to do about it.
+type pasteHint struct {
+	text []byte
+	fix  string
+}
+
+var pasteHints = []pasteHint{
+	{[]byte("\u00a0"), "replace the no-break space with a plain one"},
+	{[]byte("```"), "remove the Markdown fence"},
+	{[]byte("{{"), "if this is a template, render it first"},
+}
+
 // syntaxError places one of the parser's errors, which name only a line.
 func (d *document) syntaxError(err error) error {
 	line, cause := 1, err.Error()
@@ -149,6 +163,11 @@ func (d *document) syntaxError(err error) error {
 		indent := len(text) - len(bytes.TrimLeft(text, " \t"))
 		if at := bytes.Index(text, []byte("*"+anchor)); isAlias && at >= 0 {
 			line, column, fix = number, at+1, "define the anchor earlier in the same document"
+			break
+		}
+		if hint := slices.IndexFunc(pasteHints, func(h pasteHint) bool { return bytes.Contains(text, h.text) }); hint >= 0 && number <= line+1 && number >= line-1 {
+			before, _, _ := bytes.Cut(text, pasteHints[hint].text)
+			line, column, fix = number, utf8.RuneCount(before)+1, pasteHints[hint].fix
 			break
 		}
 		if number == line {

@@ -18,7 +18,7 @@ const (
 	// MaxSize bounds the bytes of all input together.
 	MaxSize = 128 << 20
 	// maxNodes bounds the values that are parsed, and so the memory.
-	maxNodes = 3_000_000
+	maxNodes = 2_000_000
 	// maxDocuments bounds the documents, parsed or not.
 	maxDocuments = 1_000_000
 	// maxAliased bounds the values that aliases repeat within one document.

@@ -38,16 +38,18 @@ func TestBadInputIsPlacedAndRefused(t *testing.T) {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
 	for name, test := range map[string][2]string{
-		"a tab":          {"a: 1\n---\nb:\n\tc: 1\n", "in.yaml:4:1: not valid YAML"},
-		"Latin-1":        {"a: 1\nb: caf\xe9\n", "in.yaml:2:7: the byte 0xE9"},
-		"no separator":   {"kind: A\nkind: B\n", `in.yaml:2:1: "kind" is given twice`},
-		"a lost anchor":  {"a: &x 1\n---\nb: 1\nc: *x\n", "in.yaml:4:4: not valid YAML"},
-		"an alias cycle": {"a: &x [*x]\n", "in.yaml:1:8: this alias is inside its own anchor"},
-		"an alias bomb":  {bomb, "aliases expand to more than"},
-		"deep YAML":      {"a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "nested more than 200"},
-		"deep JSON":      {strings.Repeat("[", 300) + strings.Repeat("]", 300), "nested more than 200"},
-		"deeper still":   {strings.Repeat("[", 100000), "exceeded max depth"},
-		"many values":    {"[" + strings.Repeat("0,", maxNodes) + "0]", "values to parse"},
+		"a tab":            {"a: 1\n---\nb:\n\tc: 1\n", "in.yaml:4:1: not valid YAML"},
+		"a no-break space": {"a:\u00a0b\nc: 1\n", "in.yaml:1:3: not valid YAML"},
+		"a fence":          {"```yaml\na: 1\n```\n", "remove the Markdown fence"},
+		"Latin-1":          {"a: 1\nb: caf\xe9\n", "in.yaml:2:7: the byte 0xE9"},
+		"no separator":     {"kind: A\nkind: B\n", `in.yaml:2:1: "kind" is given twice`},
+		"a lost anchor":    {"a: &x 1\n---\nb: 1\nc: *x\n", "in.yaml:4:4: not valid YAML"},
+		"an alias cycle":   {"a: &x [*x]\n", "in.yaml:1:8: this alias is inside its own anchor"},
+		"an alias bomb":    {bomb, "aliases expand to more than"},
+		"deep YAML":        {"a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "nested more than 200"},
+		"deep JSON":        {strings.Repeat("[", 300) + strings.Repeat("]", 300), "nested more than 200"},
+		"deeper still":     {strings.Repeat("[", 100000), "exceeded max depth"},
+		"many values":      {"[" + strings.Repeat("0,", maxNodes) + "0]", "values to parse"},
 	} {
 		_, err := new(Reader).Parse("in.yaml", []byte(test[0]))
 		if err == nil || !strings.Contains(err.Error(), test[1]) {

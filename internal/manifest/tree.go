@@ -202,12 +202,16 @@ func Strings(old *yaml.Node, values []string) *yaml.Node {
 	sequence := Append(old)
 	unused := sequence.Content
 	sequence.Content = make([]*yaml.Node, len(values))
+	lastUse := make(map[string]int, len(values))
+	for i, value := range values {
+		lastUse[value] = i
+	}
 	for i, value := range values {
 		at := slices.IndexFunc(unused, func(item *yaml.Node) bool { return item.Value == value })
 		if at != 0 {
 			// An item that is still to come must not be passed over.
 			free := unused
-			if next := slices.IndexFunc(unused, func(item *yaml.Node) bool { return slices.Contains(values[i+1:], item.Value) }); next >= 0 {
+			if next := slices.IndexFunc(unused, func(item *yaml.Node) bool { return lastUse[item.Value] > i }); next >= 0 {
 				free = unused[:next]
 			}
 			if at < 0 || at > len(free) {

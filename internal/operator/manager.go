@@ -197,15 +197,7 @@ func (a *asker) readLeaderElection(le *LeaderElection, at place) {
 	a.ask(retry, "--leader-elect-retry-period", a.seconds(retry, le.RetryPeriod))
 }
 
-// maxEntries is the limit on the flags in one map, as for a tuning.
-const maxEntries = 256
-
 func (a *asker) readMap(args map[string]string, at place, fresh bool) {
-	if len(args) > maxEntries {
-		a.findings = append(a.findings, finding(providerflags.Error, providerflags.CodeInvalidField, at.field,
-			fmt.Sprintf("has %d entries and the limit is %d; remove some", len(args), maxEntries)))
-		return
-	}
 	for _, key := range slices.Sorted(maps.Keys(args)) {
 		a.readEntry(at.entry(key), key, args[key], fresh)
 	}

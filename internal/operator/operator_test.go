@@ -76,6 +76,7 @@ func TestAResourceIsJudgedAlone(t *testing.T) {
 		{"vsphere", `{version: v1.16.1, manifestPatches: [a], ` + patch + `}`, "error invalid-patch spec.patches"},
 		{"azure", `{version: v1.26.0, additionalDeployments: {azureserviceoperator-controller-manager: {deployment: {containers: [{name: manager, args: {--crd-pattern: a}}]}}}}`, ""},
 		{"azure", `{version: v1.26.0, additionalDeployments: {capz-controller-manager: {manager: {verbosity: 2}}}}`, "warning ignored-field spec.additionalDeployments[capz-controller-manager]"},
+		{"vsphere", `{manager: {featureGates: {` + strings.Repeat("A: true,", 257) + `}}}`, "error invalid-field spec.manager.featureGates[A]; error invalid-field spec"},
 		{"digitalocean", `{version: v1.6.0, manager: {maxConcurrentReconciles: 5}}`, "error no-equivalent spec.manager.maxConcurrentReconciles"},
 		{"aws", `{version: v2.11.1, manager: {syncPeriod: 30m}}`, "error broken-rule spec.manager.syncPeriod"},
 	} {

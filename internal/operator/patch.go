@@ -12,6 +12,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	"gopkg.in/yaml.v3"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/capiflags/capiflags/internal/manifest"
 	"github.com/capiflags/capiflags/providerflags"
@@ -58,8 +59,12 @@ func (a *application) applyPatches(p *Resource, r *providerflags.Registry) {
 
 func (a *application) parsePatch(text, field string) *yaml.Node {
 	content, err := manifest.ParseValue("the patch", []byte(text))
+	if isOversized(content) {
+		err = fmt.Errorf("holds a map or a list of more than %d entries, which is the limit; split the patch", maxEntries)
+	}
 	if err != nil {
 		a.report(providerflags.Error, providerflags.CodeInvalidPatch, field, err.Error())
+		return nil
 	}
 	return content
 }
@@ -109,14 +114,15 @@ func (a *application) applyPatch(patch *yaml.Node, names providerflags.Names, fi
 		a.report(providerflags.Warning, providerflags.CodeInvalidPatch, field,
 			"a merge patch replaces the whole list of containers, so this one loses its image and all else; use a JSON patch in spec.patches")
 	}
+	mentioned := sets.New(scalars(patch)...)
 	for _, c := range patched {
 		i := a.containerIndex(c.Name)
 		if i < 0 {
 			continue
 		}
-		before := slices.Concat(a.containers[i].Command, a.containers[i].Args)
+		before := sets.New(slices.Concat(a.containers[i].Command, a.containers[i].Args)...)
 		for _, token := range slices.Concat(c.Command, c.Args) {
-			if !slices.Contains(before, token) || mentions(patch, token) {
+			if !before.Has(token) || mentioned.Has(token) {
 				a.trace(i, token, field)
 			}
 		}
@@ -146,9 +152,12 @@ func isRepeat(before, after []string) bool {
 	return false
 }
 
-func mentions(node *yaml.Node, token string) bool {
-	return node.Kind == yaml.ScalarNode && node.Value == token ||
-		slices.ContainsFunc(node.Content, func(child *yaml.Node) bool { return mentions(child, token) })
+func scalars(node *yaml.Node) []string {
+	values := []string{node.Value}
+	for _, child := range node.Content {
+		values = append(values, scalars(child)...)
+	}
+	return values
 }
 
 // patched returns the Deployment's containers after a patch.

@@ -164,7 +164,11 @@ func Read(kind string, node *yaml.Node) *Resource {
 	for _, problem := range manifest.Decode(node, &object) {
 		p.note(problem)
 	}
-	p.Spec = object.Spec
+	if p.Spec = object.Spec; isOversized(manifest.Get(node, "spec")) {
+		p.Spec = Spec{Version: p.Spec.Version, Type: p.Spec.Type, Name: p.Spec.Name}
+		p.Problems = append(p.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "spec",
+			fmt.Sprintf("holds a map or a list of more than %d entries, which is the limit; remove some", maxEntries)))
+	}
 	if text := manifest.Text(node, "metadata", "annotations", ExpandedAnnotation); text != "" {
 		if err := json.Unmarshal([]byte(text), &p.Expanded); err != nil || p.Expanded == nil || p.Expanded.Workers == "" {
 			p.Expanded = nil
@@ -178,6 +182,10 @@ func Read(kind string, node *yaml.Node) *Resource {
 		name = cmp.Or(p.Spec.Name, name)
 		matches = func(i int) bool { return strings.EqualFold(kinds[i].turtlesType, p.Spec.Type) }
 	}
+	if name == "" && manifest.Text(node, "metadata", "generateName") == "" {
+		p.Problems = append(p.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "metadata.name",
+			"is required, since it says which provider this is; write a name such as vsphere"))
+	}
 	var types []string
 	for i, k := range kinds {
 		if types = append(types, k.turtlesType); matches(i) {
@@ -189,6 +197,20 @@ func Read(kind string, node *yaml.Node) *Resource {
 	p.Problems = append(p.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "spec.type",
 		fmt.Sprintf("%.100q is no provider type; %s", p.Spec.Type, suggest.Choice(p.Spec.Type, types))))
 	return p
+}
+
+// maxEntries is the limit on any map or list of a spec or a patch, as for a tuning.
+const maxEntries = 256
+
+func isOversized(node *yaml.Node) bool {
+	if node == nil {
+		return false
+	}
+	entries := len(node.Content)
+	if node.Kind == yaml.MappingNode {
+		entries /= 2
+	}
+	return entries > maxEntries || slices.ContainsFunc(node.Content, isOversized)
 }
 
 // managerKeys are the keys of spec.manager that people put beside it by mistake.
