@@ -1,7 +1,6 @@
 package providerflags
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -83,5 +82,5 @@ func list(items []string) string {
 	if len(items) < 2 {
 		return strings.Join(items, "")
 	}
-	return fmt.Sprintf("%s and %s", strings.Join(items[:len(items)-1], ", "), items[len(items)-1])
+	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
 }

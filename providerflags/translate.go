@@ -1,10 +1,10 @@
 package providerflags
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"sort"
 	"strconv"
 )
 
@@ -58,7 +58,7 @@ func (r *Registry) newTranslation(req *Request, found resolution) *translation {
 	provider := r.canonical(req.Manager.Provider)
 	return &translation{
 		Request: req, resolution: found, registry: r, provider: provider, entry: r.catalog.entry(provider),
-		flags: map[string]*wish{}, gates: map[string]*wish{},
+		flags: make(map[string]*wish, 16), gates: map[string]*wish{},
 	}
 }
 
@@ -197,21 +197,22 @@ func (t *translation) settings() []Setting {
 		t.addResourceSettings(flags, gates)
 	}
 	settings := make([]Setting, 0, len(flags)+len(gates))
-	for name, w := range flags {
-		f := t.definition(name)
+	for _, name := range slices.Sorted(maps.Keys(flags)) {
+		f, w := t.definition(name), flags[name]
 		settings = append(settings, Setting{
 			Flag: name, Value: w.value, Default: f.Default, Role: f.Role, Removed: w.remove,
 			Subject: w.subject, Source: w.source(),
 		})
 	}
-	for name, w := range gates {
+	for _, name := range slices.Sorted(maps.Keys(gates)) {
+		w := gates[name]
 		s := Setting{Flag: t.gatesFlag().Name, Gate: name, Value: w.value, Role: t.gatesFlag().Role, Subject: w.subject, Source: w.source()}
 		if gate, ok := t.release.gates[name]; ok {
 			s.Default = strconv.FormatBool(gate.Default)
 		}
-		settings = append(settings, s)
+		after := sort.Search(len(settings), func(i int) bool { return settings[i].Flag > s.Flag })
+		settings = slices.Insert(settings, after, s)
 	}
-	slices.SortFunc(settings, func(a, b Setting) int { return cmp.Or(cmp.Compare(a.Flag, b.Flag), cmp.Compare(a.Gate, b.Gate)) })
 	return settings
 }
 
