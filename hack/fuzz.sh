@@ -5,5 +5,5 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 git grep -Eo '^func Fuzz\w+' -- '*_test.go' | while IFS=: read -r file signature; do
-  go test "./$(dirname "$file")" -run '^$' -fuzz "^${signature#func }\$" -fuzztime "${1:?usage: fuzz.sh DURATION}"
+  go test "./$(dirname "$file")" -run '^$' -fuzz "^${signature#func }\$" -fuzzminimizetime 100x -fuzztime "${1:?usage: fuzz.sh DURATION}"
 done
