@@ -111,9 +111,10 @@ func runScenarios(t *testing.T, scenarios map[string]scenario) {
 			plan := s.plan(t)
 			tokens := slices.Concat(plan.Command, plan.Args)
 			got := strings.Join(tokens, " ")
-			if s.want == "=" {
+			switch s.want {
+			case "=":
 				s.want = strings.TrimSpace(s.command + " " + s.args)
-			} else if s.want == "" {
+			case "":
 				s.want = got
 			}
 			if got != s.want {

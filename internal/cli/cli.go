@@ -94,7 +94,7 @@ func printf(w io.Writer, format string, values ...any) error {
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) //nolint:gosec // A descriptor fits an int.
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // paletteFor colours a terminal, unless NO_COLOR says not to.

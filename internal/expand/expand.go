@@ -180,8 +180,8 @@ func (x *expansion) asksToMove(asks []operator.Ask, plan providerflags.Plan, rel
 	electionMoves := slices.ContainsFunc(asks, func(ask operator.Ask) bool { return elects(ask) && crashes(ask) })
 	return slices.DeleteFunc(slices.Clone(asks), func(ask operator.Ask) bool {
 		_, shipped := release.Shipped(strings.TrimPrefix(ask.Flag, "--"))
-		stays := !crashes(ask) && !(electionMoves && elects(ask))
-		return stays && (!x.Ordered || !ask.Unordered || shipped)
+		moves := crashes(ask) || electionMoves && elects(ask) || x.Ordered && ask.Unordered && !shipped
+		return !moves
 	})
 }
 

@@ -85,7 +85,10 @@ func unwrap(text string) []string {
 		if strings.HasPrefix(line, "{") && json.Unmarshal([]byte(line), &record) == nil && record.Log != nil {
 			line = *record.Log
 		}
-		lines = append(lines, colours.ReplaceAllString(strings.TrimRight(line, "\r\n"), ""))
+		if strings.Contains(line, "\x1b") {
+			line = colours.ReplaceAllString(line, "")
+		}
+		lines = append(lines, strings.TrimRight(line, "\r\n"))
 	}
 	return lines
 }
@@ -95,17 +98,17 @@ func pflagEntries(lines []string) []*entry {
 	// Further lines of a usage are indented as far as its first, and may look like flags.
 	column := -1
 	for _, line := range lines {
-		at := pflagLine.FindStringSubmatchIndex(line)
-		if at != nil && (column < 0 || at[4] < column+continuationIndent) {
-			column = at[4]
-			entries = append(entries, &entry{group(line, at, 2), group(line, at, 1), group(line, at, 3), []string{group(line, at, 5)}})
+		switch at := find(pflagLine, line); {
+		case at != nil && (column < 0 || at[4] < column+continuationIndent):
+			e := &entry{group(line, at, 2), group(line, at, 1), group(line, at, 3), []string{group(line, at, 5)}}
 			if group(line, at, 4) != "" {
-				entries[len(entries)-1].typeWord = "optional"
+				e.typeWord = "optional"
 			}
-		} else if len(entries) > 0 && strings.Contains(line, strings.Repeat(" ", continuationIndent)) {
+			column, entries = at[4], append(entries, e)
+		case len(entries) > 0 && strings.Contains(line, strings.Repeat(" ", continuationIndent)):
 			last := entries[len(entries)-1]
 			last.usage = append(last.usage, strings.TrimSpace(line))
-		} else {
+		default:
 			column = -1
 		}
 	}
@@ -126,7 +129,7 @@ func flagEntries(lines []string) []*entry {
 		}
 		column = -1
 		// A flag's usage follows on the next line or, for a one-letter switch, on its own.
-		at := flagLine.FindStringSubmatchIndex(line)
+		at := find(flagLine, line)
 		if at != nil && (at[6] >= 0 && at[3]-at[2] == 1 || i+1 < len(lines) && isFlagUsage(lines[i+1], at[2])) {
 			column = at[2]
 			entries = append(entries, &entry{name: group(line, at, 1), typeWord: group(line, at, 2), usage: []string{group(line, at, 3)}})
@@ -139,6 +142,14 @@ func flagEntries(lines []string) []*entry {
 // column, also after its tab has become spaces.
 func isFlagUsage(line string, column int) bool {
 	return strings.Contains(line, "    \t") || len(line) > column+3 && strings.TrimSpace(line[column-1:column+3]) == ""
+}
+
+// find spares the bulk of a long log the pattern.
+func find(pattern *regexp.Regexp, line string) []int {
+	if !strings.Contains(line, "  -") && !strings.HasPrefix(strings.TrimSpace(line), "-") {
+		return nil
+	}
+	return pattern.FindStringSubmatchIndex(line)
 }
 
 func group(line string, match []int, i int) string {
