@@ -1,12 +1,12 @@
 // Package rollout says how far a Deployment's newest pods have come, and why
-// they fail. A reason is the cluster's text: escape it before showing it.
+// they fail. A reason or message is the cluster's text: escape and bound it
+// before showing it.
 package rollout
 
 import (
 	"cmp"
 	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -94,7 +94,10 @@ func Failure(pods []corev1.Pod) *v1alpha1.Rollout {
 	return nil
 }
 
-const flagName = `(-{1,2}[A-Za-z0-9][-\w.]{0,252})`
+const (
+	flagName = `(-{1,2}[A-Za-z0-9][-\w.]*)`
+	badValue = `invalid (?:argument|value|boolean value) "(?:[^"\\]|\\.)*" for (?:flag )?"?(?:-\w, )?` + flagName
+)
 
 // flagErrors are the ways in which pflag and flag refuse a command line. Only
 // names are taken from a match: the rest may be a value that is none of ours.
@@ -102,8 +105,8 @@ var flagErrors = []struct {
 	pattern func() *regexp.Regexp
 	text    string
 }{
-	{lazily(`(?m)^(?:Error: )?invalid (?:argument|value) ".*" for (?:flag )?"?` + flagName + `.*unrecognized feature gate: (\w{1,253})`), "invalid argument for $1: unrecognized feature gate: $2"},
-	{lazily(`(?m)^(?:Error: )?invalid (?:argument|value|boolean value) ".*" for (?:flag )?"?(?:-\w, )?` + flagName), "invalid argument for $1"},
+	{lazily(badValue + `.*unrecognized feature gate: (\w+)`), "invalid argument for $1: unrecognized feature gate: $2"},
+	{lazily(badValue), "invalid argument for $1"},
 	{lazily(`unknown flag: ` + flagName), "unknown flag: $1"},
 	{lazily(`unknown shorthand flag: '(\w)'`), "unknown shorthand flag: '$1'"},
 	{lazily(`flag provided but not defined: ` + flagName), "flag provided but not defined: $1"},
@@ -113,7 +116,6 @@ var flagErrors = []struct {
 
 // flagError finds the parser's complaint in a container's termination message.
 func flagError(message string) string {
-	message = strings.ReplaceAll(message, "\r", "\n")
 	for _, known := range flagErrors {
 		if match := known.pattern().FindStringSubmatchIndex(message); match != nil {
 			return string(known.pattern().ExpandString(nil, known.text, message, match))

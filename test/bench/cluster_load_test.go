@@ -23,7 +23,7 @@ func tenProviders(b *testing.B) func(int) *appsv1.Deployment {
 	var releases []v1alpha1.ProviderFlagSetSpec
 	for _, provider := range registry.Providers() {
 		versions := registry.Versions(provider)
-		if len(versions) == 0 {
+		if len(versions) == 0 || provider == controlplane.ManagerName {
 			continue
 		}
 		release, err := registry.Release(provider, versions[len(versions)-1])
@@ -38,7 +38,10 @@ func tenProviders(b *testing.B) func(int) *appsv1.Deployment {
 	}
 	return func(i int) *appsv1.Deployment {
 		r := releases[i*len(releases)/10]
-		return controlplane.Deployment(fleetNamespace(i), "controller-manager", r.Provider, "example.com/manager:"+r.Version)
+		names := registry.Names(r.Provider)
+		d := controlplane.Deployment(fleetNamespace(i), names.Deployments[0], r.Provider, "example.com/manager:"+r.Version)
+		d.Spec.Template.Spec.Containers[0].Name = names.Containers[0]
+		return d
 	}
 }
 
