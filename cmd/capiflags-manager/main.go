@@ -33,9 +33,10 @@ import (
 
 const name = "capiflags-manager"
 
-// maxVerbosity stops short of the levels at which client-go logs whole
+// maxVerbosity stops short of 5, at which controller-runtime dumps its queues
+// without holding their lock, and of the levels at which client-go logs whole
 // objects, and so providers' arguments.
-const maxVerbosity = 5
+const maxVerbosity = 4
 
 // gcPercent halves the garbage that may pile up. The live heap is a few MiB,
 // so the extra collections cost little.
