@@ -43,6 +43,9 @@ func (t *translation) advise(settings []Setting) {
 	for _, at := range sources {
 		t.report(Warning, CodeBelowDefault, at, "is below the default of "+list(lowered[at])+"; raise it unless you mean to slow the provider")
 	}
+	if i := slices.IndexFunc(settings, func(s Setting) bool { return s.Gate != "" }); i >= 0 && t.gatesFlag().caution != "" {
+		t.report(Note, CodeCaution, t.gateValue(settings[i].Gate).origin, "take care with --"+t.gatesFlag().Name+": "+t.gatesFlag().caution)
+	}
 	t.adviseOnProbes()
 	t.adviseOnProxy()
 }

@@ -102,12 +102,16 @@ func hasGate(r catalogfile.Release, name string) bool {
 }
 
 // Describe fills in what the catalog knows of a learnt flag set's flags:
-// their roles, their Kinds, and which are ineffective or protected.
+// their roles, their Kinds, and which are ineffective or protected. It leaves
+// out a default that does not fit its type.
 func (r *Registry) Describe(spec v1alpha1.ProviderFlagSetSpec) v1alpha1.ProviderFlagSetSpec {
 	described := *spec.DeepCopy()
 	described.Version = spellVersion(spec.Version)
 	e := r.catalog.entry(r.canonical(spec.Provider))
 	for i, f := range described.Flags {
+		if (&flag{Flag: f}).expects(f.Default) != "" {
+			f.Default = "" // It was misread, or only describes the default.
+		}
 		described.Flags[i] = *e.describe(f, ceiling(described.Version), true).DeepCopy()
 	}
 	return described

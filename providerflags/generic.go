@@ -60,10 +60,12 @@ func (t *translation) translateGenericFlags(tuning tuning) {
 	var insecure *argument
 	for i := range t.line.flags {
 		a := &t.line.flags[i]
-		if a.flag != nil || !t.isGeneric(a.name) || t.line.last(a.name) != a || tuning.removes(a.name) {
+		if a.flag != nil || !t.isGeneric(a.name) || t.line.last(a.name) != a {
 			continue
 		}
 		switch role := genericRoles[a.name]; {
+		case names(tuning.removals, a.name), names(tuning.flags, a.name) && t.mayHaveGained(a.name):
+			// The tuning deals with it by name.
 		case a.name == insecureFlag:
 			insecure = a
 		case role != "":
@@ -197,12 +199,21 @@ func (t *translation) fitsEquivalent(a *argument, f *flag, value string) bool {
 // specific flag, which beats the generic one.
 func (t *translation) yieldsToSpecific(generic *argument, f *flag, value string) bool {
 	specific := t.line.last(f.Name)
-	if specific == nil || t.isShipped(specific) {
+	if specific == nil || t.isShipped(specific) && t.originOf(specific).subject == SubjectDeployment {
 		return false
 	}
-	if !f.same(specific.value, value) {
-		t.report(Note, CodeOverridden, t.genericOrigin(generic), fmt.Sprintf(
-			"--%s is given too and keeps its own value; remove it to let %s decide", f.Name, dashed(generic.name)))
+	severity := Warning
+	if generic.name == fanOutFlag {
+		severity = Note // An exception from the fan-out is most likely meant.
+	}
+	switch {
+	case f.same(specific.value, value):
+	case t.isShipped(specific):
+		t.report(Warning, CodeCaution, t.originOf(specific), fmt.Sprintf("is the value that %s ships, so the capiflags webhook, "+
+			"which sees only arguments, would let %s override it; in the cluster, set it in a ProviderTuning", t.release, dashed(generic.name)))
+	default:
+		t.report(severity, CodeOverridden, t.genericOrigin(generic), fmt.Sprintf(
+			"%s does not reach --%s, which is given too and keeps its own value; remove one of them if that is not meant", dashed(generic.name), f.Name))
 	}
 	return true
 }

@@ -51,8 +51,14 @@ func (r *Registry) identify(w Workload) (sighting, bool) {
 	if w.Label != "" {
 		return r.likeliest(w, []string{w.Label}, byContainerName)
 	}
-	unlabelled := slices.DeleteFunc(slices.Clone(r.catalog.names), func(p string) bool { return !r.catalog.index[p].Unlabelled })
-	return r.likeliest(w, unlabelled, byDeployment)
+	// A name that two providers use tells nothing on its own.
+	namesakes := slices.DeleteFunc(slices.Clone(r.catalog.names), func(p string) bool {
+		return !slices.Contains(r.catalog.index[p].Deployments, w.Name)
+	})
+	if len(namesakes) != 1 || !r.catalog.index[namesakes[0]].Unlabelled {
+		return sighting{}, false
+	}
+	return r.likeliest(w, namesakes, byDeployment)
 }
 
 // likeliest picks among providers. Those that tie run the same program, so a

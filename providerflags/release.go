@@ -136,6 +136,17 @@ func (r *Release) Shipped(name string) (value string, ok bool) {
 	return value, ok
 }
 
+// ManagerNames returns what the release's own manifest calls the manager's
+// Deployment and container. Either is empty where it is the first of [Names].
+func (r *Release) ManagerNames() (deployment, container string) {
+	for _, shipped := range r.entry.own.Shipped {
+		if shipped.Versions.Contains(r.basis) {
+			deployment, container = cmp.Or(shipped.Deployment, deployment), cmp.Or(shipped.Container, container)
+		}
+	}
+	return deployment, container
+}
+
 // ShipsArguments reports whether the release's own manifest is known to give
 // the manager any args.
 func (r *Release) ShipsArguments() bool { return len(r.shipped) > 0 }

@@ -46,6 +46,9 @@ func TestConfidenceDecidesWhatIsRejected(t *testing.T) {
 		"assumed, but not the operator's flag": {
 			release: "infrastructure-vsphere@v1.99.0", tuning: `{flags: {max-concurrent-reconciles: 5}}`, want: "=", warnings: "assumed-release unknown-flag",
 		},
+		"assumed, and with no other way to say it": {
+			release: "infrastructure-linode-linode@v0.99.0", args: "--sync-period=1m", tuning: `{flags: {sync-period: 5m}}`, want: "--sync-period=5m", warnings: "assumed-release unknown-flag",
+		},
 		"unknown": {
 			release: "infrastructure-acme@v1.0.0", args: "--max-concurrent-reconciles=5", tuning: `{verbosity: 2}`, want: "=",
 			warnings: "unknown-release", says: []string{"ProviderFlagSet"}, confidence: providerflags.Unknown,

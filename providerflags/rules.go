@@ -66,9 +66,13 @@ func (t *translation) enforceRules() {
 	}
 	for _, rule := range t.release.rules {
 		message, operands := t.breach(rule)
-		for _, subject := range []Subject{SubjectResource, SubjectDeployment} {
+		severity := Error
+		if !t.certain(operands) {
+			severity = Warning
+		}
+		for _, subject := range []Subject{SubjectTuning, SubjectResource, SubjectDeployment} {
 			if i := indexOfSubject(operands, subject); i >= 0 {
-				t.report(Error, CodeBrokenRule, operands[i].origin, message)
+				t.report(severity, CodeBrokenRule, operands[i].origin, message)
 				break
 			}
 		}
@@ -79,7 +83,7 @@ func (t *translation) withdrawOne() bool {
 	for _, rule := range t.release.rules {
 		message, operands := t.breach(rule)
 		i := indexOfSubject(operands, SubjectTuning)
-		if i < 0 {
+		if i < 0 || !t.certain(operands) {
 			continue
 		}
 		culprit, wishes := operands[i], t.flags
@@ -93,6 +97,14 @@ func (t *translation) withdrawOne() bool {
 		return true
 	}
 	return false
+}
+
+// certain reports whether a breach rests on no variable whose value is unknown.
+func (t *translation) certain(operands []operand) bool {
+	return !slices.ContainsFunc(operands, func(o operand) bool {
+		_, known := t.presumed(o.value)
+		return !known
+	})
 }
 
 func indexOfSubject(operands []operand, subject Subject) int {
@@ -122,7 +134,7 @@ func (t *translation) breach(rule catalogfile.Rule) (string, []operand) {
 	}
 	for _, gate := range slices.DeleteFunc([]string{rule.WhenGate, rule.AndGate}, func(name string) bool { return name == "" }) {
 		when := t.gateValue(gate)
-		if on, known := t.truth(when); !known || !on {
+		if on, _ := t.truth(when); !on && t.certain([]operand{when}) {
 			return "", nil
 		}
 		conditions, operands = append(conditions, "the gate "+gate+" is on"), append(operands, when)

@@ -92,6 +92,14 @@ func TestAResourceThatAsksForTheImpossibleIsRejected(t *testing.T) {
 	}
 }
 
+func TestAValueThatAResourceStatesIsNotTakenForShipped(t *testing.T) {
+	req := request("bootstrap-rke2@v0.25.0", "--concurrency=10", "--max-concurrent-reconciles=20")
+	req.Origins.Args = map[string]string{"--concurrency=10": "spec.deployment"}
+	if plan := providerflags.Builtin().Translate(req); !slices.Equal(plan.Args, []string{"--concurrency=10"}) || codes(plan.Findings, providerflags.Warning) != "caution" {
+		t.Fatal(plan.Args, said(plan.Findings))
+	}
+}
+
 func TestArgumentsAreReadAsTheProviderReadsThem(t *testing.T) {
 	runScenarios(t, map[string]scenario{
 		"two tokens":                {release: vsphere, args: "--sync-period 10m --v 4", tuning: `{verbosity: 2}`, want: "--sync-period 10m --v 2"},
@@ -104,7 +112,7 @@ func TestArgumentsAreReadAsTheProviderReadsThem(t *testing.T) {
 		"a bare switch turned off":  {release: vsphere, args: "--leader-elect --v=1", tuning: `{flags: {leader-elect: false}}`, want: "--leader-elect=false --v=1"},
 		"the last repeat counts":    {release: vsphere, args: "--v=1 --v=2", tuning: `{verbosity: 3}`, want: "--v=1 --v=3"},
 		"every repeat must parse":   {release: vsphere, args: "--v=x --v=2", want: "=", errors: "invalid-value"},
-		"a list is replaced whole":  {release: aws, args: "--disable-controllers=a --disable-controllers=b", tuning: `{flags: {disable-controllers: c}}`, want: "--disable-controllers=c"},
+		"a list is replaced whole":  {release: aws, args: "--tls-cipher-suites=a --tls-cipher-suites=b", tuning: `{flags: {tls-cipher-suites: c}}`, want: "--tls-cipher-suites=c"},
 		"nothing after --":          {release: vsphere, args: "-- --bogus --v=1", tuning: `{verbosity: 2}`, want: "--v=2 -- --bogus --v=1"},
 		"flag stops at a word":      {release: linode, args: "--leader-elect true --bogus", tuning: `{verbosity: 2}`, want: "--leader-elect --zap-log-level=2 true --bogus", warnings: "stray-argument"},
 		"a key without dashes":      {release: vsphere, args: "watch-filter=a", want: "=", warnings: "stray-argument"},
@@ -137,8 +145,12 @@ func TestGatesMergeKeyByKey(t *testing.T) {
 		"removed":             {release: core, tuning: `{featureGates: {ClusterResourceSet: true}}`, want: "=", errors: "unknown-gate", says: []string{"removed in v1.12.0"}},
 		"a variable's name":   {release: core, tuning: `{featureGates: {EXP_MACHINE_POOL: true}}`, errors: "unknown-gate", says: []string{`"MachinePool"`}},
 		"locked":              {release: "infrastructure-azure@v1.26.0", tuning: `{featureGates: {AKS: false}}`, want: "=", errors: "locked-gate"},
-		"none to set":         {release: linode, tuning: `{featureGates: {A: true}}`, want: "=", errors: "no-equivalent"},
-		"two in one name":     {release: "cluster-api@v1.99.0", tuning: `{featureGates: {"A=true,B": true}}`, want: "=", errors: "invalid-name", warnings: "assumed-release"},
+		"a parser of its own": {
+			release: "bootstrap-k0sproject-k0smotron@v2.1.0", args: `--feature-gates=${GATES:=""}`, tuning: `{featureGates: {CloudInitVars: true}}`,
+			want: "--feature-gates=CloudInitVars=true", says: []string{"K0SMOTRON_FEATURE_GATES"},
+		},
+		"none to set":     {release: linode, tuning: `{featureGates: {A: true}}`, want: "=", errors: "no-equivalent"},
+		"two in one name": {release: "cluster-api@v1.99.0", tuning: `{featureGates: {"A=true,B": true}}`, want: "=", errors: "invalid-name", warnings: "assumed-release"},
 	})
 }
 
@@ -154,6 +166,8 @@ func TestEveryProblemIsReportedAndTheRestApplied(t *testing.T) {
 		"gone and back":      {release: "cluster-api@v1.7.0", tuning: `{flags: {bogus: 1}}`, args: "--webhook-cert-name=a", errors: "unknown-flag unknown-flag", says: []string{"removed in v1.7.0, back in v1.7.2"}},
 		"a misspelt Kind":    {release: vsphere, tuning: `{concurrency: {VSphereMachin: 3}}`, errors: "unknown-kind", says: []string{"--vspheremachine-concurrency"}},
 		"a type's range":     {release: linode, tuning: `{kubeAPI: {qps: 20.5}}`, want: "=", errors: "invalid-value"},
+		"choices":            {release: linode, tuning: `{verbosity: 200, flags: {zap-encoder: JSON, zap-time-encoding: foo}}`, want: "--zap-encoder=JSON", errors: "invalid-value invalid-value"},
+		"choices in a list":  {release: core, tuning: `{flags: {skip-crd-migration-phases: "CleanupManagedFields,Bogus"}}`, want: "=", errors: "invalid-value"},
 		"a list":             {release: vsphere, tuning: `{flags: {watch-filter: [a]}}`, want: "=", errors: "invalid-value"},
 		"set twice":          {release: vsphere, tuning: `{flags: {v: 1, --v: 2}}`, errors: "contradiction"},
 		"set and removed":    {release: vsphere, tuning: `{flags: {v: 1}, removeFlags: [v]}`, errors: "contradiction"},
@@ -171,6 +185,7 @@ func TestRulesBetweenValues(t *testing.T) {
 		"a gate lifts it":         {release: aws, args: "--feature-gates=EKS=true", tuning: `{syncPeriod: 30m, featureGates: {EKS: false}}`, want: "--feature-gates=EKS=false --sync-period=30m"},
 		"so does its whole stage": {release: aws, args: "--feature-gates=AllBeta=false", tuning: `{syncPeriod: 30m}`, has: "--sync-period=30m"},
 		"a variable's default":    {release: aws, args: "--feature-gates=EKS=${CAPA_EKS:=true}", tuning: `{syncPeriod: 30m}`, errors: "broken-rule", says: []string{"explicitly"}},
+		"a variable without one":  {release: aws, args: "--feature-gates=EKS=$(EKS)", tuning: `{syncPeriod: 30m}`, has: "--sync-period=30m", warnings: "broken-rule", says: []string{"explicitly"}},
 		"an installer's stays":    {release: aws, args: "--sync-period=1800s", want: "=", errors: "broken-rule"},
 		"a gate needs another":    {release: core, tuning: `{featureGates: {PriorityQueue: false}}`, want: "=", errors: "broken-rule", says: []string{"ReconcilerRateLimiting"}},
 		"both may go":             {release: core, tuning: `{featureGates: {PriorityQueue: false, ReconcilerRateLimiting: false}}`},
@@ -221,7 +236,7 @@ func TestEquivalentIgnoresOnlyWhatTheParserDoes(t *testing.T) {
 		{"--feature-gates=EKS=true,ROSA=false", "--feature-gates=ROSA=false --feature-gates=EKS=true"}: true,
 		{"--v=1 --v=2", "--v=2 --v=1"}:                                                                 false,
 		{"--v=x --v=2", "--v=2"}:                                                                       false,
-		{"--disable-controllers=a --disable-controllers=b", "--disable-controllers=b"}:                 false,
+		{"--tls-cipher-suites=a --tls-cipher-suites=b", "--tls-cipher-suites=b"}:                       false,
 		{"--watch-filter a --namespace b", "--watch-filter b --namespace a"}:                           false,
 		{"--v=1 -- --leader-elect", "--leader-elect -- --v=1"}:                                         false,
 		{"--v=1 $(EXTRA)", "$(EXTRA) --v=1"}:                                                           false,

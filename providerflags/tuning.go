@@ -34,8 +34,8 @@ type namedSetting struct {
 	origin
 }
 
-func (tn tuning) removes(name string) bool {
-	return slices.ContainsFunc(tn.removals, func(s namedSetting) bool { return s.name == name })
+func names(settings []namedSetting, name string) bool {
+	return slices.ContainsFunc(settings, func(s namedSetting) bool { return s.name == name })
 }
 
 // readTuning reports and leaves out what no release could accept.
@@ -219,8 +219,7 @@ func (t *translation) layFlag(s namedSetting) {
 	case f != nil && !t.fits(f, s.value, s.origin):
 		return
 	case f == nil:
-		// A release that is only assumed may have gained any flag, but hardly the operator's.
-		passed := t.confidence != Verified && !t.isGeneric(s.name)
+		passed := t.mayHaveGained(s.name)
 		t.report(t.unknownName(), CodeUnknownFlag, s.origin, t.whyUnknownFlag(s.name)+t.fate(passed))
 		if !passed {
 			return
@@ -229,6 +228,13 @@ func (t *translation) layFlag(s namedSetting) {
 	if t.mayChange(s.name, s.origin) {
 		t.wishFlag(s.name, wish{value: s.value, origin: s.origin})
 	}
+}
+
+// mayHaveGained reports whether the real release may have a flag that the
+// assumed one lacks. It will hardly have a generic one beside its equivalent.
+func (t *translation) mayHaveGained(name string) bool {
+	role := genericRoles[name]
+	return t.confidence != Verified && (!t.isGeneric(name) || role != "" && len(t.release.serving(role)) == 0 && role != v1alpha1.RoleMetricsAddress)
 }
 
 // fate says, where the finding is only a warning, what became of the setting.

@@ -14,6 +14,9 @@ func (r *Registry) Upgrade(req Request, to string) Plan {
 	before := r.reading(&req)
 	after := r.newTranslation(&req, r.resolveVersion(before.provider, spellVersion(to), true))
 	plan := after.run()
+	if i := slices.IndexFunc(plan.Findings, func(f Finding) bool { return f.Code == CodeUnknownRelease }); i >= 0 {
+		plan.Findings[i].Severity = Error // A check that checks nothing must not pass.
+	}
 	if after.release == nil || before.confidence == Unknown {
 		return plan
 	}
@@ -35,7 +38,7 @@ func (r *Registry) Upgrade(req Request, to string) Plan {
 	for _, d := range Diff(before.release, after.release) {
 		if d.Change == DefaultChanged && after.leavesAtDefault(d, plan) {
 			plan.Findings = append(plan.Findings, Finding{Warning, CodeDefaultMoves, at.subject, at.field, fmt.Sprintf(
-				"the default of %s moves from %s to %s in %s; set it to keep the old value", d.subject(), plain(d.From), plain(d.To), d.In)})
+				"the default of %s moves from %s to %s in %s; set it if you rely on the old one", d.subject(), plain(d.From), plain(d.To), d.In)})
 		}
 	}
 	return plan

@@ -37,7 +37,7 @@ var zapLevels = []string{"debug", "info", "error", "panic"}
 // expects returns "" when the program starts with this value, and otherwise
 // what it wants.
 func (f *flag) expects(value string) string {
-	if f.values != nil && !slices.Contains(f.values, f.canonical(value)) {
+	if !f.allows(value) {
 		return strings.Join(f.values, " or ") + ", as with anything else the program exits"
 	}
 	var err error
@@ -84,6 +84,21 @@ func (f *flag) expects(value string) string {
 	return wanted
 }
 
+// allows reports whether a value, or each item of a list, is among the flag's
+// choices. Some programs ignore letter case, so that is not held against it.
+func (f *flag) allows(value string) bool {
+	if f.values == nil {
+		return true
+	}
+	items := []string{f.canonical(value)}
+	if f.Type == v1alpha1.TypeStringSlice {
+		items = strings.FieldsFunc(value, func(c rune) bool { return c == ',' || c == '"' })
+	}
+	return !slices.ContainsFunc(items, func(item string) bool {
+		return !slices.ContainsFunc(f.values, func(choice string) bool { return strings.EqualFold(choice, item) })
+	})
+}
+
 // expectsInRange is the second test of a value that parses: it returns "" when
 // the value makes sense for the flag's purpose, and otherwise what would.
 func (f *flag) expectsInRange(value string) string {
@@ -100,6 +115,9 @@ func (f *flag) expectsInRange(value string) string {
 	case v1alpha1.RoleVerbosity, v1alpha1.RoleKubeAPIBurst:
 		if isNumber && n < 0 {
 			return "a number that is not negative"
+		}
+		if f.Type == v1alpha1.TypeZapLevel && n > math.MaxInt8 {
+			return "a level up to 127, past which zap wraps round"
 		}
 	case v1alpha1.RoleKubeAPIQPS:
 		if math.IsNaN(n) || math.IsInf(n, 0) {

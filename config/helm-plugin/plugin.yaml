@@ -4,7 +4,9 @@ name: capiflags
 version: 0.1.0
 runtime: subprocess
 runtimeConfig:
-  platformCommand:
   # Helm appends --post-renderer-args: tuning files and flags.
-  - command: capiflags
+  platformCommand:
+  - command: ${HELM_PLUGIN_DIR}/render.sh
+  - os: windows
+    command: capiflags
     args: [render, "-"]

@@ -135,6 +135,10 @@ type Rule struct {
 type Shipped struct {
 	Versions Range             `yaml:"versions"`
 	Flags    map[string]string `yaml:"flags"`
+	// Deployment and Container are the manager's names, where they are not the
+	// first of its [Identity].
+	Deployment string `yaml:"deployment"`
+	Container  string `yaml:"container"`
 }
 
 // Revision orders catalogs, so that an older one never undoes a newer one's work.

@@ -22,8 +22,10 @@ type Source struct {
 }
 
 // Stated is a command line that is written down and not read from each
-// release's source. Its releases are therefore partial.
+// release's source.
 type Stated struct {
 	Parser v1alpha1.Parser `yaml:"parser"`
 	Flags  map[string]Flag `yaml:"flags"`
+	// Confirmed lists the releases whose source it was compared with. The rest are partial.
+	Confirmed []string `yaml:"confirmed"`
 }

@@ -174,7 +174,10 @@ func readRelease(repository *gittree.Repository, tag tag, from catalogfile.Sourc
 	}
 	var r reading
 	if from.Stated != nil {
-		r.Parser, r.Flags, r.unresolved = from.Stated.Parser, from.Stated.Flags, []string{"its flags are stated, not read"}
+		r.Parser, r.Flags = from.Stated.Parser, from.Stated.Flags
+		if !slices.Contains(from.Stated.Confirmed, tag.version) {
+			r.unresolved = []string{"its flags are stated, not read"}
+		}
 	} else {
 		result, err := source.Read(tree, source.Options{Main: from.Main, Tags: from.Tags, Cache: cache})
 		if err != nil {

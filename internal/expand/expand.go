@@ -33,6 +33,12 @@ func Run(registry *providerflags.Registry, files []*manifest.File, options Optio
 	result := &evaluate.Result{}
 	for _, file := range files {
 		for _, object := range file.Objects {
+			if object.Kind == "" && len(operator.ReadValues(object.Node)) > 0 {
+				result.Findings = append(result.Findings, evaluate.Finding{Place: evaluate.Place{Position: object.Position(nil)}, Finding: providerflags.Finding{
+					Severity: providerflags.Warning, Code: providerflags.CodeIgnoredField, Subject: providerflags.SubjectResource,
+					Message: "expand does not rewrite a chart's values; expand what `helm template` prints, and copy its deployment block here",
+				}})
+			}
 			if !operator.Handles(object.APIVersion, object.Kind) {
 				continue
 			}
@@ -136,6 +142,11 @@ func (x *expansion) expandManager(i int) error {
 		return nil
 	}
 
+	// On a guess, a setting is not taken out of someone's file.
+	if plan.Confidence != providerflags.Verified && slices.ContainsFunc(plan.Findings, func(f providerflags.Finding) bool { return f.Code == providerflags.CodeDroppedFlag }) {
+		return errUnpinned
+	}
+
 	moved := x.asksToMove(outcome.Asks, plan, release)
 	if len(moved) == 0 {
 		return nil
@@ -161,6 +172,7 @@ func (x *expansion) expandManager(i int) error {
 		}
 	}
 	if i == 0 {
+		x.pruneContainer(container)
 		x.remember(resource.Spec.Version, moved, flags)
 	}
 	x.wrote = x.wrote || slices.ContainsFunc(plan.Findings, needsUs)
@@ -212,14 +224,16 @@ func (x *expansion) setArgument(base []string, container, flag, value string) {
 	x.node = manifest.Set(x.node, manifest.String(value), append(x.containerPath(base, container), "args", flag)...)
 }
 
-// removeArgument also removes a container's entry that is left with only its name.
 func (x *expansion) removeArgument(container, flag string) {
-	path := x.containerPath([]string{"spec"}, container)
-	if path == nil {
-		return
+	if path := x.containerPath([]string{"spec"}, container); path != nil {
+		x.node = manifest.Delete(x.node, append(path, "args", flag)...)
+		x.pruneContainer(container)
 	}
-	x.node = manifest.Delete(x.node, append(slices.Clone(path), "args", flag)...)
-	if len(manifest.Get(x.node, path...).Content) == 2 {
+}
+
+// pruneContainer removes a container's entry that is left with only its name.
+func (x *expansion) pruneContainer(container string) {
+	if path := x.containerPath([]string{"spec"}, container); path != nil && len(manifest.Get(x.node, path...).Content) == 2 {
 		x.node = manifest.Delete(x.node, path...)
 	}
 }

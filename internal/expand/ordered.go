@@ -1,6 +1,7 @@
 package expand
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -52,7 +53,8 @@ func (x *expansion) layoutOf(release *providerflags.Release) (layout, error) {
 	if names.SidecarFirst || len(names.Deployments) == 0 {
 		return layout{}, fmt.Errorf("a patch names the container by its place, which is not on record for %s; pass its components too", release)
 	}
-	return layout{deployment: names.Deployments[0], hasArgs: release.ShipsArguments()}, nil
+	deployment, _ := release.ManagerNames()
+	return layout{deployment: cmp.Or(deployment, names.Deployments[0]), hasArgs: release.ShipsArguments()}, nil
 }
 
 // order moves the manager's map of arguments into a patch. Flags that the

@@ -111,7 +111,7 @@ func (e *editor) replace(raw, want *yaml.Node, at slot) {
 		e.edits = append(e.edits, edit{start, end, e.block(want, at.key.Column+1)})
 	default:
 		// A comment after the old value stays on the key's line.
-		colon := e.skip(e.end(at.key), "") + 1
+		colon := min(e.skip(e.end(at.key), "")+1, len(e.spans.text))
 		end = max(end, colon)
 		text := e.afterColon(want, at.key.Column-1)
 		if lineEnd, _ := lineEnd(e.spans.text, end); strings.HasPrefix(text, e.newline) {

@@ -48,7 +48,7 @@ func (r *Reader) Load(paths []string, stdin io.Reader) ([]*File, error) {
 }
 
 // list returns a path itself, or a folder's manifests in the order of their
-// names. Hidden files and folders are passed over.
+// names. Hidden files and folders are passed over, and so are a chart's templates.
 func list(path string) ([]string, error) {
 	if path == StandardInput {
 		return []string{path}, nil
@@ -65,7 +65,7 @@ func list(path string) ([]string, error) {
 		switch hidden := name != "." && strings.HasPrefix(filepath.Base(name), "."); {
 		case err != nil:
 			return unreadable(filepath.Join(path, name), err)
-		case hidden && entry.IsDir():
+		case entry.IsDir() && (hidden || name != "." && isChartTemplates(filepath.Join(path, name))):
 			return fs.SkipDir
 		case !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
 			names = append(names, filepath.Join(path, name))
@@ -76,6 +76,14 @@ func list(path string) ([]string, error) {
 		err = fmt.Errorf("%s: the folder has no .yaml, .yml or .json files; name one that has", path)
 	}
 	return names, err
+}
+
+func isChartTemplates(folder string) bool {
+	if filepath.Base(folder) != "templates" {
+		return false
+	}
+	_, err := os.Stat(filepath.Join(filepath.Dir(folder), "Chart.yaml"))
+	return err == nil
 }
 
 func unreadable(path string, err error) error {

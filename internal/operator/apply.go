@@ -165,12 +165,17 @@ func (a *application) trace(container int, argument, field string) {
 
 func (a *application) setAll(container int, asks []Ask) {
 	if len(asks) > 0 && container != a.Manager {
-		a.report(providerflags.Note, providerflags.CodeUnknownRelease, asks[0].Field, fmt.Sprintf(
+		severity := providerflags.Note
+		if slices.ContainsFunc(asks, func(ask Ask) bool { return !ask.Unordered }) {
+			severity = providerflags.Warning // The operator's generic flags suit few programs.
+		}
+		a.report(severity, providerflags.CodeUnknownRelease, asks[0].Field, fmt.Sprintf(
 			"goes to the container %q of %q, which is not a provider's manager, so its flags are not checked",
 			a.containers[container].Name, a.Deployment.Workload.Name))
 	}
 	for _, ask := range asks {
 		if !ask.Fresh || !a.collides(container, ask) {
+			a.warnOfLostGates(container, ask)
 			a.set(container, ask)
 		}
 	}
@@ -197,6 +202,16 @@ func (a *application) set(container int, ask Ask) {
 	}
 	a.Asks = append(a.Asks, ask)
 }
+
+// warnOfLostGates reports a list of gates that replaces the shipped one, where manager.featureGates would merge.
+func (a *application) warnOfLostGates(container int, ask Ask) {
+	if i := a.find(container, gatesFlag); ask.Flag == gatesFlag && i >= 0 && strings.Count(a.containers[container].Args[i], ",") > strings.Count(ask.Value, ",") {
+		a.report(providerflags.Warning, providerflags.CodeCaution, ask.Field,
+			"replaces all the gates that the Deployment has, and the others return to their defaults; use manager.featureGates, which merges")
+	}
+}
+
+const gatesFlag = "--feature-gates"
 
 func sameDuration(a, b string) bool {
 	x, errX := time.ParseDuration(a)
@@ -233,7 +248,6 @@ func (a *application) mergeGates(container int, gates map[string]Ask) {
 	if len(gates) == 0 {
 		return
 	}
-	const flag = "--feature-gates"
 	values := map[string]string{}
 	for name, ask := range gates {
 		if values[name] = ask.Value; container == a.Manager {
@@ -241,14 +255,14 @@ func (a *application) mergeGates(container int, gates map[string]Ask) {
 		}
 	}
 	args := &a.containers[container].Args
-	i := a.find(container, flag)
+	i := a.find(container, gatesFlag)
 	if i < 0 {
-		i, *args = len(*args), append(*args, flag+"=")
+		i, *args = len(*args), append(*args, gatesFlag+"=")
 		first := gates[slices.Min(slices.Collect(maps.Keys(gates)))]
 		a.trace(container, (*args)[i], first.Field)
 	}
 	field, asked := a.Origins.Args[(*args)[i]]
-	if (*args)[i] = flag + "=" + providerflags.MergeGates((*args)[i][len(flag)+1:], values); asked {
+	if (*args)[i] = gatesFlag + "=" + providerflags.MergeGates((*args)[i][len(gatesFlag)+1:], values); asked {
 		a.trace(container, (*args)[i], field)
 	}
 }

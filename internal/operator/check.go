@@ -1,6 +1,7 @@
 package operator
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -18,12 +19,17 @@ func (p *Resource) StandIns(r *providerflags.Registry) []Deployment {
 	if len(names.Deployments) > 0 {
 		main.Workload.Name = names.Deployments[0]
 	}
-	// A container's name may have changed between releases.
+	// The names may have changed between releases. Without a version, any will do.
 	container := names.Containers[0]
 	for _, c := range p.Spec.Deployment.Containers {
 		if slices.Contains(names.Containers, c.Name) {
 			container = c.Name
 		}
+	}
+	pinned := providerflags.Request{Manager: providerflags.Manager{Provider: p.Provider}, Alone: true, Version: p.PinnedVersion()}
+	if release, _ := r.Resolve(pinned); release != nil {
+		deployment, name := release.ManagerNames()
+		main.Workload.Name, container = cmp.Or(deployment, main.Workload.Name), cmp.Or(name, names.Containers[0])
 	}
 	main.Workload.Containers = []providerflags.Container{{Name: container}}
 

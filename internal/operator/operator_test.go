@@ -77,6 +77,9 @@ func TestAResourceIsJudgedAlone(t *testing.T) {
 		{"azure", `{version: v1.26.0, additionalDeployments: {azureserviceoperator-controller-manager: {deployment: {containers: [{name: manager, args: {--crd-pattern: a}}]}}}}`, ""},
 		{"azure", `{version: v1.26.0, additionalDeployments: {capz-controller-manager: {manager: {verbosity: 2}}}}`, "warning ignored-field spec.additionalDeployments[capz-controller-manager]"},
 		{"vsphere", `{manager: {featureGates: {` + strings.Repeat("A: true,", 257) + `}}}`, "error invalid-field spec.manager.featureGates[A]; error invalid-field spec"},
+		{"azure", `{version: v1.26.0, additionalDeployments: {aso: {manager: {maxConcurrentReconciles: 2}}}}`, "warning unknown-release spec.additionalDeployments[aso].manager.maxConcurrentReconciles"},
+		{"kubekey", `{version: v3.1.12, deployment: {containers: [{name: manager}]}}`, ""},
+		{"kubekey", `{version: v4.0.6, deployment: {containers: [{name: manager}]}}`, "error unknown-container spec.deployment.containers[0].name"},
 		{"digitalocean", `{version: v1.6.0, manager: {maxConcurrentReconciles: 5}}`, "error no-equivalent spec.manager.maxConcurrentReconciles"},
 		{"aws", `{version: v2.11.1, manager: {syncPeriod: 30m}}`, "error broken-rule spec.manager.syncPeriod"},
 	} {

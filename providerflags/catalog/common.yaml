@@ -32,6 +32,9 @@ flags:
 - {name: leader-elect-lease-duration, role: LeaseDuration}
 - {name: leader-elect-renew-deadline, role: RenewDeadline}
 - {name: leader-elect-retry-period, role: RetryPeriod}
+- {name: zap-encoder, values: [json, console]}
+- {name: zap-stacktrace-level, values: [info, error, panic]}
+- {name: zap-time-encoding, values: [epoch, millis, nanos, iso8601, rfc3339, rfc3339nano]}
 - {name: webhook-port, caution: "the provider's Service and container port do not move with it", cautionUnless: ["9443"]}
 - {name: webhook-cert-dir, replacedBy: [webhook-cert-path]}
 - {name: webhook-key-name, replacedBy: [webhook-cert-key]}

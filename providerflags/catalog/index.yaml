@@ -39,7 +39,7 @@ infrastructure-ibmcloud: {images: [cluster-api-ibmcloud-controller], deployments
 infrastructure-ionoscloud-ionoscloud: {labels: [infrastructure-ionoscloud], images: [cluster-api-provider-ionoscloud], deployments: [capic-controller-manager]}
 infrastructure-k0sproject-k0smotron: {labels: [k0sproject-k0smotron], unlabelled: true, images: [k0smotron], deployments: [k0smotron-controller-manager-infrastructure]}
 infrastructure-kairos-io-fleet: {labels: [infrastructure-kairos-fleet], images: [cluster-api-provider-kairos-fleet], deployments: [capi-kairos-fleet-controller-manager]}
-infrastructure-kubekey: {labels: [infrastructure-kk], images: [capkk-controller-manager, capkk-controller, capkk-manager, capkk-controller-manager-image], deployments: [capkk-controller-manager], containers: [controller-manager, manager], others: [kk-controller-manager]}
+infrastructure-kubekey: {labels: [infrastructure-kk], images: [capkk-controller-manager, capkk-controller, capkk-manager, capkk-controller-manager-image], deployments: [capkk-controller-manager, kubekey-controller-manager], containers: [controller-manager, manager], others: [kk-controller-manager]}
 infrastructure-kubeswift-io: {labels: [infrastructure-kubeswift], images: [cluster-api-provider-kubeswift], deployments: [cluster-api-provider-kubeswift-controller-manager]}
 infrastructure-kubevirt: {labels: [kubevirt], images: [capk-manager], deployments: [capk-controller-manager]}
 infrastructure-linode-linode: {unlabelled: true, images: [cluster-api-provider-linode], deployments: [capl-controller-manager]}

@@ -7,6 +7,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -41,10 +42,28 @@ func run(t *testing.T, cmd *exec.Cmd) string {
 	return string(out)
 }
 
-func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
+// shell runs scripts with the built command and the tools on its PATH.
+type shell struct{ path string }
+
+func newShell(t *testing.T) shell {
+	t.Helper()
 	bin := t.TempDir()
 	run(t, exec.Command("go", "build", "-o", bin, root+"/cmd/capiflags"))
 	tools := strings.TrimSpace(run(t, exec.Command(root+"/hack/tools.sh")))
+	return shell{strings.Join([]string{bin, tools, os.Getenv("PATH")}, string(os.PathListSeparator))}
+}
+
+func (s shell) command(t *testing.T, dir, script string) *exec.Cmd {
+	t.Helper()
+	home := t.TempDir()
+	cmd := exec.Command("bash", "-euo", "pipefail", "-c", script)
+	cmd.Dir = dir
+	cmd.Env = append(os.Environ(), "PATH="+s.path, "HELM_DATA_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_CACHE_HOME="+home, "KUBECONFIG="+home+"/none")
+	return cmd
+}
+
+func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
+	sh := newShell(t)
 	pages := []string{"README.md"}
 	for _, name := range taskPages {
 		pages = append(pages, "docs/"+name+".md")
@@ -52,7 +71,7 @@ func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
 	for _, page := range pages {
 		t.Run(page, func(t *testing.T) {
 			// The README's commands build from the checkout. The others work on a copy, which they may edit.
-			dir, home := root, t.TempDir()
+			dir := root
 			if page != "README.md" {
 				dir = t.TempDir()
 				if err := errors.Join(os.CopyFS(dir+"/examples", os.DirFS(root+"/examples")), os.CopyFS(dir+"/config", os.DirFS(root+"/config"))); err != nil {
@@ -63,11 +82,7 @@ func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
 			for _, block := range fence.FindAllStringSubmatch(read(t, filepath.Join(root, page)), -1) {
 				switch language, body := block[1], block[2]; language {
 				case "sh":
-					cmd := exec.Command("bash", "-euo", "pipefail", "-c", body)
-					cmd.Dir = dir
-					cmd.Env = append(os.Environ(), "PATH="+strings.Join([]string{bin, tools, os.Getenv("PATH")}, string(os.PathListSeparator)),
-						"HELM_DATA_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_CACHE_HOME="+home, "KUBECONFIG="+home+"/none")
-					output, ran = run(t, cmd), true
+					output, ran = run(t, sh.command(t, dir, body)), true
 				case "text":
 					if !strings.Contains(output, body) {
 						t.Errorf("the output lacks:\n%s\nIt is:\n%s", body, output)
@@ -78,6 +93,17 @@ func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
 				t.Error("the page has no command")
 			}
 		})
+	}
+}
+
+func TestFindingsReachAUserOfHelm(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("elsewhere they go to the terminal")
+	}
+	cmd := newShell(t).command(t, root, "helm plugin install config/helm-plugin; ! helm template capv examples/helm "+
+		"--post-renderer capiflags --post-renderer-args examples/upgrade/tuning.yaml 2>&1")
+	if out := run(t, cmd); !strings.Contains(out, "use --clustercache-concurrency") {
+		t.Error(out)
 	}
 }
 

@@ -19,7 +19,10 @@ import (
 // ErrNoFlags is returned for text that lists no flags.
 var ErrNoFlags = errors.New("no list of flags found; pass what the manager prints for --help, or the whole log of a pod that died of an unknown flag")
 
-const namePattern = `([A-Za-z0-9][-A-Za-z0-9_.]*)`
+const (
+	namePattern   = `([A-Za-z0-9][-A-Za-z0-9_.]*)`
+	maxNameLength = 253
+)
 
 // A flag's line may follow any prefix that a log adds, so each pattern starts
 // with the indent that the parser itself prints.
@@ -50,7 +53,7 @@ func Read(text string) (v1alpha1.ProviderFlagSetSpec, error) {
 	flags, gates := map[string]v1alpha1.Flag{}, map[string]v1alpha1.FeatureGate{}
 	for _, e := range entries {
 		// A log may hold the usage of several crashes, and the last one cut short.
-		if _, seen := flags[e.name]; seen || e.name == "help" {
+		if _, seen := flags[e.name]; seen || e.name == "help" || len(e.name) > maxNameLength {
 			continue
 		}
 		f := e.flag(spec.Parser)
@@ -67,7 +70,7 @@ func Read(text string) (v1alpha1.ProviderFlagSetSpec, error) {
 		spec.Flags = append(spec.Flags, flags[name])
 	}
 	for _, name := range slices.Sorted(maps.Keys(gates)) {
-		if name != "AllAlpha" && name != "AllBeta" {
+		if name != "AllAlpha" && name != "AllBeta" && len(name) <= maxNameLength {
 			spec.FeatureGates = append(spec.FeatureGates, gates[name])
 		}
 	}
@@ -207,6 +210,8 @@ func fits(t v1alpha1.FlagType, text string) bool {
 		return text == "true"
 	case v1alpha1.TypeString:
 		return strings.HasPrefix(text, `"`)
+	case v1alpha1.TypeStringSlice, v1alpha1.TypeStringArray:
+		return strings.HasPrefix(text, "[") && !strings.Contains(text, `"`)
 	case v1alpha1.TypeDuration:
 		_, err = time.ParseDuration(text)
 	case v1alpha1.TypeFloat32, v1alpha1.TypeFloat64:

@@ -6,6 +6,7 @@ source:
     parser: pflag
     flags:
       helm-install: {type: bool, default: "false"}
+    confirmed: [v0.11.0, v0.12.0, v0.13.0, v0.14.0]
 
 environment:
   Verbosity: RUST_LOG

@@ -4,6 +4,7 @@ source:
   versions: v1.4.0..
 
 flags:
+- {name: skip-crd-migration-phases, values: [StorageVersionMigration, CleanupManagedFields]}
 - {name: cluster-concurrency, replacedBy: [clustercache-concurrency, clustercachetracker-concurrency]}
 - {name: cluster-concurrency, versions: ..v1.6.0, role: ClusterCache}
 - {name: cluster-concurrency, versions: v1.6.0.., ineffective: it is never read}

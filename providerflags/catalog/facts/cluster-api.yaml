@@ -5,6 +5,7 @@ source:
   help: [v1.14.0]
 
 flags:
+- {name: skip-crd-migration-phases, values: [StorageVersionMigration, CleanupManagedFields]}
 - {name: clusterresourceset-concurrency, kinds: [ClusterResourceSetBinding]}
 - {name: logging-format, values: [text, json]}
 

@@ -4,6 +4,7 @@ source:
   versions: v1.4.0..
 
 flags:
+- {name: skip-crd-migration-phases, values: [StorageVersionMigration, CleanupManagedFields]}
 - {name: logging-format, values: [text, json]}
 
 rules:

@@ -5,6 +5,7 @@ source:
   help: [v2.11.1]
 
 flags:
+- {name: disable-controllers, values: [unmanaged]}
 - name: awscluster-concurrency
   versions: ..v2.3.0
   kinds: [AWSClusterControllerIdentity, AWSManagedControlPlane, EKSConfig, AWSManagedCluster,
