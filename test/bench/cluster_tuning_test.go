@@ -84,6 +84,7 @@ func BenchmarkClusterSyncPeriod(b *testing.B) {
 		b.Run("period="+period, func(b *testing.B) {
 			m := f.start(b, "--sync-period="+period)
 			awaitReconciles(b, m, f.size)
+			awaitLull(b, m)
 			start, cpu, done := time.Now(), managerMetric(b, m, cpuSeconds), managerMetric(b, m, reconciles)
 			time.Sleep(window)
 			minutes, requests := time.Since(start).Minutes(), f.requests(b, start)
@@ -95,4 +96,19 @@ func BenchmarkClusterSyncPeriod(b *testing.B) {
 			})
 		})
 	}
+}
+
+// awaitLull lets the reconciles of a start come to an end.
+func awaitLull(b *testing.B, m *controlplane.Manager) {
+	var count float64
+	var since time.Time
+	controlplane.Eventually(b, func() error {
+		if now := managerMetric(b, m, reconciles); now != count {
+			count, since = now, time.Now()
+		}
+		if time.Since(since) < 400*time.Millisecond {
+			return fmt.Errorf("still reconciling, after %v", count)
+		}
+		return nil
+	})
 }
