@@ -31,7 +31,7 @@ verify: tools generate ## Fail if a generated file, go.mod or go.sum is stale
 bench: bench-command bench-cluster ## Run every benchmark
 
 bench-command: tools ## Measure the library and the command, beside kustomize
-	go test ./providerflags -run '^$$' -bench . -benchmem
+	go test ./providerflags -run '^$$' -bench . -benchmem -count 5
 	go test ./test/bench -run '^$$' -bench '^BenchmarkCommand' -benchtime 1x
 
 fuzz: ## Fuzz each of the project's parsers for FUZZTIME

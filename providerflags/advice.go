@@ -69,8 +69,8 @@ func (t *translation) adviseOnFlag(f *flag, value string, at origin) {
 	case f.Deprecated:
 		t.report(Warning, CodeDeprecated, at, fmt.Sprintf("--%s is deprecated in %s%s", f.Name, t.release, t.instead(f)))
 	}
-	unusual := f.cautionAbove == "" && !f.same(value, f.Default) && !slices.Contains(f.cautionUnless, value)
-	if f.caution != "" && (unusual || above(f.cautionAbove)) {
+	unusual := func() bool { return !f.same(value, f.Default) && !slices.Contains(f.cautionUnless, value) }
+	if f.caution != "" && (f.cautionAbove == "" && unusual() || above(f.cautionAbove)) {
 		t.report(Warning, CodeCaution, at, "take care with --"+f.Name+": "+f.caution)
 	}
 	if countsWorkers(f) && above(manyWorkers) {

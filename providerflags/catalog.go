@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"slices"
 	"sync"
 
@@ -53,7 +52,7 @@ func openCatalog(files fs.FS) (*catalog, error) {
 	}
 	c := &catalog{
 		files: files, revision: revision.Revision, index: index, common: common, shared: shared,
-		names:   slices.Sorted(maps.Keys(index)),
+		names:   sortedKeys(index),
 		byLabel: make(map[string][]string, len(index)),
 		entries: make(map[string]func() (*entry, error), len(index)),
 	}

@@ -69,7 +69,7 @@ func MergeGates(list string, gates map[string]string) string {
 	if len(missing) > 0 {
 		entries = slices.DeleteFunc(entries, Options{}.isBlank)
 	}
-	for _, name := range slices.Sorted(maps.Keys(missing)) {
+	for _, name := range sortedKeys(missing) {
 		entries = append(entries, name+"="+missing[name])
 	}
 	return strings.Join(entries, ",")

@@ -2,7 +2,6 @@ package providerflags
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -187,7 +186,7 @@ func (t *translation) whyUnknownGate(name string) string {
 	if history := t.release.history(func(r catalogfile.Release) bool { return hasGate(r, name) }); history != "" {
 		return lacks + history + "; remove it, or run a release that has it"
 	}
-	gates := slices.Sorted(maps.Keys(t.release.gates))
+	gates := sortedKeys(t.release.gates)
 	if gate := t.gateOfVariable(name, gates); gate != "" {
 		return fmt.Sprintf("%s; that is the name of a variable, and the gate is %q", lacks, gate)
 	}

@@ -87,7 +87,7 @@ func catalogRelease(provider string, e *entry, source catalogfile.Release) *Rele
 }
 
 func (r *Release) finish() *Release {
-	r.names = slices.Sorted(maps.Keys(r.flags))
+	r.names = sortedKeys(r.flags)
 	r.shorthands = map[string]*flag{}
 	r.roles = map[v1alpha1.Role][]*flag{}
 	for _, name := range r.names {
@@ -194,5 +194,6 @@ func stem(name string) string { return strings.TrimSuffix(name, concurrencySuffi
 
 // sameWord compares without regard to letter case or hyphens.
 func sameWord(a, b string) bool {
-	return strings.EqualFold(strings.ReplaceAll(a, "-", ""), strings.ReplaceAll(b, "-", ""))
+	letters := func(word string) int { return len(word) - strings.Count(word, "-") }
+	return letters(a) == letters(b) && strings.EqualFold(strings.ReplaceAll(a, "-", ""), strings.ReplaceAll(b, "-", ""))
 }

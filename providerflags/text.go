@@ -1,6 +1,7 @@
 package providerflags
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -83,4 +84,14 @@ func list(items []string) string {
 		return strings.Join(items, "")
 	}
 	return strings.Join(items[:len(items)-1], ", ") + " and " + items[len(items)-1]
+}
+
+// sortedKeys is slices.Sorted(maps.Keys(m)) in one allocation.
+func sortedKeys[V any](m map[string]V) []string {
+	keys := make([]string, 0, len(m))
+	for key := range m {
+		keys = append(keys, key)
+	}
+	slices.Sort(keys)
+	return keys
 }

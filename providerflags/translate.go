@@ -197,14 +197,14 @@ func (t *translation) settings() []Setting {
 		t.addResourceSettings(flags, gates)
 	}
 	settings := make([]Setting, 0, len(flags)+len(gates))
-	for _, name := range slices.Sorted(maps.Keys(flags)) {
+	for _, name := range sortedKeys(flags) {
 		f, w := t.definition(name), flags[name]
 		settings = append(settings, Setting{
 			Flag: name, Value: w.value, Default: f.Default, Role: f.Role, Removed: w.remove,
 			Subject: w.subject, Source: w.source(),
 		})
 	}
-	for _, name := range slices.Sorted(maps.Keys(gates)) {
+	for _, name := range sortedKeys(gates) {
 		w := gates[name]
 		s := Setting{Flag: t.gatesFlag().Name, Gate: name, Value: w.value, Role: t.gatesFlag().Role, Subject: w.subject, Source: w.source()}
 		if gate, ok := t.release.gates[name]; ok {

@@ -3,7 +3,6 @@ package providerflags
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,15 +56,15 @@ func (t *translation) readTuning() tuning {
 	}
 
 	tn := tuning{generic: t.readGenericFields(spec)}
-	for _, key := range slices.Sorted(maps.Keys(spec.Concurrency)) {
+	for _, key := range sortedKeys(spec.Concurrency) {
 		if at := inTuning(Field("spec.concurrency", key)); t.atLeast(1, spec.Concurrency[key], at) {
 			tn.concurrency = append(tn.concurrency, namedSetting{key, strconv.Itoa(int(spec.Concurrency[key])), at})
 		}
 	}
-	for _, key := range slices.Sorted(maps.Keys(spec.FeatureGates)) {
+	for _, key := range sortedKeys(spec.FeatureGates) {
 		tn.gates = append(tn.gates, namedSetting{key, strconv.FormatBool(spec.FeatureGates[key]), inTuning(Field("spec.featureGates", key))})
 	}
-	for _, key := range slices.Sorted(maps.Keys(spec.Flags)) {
+	for _, key := range sortedKeys(spec.Flags) {
 		at := inTuning(Field("spec.flags", key))
 		name, nameOK := t.readName(key, at)
 		if value, ok := t.readValue(spec.Flags[key], at); ok && nameOK {
