@@ -19,6 +19,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/record"
+	"github.com/capiflags/capiflags/internal/rollout"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -77,7 +78,7 @@ func renderMoves(old, next *appsv1.Deployment) bool {
 }
 
 func rolloutMoves(old, next *appsv1.Deployment) bool {
-	return observed(old) != observed(next) || !reflect.DeepEqual(rolloutOf(old), rolloutOf(next))
+	return rollout.Observed(old) != rollout.Observed(next) || !reflect.DeepEqual(rollout.Of(old), rollout.Of(next))
 }
 
 // tuningMoves passes two kinds of our own status writes: a change of hands
