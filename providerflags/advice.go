@@ -69,9 +69,15 @@ func (t *translation) adviseOnFlag(f *flag, value string, at origin) {
 	case f.Deprecated:
 		t.report(Warning, CodeDeprecated, at, fmt.Sprintf("--%s is deprecated in %s%s", f.Name, t.release, t.instead(f)))
 	}
+	if presumed, known := t.presumed(value); known && !f.allows(presumed) {
+		t.report(Warning, CodeInvalidValue, at, badValue(f.Name, value, f.choices(), at)+" (passed on, since this release may differ)")
+	}
 	unusual := func() bool { return !f.same(value, f.Default) && !slices.Contains(f.cautionUnless, value) }
 	if f.caution != "" && (f.cautionAbove == "" && unusual() || above(f.cautionAbove)) {
 		t.report(Warning, CodeCaution, at, "take care with --"+f.Name+": "+f.caution)
+	}
+	if f.Type == v1alpha1.TypeZapLevel && strings.EqualFold(value, "panic") {
+		t.report(Warning, CodeCaution, at, "take care with --"+f.Name+": a provider built on controller-runtime before v0.21 exits on the level panic; use error")
 	}
 	if countsWorkers(f) && above(manyWorkers) {
 		message := "starts more than " + manyWorkers + " workers at once, which can exhaust the pod's memory; lower it"

@@ -54,6 +54,22 @@ func TestEveryReleaseIsAValidFlagSet(t *testing.T) {
 	}
 }
 
+// component-base adds the log-json flags exactly when the format is linked in.
+func TestJSONLogsAreAcceptedExactlyWhereTheyAreLinked(t *testing.T) {
+	for _, release := range allReleases(t) {
+		has := func(name string) bool {
+			return slices.ContainsFunc(release.FlagSet().Flags, func(f v1alpha1.Flag) bool { return f.Name == name && !f.Ineffective })
+		}
+		if release.Provider == "capiflags-manager" || !has("logging-format") {
+			continue
+		}
+		plan := providerflags.Builtin().Translate(request(release.Provider+"@"+release.Version, "--logging-format=json"))
+		if linked := has("log-json-split-stream"); plan.Findings.Rejected() == linked {
+			t.Errorf("%s: linked is %t, and the findings are:\n%s", release, linked, said(plan.Findings))
+		}
+	}
+}
+
 // The generic settings, as a tuning and as the operator gives them.
 var (
 	genericTunings = []string{

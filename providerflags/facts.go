@@ -30,7 +30,7 @@ func (e *entry) describe(definition v1alpha1.Flag, version string, byPattern boo
 	f := &flag{Flag: definition, neverProtected: !e.mayProtect(definition.Name)}
 	for i := range e.flagFacts {
 		fact := &e.flagFacts[i]
-		if !concerns(fact, f.Name) || !fact.Versions.Contains(version) {
+		if !concerns(fact, f.Name) || !fact.Versions.Contains(version) || fact.WithDefault != "" && fact.WithDefault != f.Default {
 			continue
 		}
 		if fact.Role != "" && (byPattern || !isPattern(fact)) {
@@ -40,7 +40,7 @@ func (e *entry) describe(definition v1alpha1.Flag, version string, byPattern boo
 			f.Kinds = fact.Kinds
 		}
 		if fact.Values != nil {
-			f.values = fact.Values
+			f.values, f.anyCase = fact.Values, fact.AnyCase
 		}
 		if fact.Caution != "" {
 			f.caution, f.cautionAbove, f.cautionUnless = fact.Caution, fact.CautionAbove, fact.CautionUnless

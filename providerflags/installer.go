@@ -68,7 +68,7 @@ func (t *translation) fault(a *argument) string {
 		return fmt.Sprintf("--%s needs a value; write --%[1]s=VALUE", a.name)
 	}
 	if value, known := t.presumed(a.value); known {
-		if expected := a.flag.expects(value); expected != "" {
+		if expected := t.needs(a.flag, value); expected != "" {
 			return badValue(a.name, a.value, expected, t.originOf(a))
 		}
 	}

@@ -14,11 +14,10 @@ import (
 func (t *translation) protection(name string) string {
 	// Unless the catalog vouches for the release, any release may be the real one.
 	has := func(other string) bool {
-		vouched := t.confidence == Verified && t.release.Evidence != EvidenceFlagSet
 		if t.release != nil && t.release.flags[other] != nil {
 			return true
 		}
-		return !vouched && (t.release == nil || t.entry.everHad(other) || mentions(t.container(), other))
+		return !t.vouched() && (t.release == nil || t.entry.everHad(other) || mentions(t.container(), other))
 	}
 	if t.release == nil || !t.definition(name).neverProtected {
 		if governs := t.entry.protection(name, has); governs != "" {

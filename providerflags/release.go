@@ -62,6 +62,7 @@ type flag struct {
 	// These are as in [catalogfile.FlagFact].
 	whyIneffective string
 	values         []string
+	anyCase        bool
 	caution        string
 	cautionAbove   string
 	cautionUnless  []string

@@ -136,6 +136,11 @@ func (t *translation) unknownName() Severity {
 	return Warning
 }
 
+// vouched reports whether the catalog knows this very release.
+func (t *translation) vouched() bool {
+	return t.confidence == Verified && t.release.Evidence != EvidenceFlagSet
+}
+
 func (t *translation) containerField() string {
 	return Field("spec.template.spec.containers", t.container().Name)
 }

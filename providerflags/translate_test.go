@@ -177,6 +177,31 @@ func TestEveryProblemIsReportedAndTheRestApplied(t *testing.T) {
 	})
 }
 
+func TestChoicesAreThoseOfTheRelease(t *testing.T) {
+	const metal3, talos = "infrastructure-metal3@", "bootstrap-talos@v0.6.12"
+	runScenarios(t, map[string]scenario{
+		"a format that is not linked": {release: talos, tuning: `{flags: {logging-format: json}}`, want: "=", errors: "invalid-value"},
+		"a later release may link it": {
+			release: "bootstrap-talos@v0.99.0", tuning: `{flags: {logging-format: json}}`, want: "--logging-format=json", warnings: "assumed-release invalid-value",
+		},
+		"and so may a fork": {
+			release: talos + "-acme", flagSet: `{version: v0.6.12-acme, basedOn: v0.6.12}`, tuning: `{flags: {logging-format: json}}`,
+			want: "--logging-format=json", warnings: "invalid-value",
+		},
+		"letter case counts":          {release: core, tuning: `{flags: {logging-format: JSON}}`, want: "=", errors: "invalid-value"},
+		"an option behind a gate":     {release: core, tuning: `{flags: {log-json-split-stream: true, log-text-split-stream: 0}}`, errors: "invalid-value"},
+		"the old spelling of TLS":     {release: metal3 + "v1.7.0", tuning: `{flags: {tls-min-version: TLS13}}`, want: "--tls-min-version=TLS13"},
+		"is refused after an upgrade": {release: metal3 + "v1.13.2", tuning: `{flags: {tls-min-version: TLS13}}`, errors: "invalid-value", says: []string{"or VersionTLS13, as"}},
+		"a flag that is not the library's": {
+			release: "infrastructure-vsphere@v1.5.0", tuning: `{flags: {tls-min-version: "1.3"}}`, want: "--tls-min-version=1.3",
+		},
+		"an array is not split at commas": {
+			release: metal3 + "v1.13.2", tuning: `{flags: {skip-crd-migration-phases: "StorageVersionMigration,CleanupManagedFields"}}`, errors: "invalid-value",
+		},
+		"a level that zap gained late": {release: linode, tuning: `{flags: {zap-log-level: panic}}`, want: "--zap-log-level=panic", warnings: "caution"},
+	})
+}
+
 func TestRulesBetweenValues(t *testing.T) {
 	runScenarios(t, map[string]scenario{
 		"the breach is left out": {

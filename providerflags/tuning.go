@@ -278,8 +278,17 @@ func (t *translation) expectation(f *flag, value string) string {
 	if !known {
 		return ""
 	}
-	if expected := f.expects(value); expected != "" {
+	if expected := t.needs(f, value); expected != "" {
 		return expected
 	}
 	return f.expectsInRange(value)
+}
+
+// needs returns "" when the program starts with a value, and otherwise what it
+// wants. A fork or a later release may have gained choices, so there they only warn.
+func (t *translation) needs(f *flag, value string) string {
+	if t.vouched() && !f.allows(value) {
+		return f.choices()
+	}
+	return f.expects(value)
 }

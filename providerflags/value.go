@@ -34,12 +34,9 @@ func integerBits(t v1alpha1.FlagType) (bits int, signed, ok bool) {
 
 var zapLevels = []string{"debug", "info", "error", "panic"}
 
-// expects returns "" when the program starts with this value, and otherwise
-// what it wants.
+// expects returns "" when the flag's type takes this value, and otherwise what
+// it wants.
 func (f *flag) expects(value string) string {
-	if !f.allows(value) {
-		return strings.Join(f.values, " or ") + ", as with anything else the program exits"
-	}
 	var err error
 	var wanted string
 	switch bits, signed, isInteger := integerBits(f.Type); {
@@ -85,7 +82,7 @@ func (f *flag) expects(value string) string {
 }
 
 // allows reports whether a value, or each item of a list, is among the flag's
-// choices. Some programs ignore letter case, so that is not held against it.
+// choices.
 func (f *flag) allows(value string) bool {
 	if f.values == nil {
 		return true
@@ -95,8 +92,14 @@ func (f *flag) allows(value string) bool {
 		items = strings.FieldsFunc(value, func(c rune) bool { return c == ',' || c == '"' })
 	}
 	return !slices.ContainsFunc(items, func(item string) bool {
-		return !slices.ContainsFunc(f.values, func(choice string) bool { return strings.EqualFold(choice, item) })
+		return !slices.ContainsFunc(f.values, func(choice string) bool { return choice == item || f.anyCase && strings.EqualFold(choice, item) })
 	})
+}
+
+// choices words the values that [flag.allows].
+func (f *flag) choices() string {
+	named := slices.DeleteFunc(slices.Clone(f.values), func(choice string) bool { return choice == "" })
+	return strings.Join(named, " or ") + ", as with anything else the program exits"
 }
 
 // expectsInRange is the second test of a value that parses: it returns "" when

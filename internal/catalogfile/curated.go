@@ -75,9 +75,12 @@ type Facts struct {
 // ones, and a provider's overlay the common ones.
 type FlagFact struct {
 	// Name is the flag's name, or a pattern in which * stands for any text.
-	Name     string        `yaml:"name"`
-	Versions Range         `yaml:"versions"`
-	Role     v1alpha1.Role `yaml:"role"`
+	Name     string `yaml:"name"`
+	Versions Range  `yaml:"versions"`
+	// WithDefault limits the fact to flags with this default, which tells a
+	// library's flag from a provider's own of the same name.
+	WithDefault string        `yaml:"withDefault"`
+	Role        v1alpha1.Role `yaml:"role"`
 	// Kinds are the Kinds whose workers the flag sets, beyond the stem of its name.
 	Kinds []string `yaml:"kinds"`
 	// Ineffective says why the flag does nothing, as a clause: "it is never read".
@@ -92,6 +95,8 @@ type FlagFact struct {
 	ReplacedBy []string `yaml:"replacedBy"`
 	// Values are the only values that the program starts with.
 	Values []string `yaml:"values"`
+	// AnyCase says that the program takes Values in any letter case.
+	AnyCase bool `yaml:"anyCase"`
 	// Caution is said, as a clause, when a setting changes the flag.
 	Caution string `yaml:"caution"`
 	// CautionAbove limits Caution to numbers above this one.

@@ -32,9 +32,11 @@ flags:
 - {name: leader-elect-lease-duration, role: LeaseDuration}
 - {name: leader-elect-renew-deadline, role: RenewDeadline}
 - {name: leader-elect-retry-period, role: RetryPeriod}
-- {name: zap-encoder, values: [json, console]}
-- {name: zap-stacktrace-level, values: [info, error, panic]}
-- {name: zap-time-encoding, values: [epoch, millis, nanos, iso8601, rfc3339, rfc3339nano]}
+- {name: zap-encoder, values: [json, console], anyCase: true}
+- {name: zap-stacktrace-level, values: [info, error, panic], anyCase: true}
+- {name: zap-time-encoding, values: [epoch, millis, nanos, iso8601, rfc3339, rfc3339nano], anyCase: true}
+- {name: tls-min-version, withDefault: VersionTLS12, values: [VersionTLS10, VersionTLS11, VersionTLS12, VersionTLS13, ""]}
+- {name: skip-crd-migration-phases, values: [StorageVersionMigration, CleanupManagedFields]}
 - {name: webhook-port, caution: "the provider's Service and container port do not move with it", cautionUnless: ["9443"]}
 - {name: webhook-cert-dir, replacedBy: [webhook-cert-path]}
 - {name: webhook-key-name, replacedBy: [webhook-cert-key]}

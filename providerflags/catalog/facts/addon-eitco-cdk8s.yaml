@@ -7,6 +7,8 @@ flags:
 - {name: cdk8s-app-proxy-concurrency, kinds: [Cdk8sAppProxyGenerator]}
 - {name: watch-filter, ineffective: it is never read}
 - {name: logging-format, values: [text, json]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
 
 shipped:
 - {flags: {diagnostics-address: ":8443", insecure-diagnostics: "false", sync-period: 10m, v: "2"}}

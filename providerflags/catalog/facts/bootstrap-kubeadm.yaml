@@ -4,11 +4,12 @@ source:
   versions: v1.4.0..
 
 flags:
-- {name: skip-crd-migration-phases, values: [StorageVersionMigration, CleanupManagedFields]}
 - {name: cluster-concurrency, replacedBy: [clustercache-concurrency, clustercachetracker-concurrency]}
 - {name: cluster-concurrency, versions: ..v1.6.0, role: ClusterCache}
 - {name: cluster-concurrency, versions: v1.6.0.., ineffective: it is never read}
 - {name: logging-format, values: [text, json]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
 
 rules:
 - {versions: v1.12.4.., whenGate: ReconcilerRateLimiting, gate: PriorityQueue}

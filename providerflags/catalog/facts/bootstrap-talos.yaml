@@ -5,7 +5,11 @@ source:
 
 flags:
 - {name: metrics-addr, replacedBy: [metrics-bind-addr, diagnostics-address]}
-- {name: logging-format, values: [text, json]}
+- {name: logging-format, values: [text]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
+- {name: v, versions: v0.6.3..v0.6.4, caution: "the controllers are given no logger, so it reaches the libraries only"}
+- {name: webhook-port, versions: ..v0.4.0, caution: any value but 0 turns the controllers off, cautionUnless: ["0"]}
 
 shipped:
 - {flags: {feature-gates: ""}}

@@ -5,9 +5,10 @@ source:
   help: [v1.14.0]
 
 flags:
-- {name: skip-crd-migration-phases, values: [StorageVersionMigration, CleanupManagedFields]}
 - {name: clusterresourceset-concurrency, kinds: [ClusterResourceSetBinding]}
 - {name: logging-format, values: [text, json]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
 
 rules:
 - {versions: v1.12.4.., whenGate: ReconcilerRateLimiting, gate: PriorityQueue}

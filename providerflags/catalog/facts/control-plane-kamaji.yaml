@@ -7,6 +7,7 @@ flags:
 - {name: max-concurrent-reconciles, kinds: [KamajiControlPlane]}
 - {name: "zap-*", ineffective: the logger is built before the arguments are parsed}
 - {name: metrics-bind-address, ineffective: it is never read}
+- {name: dynamic-infrastructure-clusters, caution: the manager exits on any value unless the gate DynamicInfrastructureClusterPatch is on}
 
 shipped:
-- {flags: {dynamic-infrastructure-clusters: " ", feature-gates: ""}}
+- {flags: {dynamic-infrastructure-clusters: "", feature-gates: ""}}

@@ -4,8 +4,9 @@ source:
   versions: v1.4.0..
 
 flags:
-- {name: skip-crd-migration-phases, values: [StorageVersionMigration, CleanupManagedFields]}
 - {name: logging-format, values: [text, json]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
 
 rules:
 - {versions: v1.12.4.., whenGate: ReconcilerRateLimiting, gate: PriorityQueue}

@@ -5,7 +5,11 @@ source:
 
 flags:
 - {name: metrics-addr, replacedBy: [metrics-bind-addr, diagnostics-address]}
-- {name: logging-format, values: [text, json]}
+- {name: logging-format, values: [text]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
+- {name: v, versions: v0.5.4..v0.5.5, caution: "the controllers are given no logger, so it reaches the libraries only"}
+- {name: webhook-port, versions: ..v0.3.0, caution: any value but 0 turns the controllers off, cautionUnless: ["0"]}
 
 shipped:
 - {versions: ..v0.3.0, flags: {metrics-addr: "127.0.0.1:8080"}}

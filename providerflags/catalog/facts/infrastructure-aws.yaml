@@ -5,7 +5,7 @@ source:
   help: [v2.11.1]
 
 flags:
-- {name: disable-controllers, values: [unmanaged]}
+- {name: disable-controllers, values: [unmanaged], anyCase: true}
 - name: awscluster-concurrency
   versions: ..v2.3.0
   kinds: [AWSClusterControllerIdentity, AWSManagedControlPlane, EKSConfig, AWSManagedCluster,
@@ -34,6 +34,9 @@ flags:
     AWSMachineTemplate, NodeadmConfig]
 - {name: instance-state-concurrency, kinds: [AWSMachinePool, AWSManagedMachinePool]}
 - {name: logging-format, values: [text, json]}
+- {name: "log-*-split-stream", versions: v2.1.0.., values: ["false"]}
+- {name: "log-*-info-buffer-size", versions: v2.1.0.., values: ["0"]}
+- {name: "tls-*", versions: ..v2.10.1, caution: "it reaches the diagnostics server only, not the webhook server"}
 
 gates:
 - {name: EKSEnableIAM, variables: [CAPA_EKS_IAM]}

@@ -14,6 +14,7 @@ flags:
 - {name: azuremachinepool-concurrency, versions: ..v1.17.0, kinds: [AzureManagedMachinePool]}
 - {name: azuremachinepool-concurrency, versions: v1.17.0.., kinds: [AzureManagedMachinePool, AzureASOManagedMachinePool]}
 - {name: bootstrap-config-gvk, versions: v1.19.0.., ineffective: it only causes a log line}
+- {name: disable-controllers-or-webhooks, values: [DisableASOSecretController, DisableAzureJSONMachineController]}
 
 rules:
 - {versions: v1.23.0.., whenGate: ReconcilerRateLimiting, andGate: ASOAPI, gate: PriorityQueue}

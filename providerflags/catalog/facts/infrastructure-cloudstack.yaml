@@ -8,7 +8,9 @@ flags:
 - {name: cloud-config-file, protected: credentials}
 - {name: cloud-config-file, versions: v0.4.8.., ineffective: it is never read}
 - {name: cert-dir, protected: certificates, replacedBy: [webhook-cert-dir]}
-- {name: logging-format, values: [text, json]}
+- {name: logging-format, values: [text]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
 
 shipped:
 - {versions: v0.4.9.., flags: {cloudstackcluster-concurrency: "10", cloudstackmachine-concurrency: "10"}}

@@ -10,6 +10,8 @@ flags:
   replacedBy: [dockermachine-concurrency, dockermachinepool-concurrency, devmachine-concurrency,
     devmachinepool-concurrency]
 - {name: logging-format, values: [text, json]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
 
 rules:
 - {versions: v1.12.4.., whenGate: ReconcilerRateLimiting, gate: PriorityQueue}

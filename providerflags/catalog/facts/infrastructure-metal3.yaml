@@ -10,6 +10,8 @@ flags:
 - {name: enable-bmh-name-based-preallocation, replacedBy: [enableBMHNameBasedPreallocation]}
 - {name: "tls-m*-version", versions: ..v1.8.0, values: [TLS12, TLS13]}
 - {name: logging-format, values: [text, json]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
 
 shipped:
 - {flags: {webhook-port: "9443"}}

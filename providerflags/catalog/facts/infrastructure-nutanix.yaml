@@ -15,6 +15,8 @@ flags:
 # Not marked ineffective, since a bad value still stops the manager.
 - {name: "rate-limiter-*", caution: "it is checked at start, but the controllers use a fixed rate limiter"}
 - {name: health-probe-bind-address, replacedBy: [health-addr]}
+- {name: "tls-*", versions: ..v1.10.0, caution: "it reaches the diagnostics server only, not the webhook server"}
+- {name: zap-time-encoding, ineffective: the manager replaces it with RFC 3339 after parsing}
 
 rules:
 - {flag: max-concurrent-reconciles, min: "1"}

@@ -9,6 +9,8 @@ flags:
 - {name: "zap-*", ineffective: the controllers log through klog}
 - {name: enable-instance-metadata-service-lookup, protected: endpoints}
 - {name: logging-format, values: [text, json]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
 
 shipped:
 - flags:

@@ -11,6 +11,8 @@ flags:
 - {name: version, values: ["false"]} # On, it prints the version and exits.
 - {name: "tls-m*-version", versions: ..v0.11.0, values: [TLS12, TLS13]}
 - {name: logging-format, values: [text, json]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
 
 gates:
 - {name: AutoScaleFromZero, variables: [EXP_CAPO_AUTOSCALE_FROM_ZERO]}

@@ -5,6 +5,7 @@ source:
 
 flags:
 - {name: proxmox-insecure, protected: certificates}
+- {name: "tls-*", caution: "it reaches the diagnostics server only, not the webhook server"}
 
 shipped:
 - {flags: {feature-gates: "", v: "0"}}

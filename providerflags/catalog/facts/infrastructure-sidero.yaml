@@ -5,7 +5,10 @@ source:
 
 flags:
 - {name: metrics-addr, replacedBy: [metrics-bind-addr, diagnostics-address]}
-- {name: logging-format, values: [text, json]}
+- {name: logging-format, values: [text]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
+- {name: v, versions: v0.6.2..v0.6.3, caution: "the controllers are given no logger, so it reaches the libraries only"}
 
 shipped:
 - {versions: ..v0.4.0, flags: {metrics-addr: "127.0.0.1:8080", webhook-port: "9443"}}

@@ -13,6 +13,8 @@ flags:
 - {name: enable-keep-alive, versions: v1.6.0..v1.6.2, ineffective: sessions are kept alive either way}
 - {name: vm-operator-api-version, caution: in supervisor mode the manager exits unless it is v1alpha2 or v1alpha5, cautionUnless: [v1alpha2, v1alpha5]}
 - {name: logging-format, values: [text, json]}
+- {name: "log-*-split-stream", versions: v1.6.0.., values: ["false"]}
+- {name: "log-*-info-buffer-size", versions: v1.6.0.., values: ["0"]}
 
 shipped:
 - {flags: {feature-gates: "", v: "4"}}

@@ -4,7 +4,9 @@ source:
   versions: v1.10.0..
 
 flags:
-- {name: logging-format, values: [text, json]}
+- {name: logging-format, values: [text]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
 
 shipped:
 - {flags: {diagnostics-address: ":8443", insecure-diagnostics: "false", webhook-port: "9443"}}

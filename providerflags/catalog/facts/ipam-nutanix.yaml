@@ -5,7 +5,9 @@ source:
 
 flags:
 - {name: max-concurrent-reconciles, kinds: [IPAddressClaim]}
-- {name: logging-format, values: [text, json]}
+- {name: logging-format, values: [text]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
 
 shipped:
 - flags:

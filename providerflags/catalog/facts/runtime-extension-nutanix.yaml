@@ -12,7 +12,9 @@ flags:
 - {name: "namespacesync-target-*", protected: scope}
 - {name: namespacesync-target-namespace-label-key, replacedBy: [namespacesync-target-namespace-label-selector]}
 - {name: helm-addons-configmap, protected: endpoints}
-- {name: logging-format, values: [text, json]}
+- {name: logging-format, values: [text]}
+- {name: "log-*-split-stream", values: ["false"]}
+- {name: "log-*-info-buffer-size", values: ["0"]}
 
 shipped:
 - flags:
