@@ -203,7 +203,7 @@ func Strings(old *yaml.Node, values []string) *yaml.Node {
 		old = nil
 	}
 	sequence := Append(old)
-	unused := sequence.Content
+	unused := slices.DeleteFunc(slices.Clone(sequence.Content), func(item *yaml.Node) bool { return item.Kind != yaml.ScalarNode })
 	sequence.Content = make([]*yaml.Node, len(values))
 	lastUse := make(map[string]int, len(values))
 	for i, value := range values {
