@@ -1,19 +1,23 @@
 package controllers
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"fmt"
 	"net/http"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
+	toolscache "k8s.io/client-go/tools/cache"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -43,9 +47,17 @@ func Configure(opts *manager.Options) error {
 	// Nothing here changes an object that it has read.
 	opts.Cache.DefaultUnsafeDisableDeepCopy = new(true)
 	opts.Cache.DefaultTransform = slimForCache
+	opts.Cache.DefaultWatchErrorHandler = explainWatchError
 	labelled, err := labels.Parse(providerflags.ProviderLabel)
 	opts.Cache.ByObject = map[client.Object]cache.ByObject{&appsv1.Deployment{}: {Label: labelled}}
 	return errors.Join(err, v1alpha1.AddToScheme(scheme))
+}
+
+func explainWatchError(ctx context.Context, r *toolscache.Reflector, err error) {
+	if apierrors.IsNotFound(err) {
+		err = fmt.Errorf("the CRDs of capiflags are not installed; apply config/crd: %w", err)
+	}
+	toolscache.DefaultWatchErrorHandler(ctx, r, err)
 }
 
 // fixedMapper needs no discovery, so it does not matter whether or when the

@@ -106,7 +106,37 @@ func serve(ctx context.Context, o options, logger logr.Logger) (err error) {
 		return err
 	}
 	logger.Info("Starting", "version", version.String(), "catalogRevision", o.Catalog.Revision(), "namespace", o.Namespace)
-	return mgr.Start(ctx)
+	return start(ctx, mgr)
+}
+
+// start is mgr.Start, but for one thing: told to stop before its caches have
+// synced, controller-runtime spins and never returns. Nothing needs an orderly
+// end by then, as no lease is held and no controller runs.
+func start(ctx context.Context, mgr manager.Manager) error {
+	synced := make(afterCaches)
+	if err := mgr.Add(synced); err != nil {
+		return err
+	}
+	done := make(chan error, 1)
+	go func() { done <- mgr.Start(ctx) }()
+	select {
+	case err := <-done:
+		return err
+	case <-synced:
+		return <-done
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+// afterCaches is closed when the manager has synced its caches, on any replica.
+type afterCaches chan struct{}
+
+func (afterCaches) NeedLeaderElection() bool { return false }
+
+func (c afterCaches) Start(context.Context) error {
+	close(c)
+	return nil
 }
 
 func newManager(o options) (manager.Manager, error) {

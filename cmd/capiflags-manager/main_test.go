@@ -23,6 +23,7 @@ func TestCommandLine(t *testing.T) {
 		{"--help", 0, []string{"--write-interval"}},
 		{"--no-such-flag", 2, []string{"unknown flag: --no-such-flag", "--help"}},
 		{"--validation=off --retry-max-delay=1ms", 2, []string{"--validation=off: must be enforce or warn", "--retry-max-delay=1ms: must be no less"}},
+		{"--leader-elect --leader-elect-lease-duration=5s", 2, []string{"must be above --leader-elect-renew-deadline"}},
 		{"--leader-elect false", 2, []string{`unexpected argument "false"`}},
 		{"--catalog-dir=" + t.TempDir(), 1, []string{"--catalog-dir", "index.yaml"}},
 		{"--logging-format=json", 1, []string{`"err":"outside a cluster, give --kubeconfig`}},

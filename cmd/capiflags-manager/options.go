@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/spf13/pflag"
+	"k8s.io/client-go/tools/leaderelection"
 
 	"github.com/capiflags/capiflags/controllers"
 )
@@ -101,6 +102,11 @@ func (o *options) parse(flags *pflag.FlagSet, args []string) error {
 	require("kube-api-burst", o.Burst > 0, "at least 1")
 	require("retry-base-delay", o.RetryBaseDelay > 0, "above 0")
 	require("retry-max-delay", o.RetryMaxDelay >= o.RetryBaseDelay, "no less than --retry-base-delay")
+	if o.leaderElect {
+		require("leader-elect-retry-period", o.retryPeriod > 0, "above 0")
+		require("leader-elect-renew-deadline", float64(o.renewDeadline) > leaderelection.JitterFactor*float64(o.retryPeriod), "above 1.2 times --leader-elect-retry-period")
+		require("leader-elect-lease-duration", o.leaseDuration > o.renewDeadline, "above --leader-elect-renew-deadline")
+	}
 	require("webhook-port", o.webhookPort > 0 && o.webhookPort < 1<<16, "from 1 to 65535")
 	require("v", o.verbosity >= 0, "0 or more")
 	oneOf("validation", o.validation, "enforce", "warn")

@@ -174,6 +174,8 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"controller: {syncperiod: 5m}":             "syncperiod",
 		"controller: {syncPeriod: 1d}":             "syncPeriod",
 		"controller: {maxConcurrentReconciles: 0}": "maxConcurrentReconciles",
+		"controller: {syncPeriod: 500ms}":          "syncPeriod",
+		"controller: {statusUpdateFrequency: 0s}":  "statusUpdateFrequency",
 		"validation: relaxed":                      "validation",
 		"replica: 3":                               "replica",
 		"certificate: {existingSecret: mine}":      "--set-file certificate.caBundle",

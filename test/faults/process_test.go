@@ -2,7 +2,9 @@ package faults
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
@@ -28,6 +30,23 @@ func TestManagerKilledInMidBurst(t *testing.T) {
 	m.SetFlags(usualFlags...)
 	tr.Must(m.Start(t.Context()))
 	tr.wantRecovered(30, 3)
+}
+
+func TestManagerStopsBeforeItsCachesSync(t *testing.T) {
+	c := controlplane.New(t, controlplane.Options{})
+	s := &site.Site{T: t, Cluster: c}
+	s.Must(c.Install(t.Context()))
+	_, err := c.Kubectl(t.Context(), "", "delete", "crd", "providerflagsets.capiflags.io")
+	s.Must(err)
+	m, err := c.StartManager(t.Context())
+	s.Must(err)
+	s.Eventually(func() error {
+		if !strings.Contains(m.Logs(), "the CRDs of capiflags are not installed") {
+			return fmt.Errorf("the log does not name the cause:\n%s", m.Logs())
+		}
+		return nil
+	})
+	s.Must(m.Stop())
 }
 
 func failOver(t *testing.T, stop func(*controlplane.Manager) error) {
