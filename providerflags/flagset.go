@@ -117,7 +117,19 @@ func (r *Registry) CheckFlagSet(spec v1alpha1.ProviderFlagSetSpec) Findings {
 		c.checkName(field, gate.Name, gates)
 		checkChoice(&c, field+".stage", gate.Stage, v1alpha1.Stages())
 	}
+	c.checkCoverage(spec)
 	return c.findings
+}
+
+// CheckRivals warns when the registry has another flag set for the same release.
+func (r *Registry) CheckRivals(set *v1alpha1.ProviderFlagSet) Findings {
+	for _, l := range r.taught[r.canonical(set.Spec.Provider)] {
+		if l.set.Name != set.Name && l.version == spellVersion(set.Spec.Version) && l.set.Spec.Image == set.Spec.Image {
+			return Findings{{Warning, CodeConflict, SubjectFlagSet, "spec.version", fmt.Sprintf(
+				"the ProviderFlagSet %s describes the same release, and only the older counts; merge the two", plain(l.set.Name))}}
+		}
+	}
+	return nil
 }
 
 type flagSetCheck struct {
@@ -128,6 +140,17 @@ type flagSetCheck struct {
 
 func (c *flagSetCheck) reject(code Code, field, message string) {
 	c.findings = append(c.findings, Finding{Severity: Error, Code: code, Subject: SubjectFlagSet, Field: field, Message: message})
+}
+
+// checkCoverage catches a flag set that means to add to a release, and replaces it.
+func (c *flagSetCheck) checkCoverage(spec v1alpha1.ProviderFlagSetSpec) {
+	known := c.entry.release(c.version)
+	if known == nil || spec.BasedOn != "" || spec.Partial || 2*len(spec.Flags) >= len(known.flags) {
+		return
+	}
+	c.findings = append(c.findings, Finding{Warning, CodeCaution, SubjectFlagSet, "spec.flags", fmt.Sprintf(
+		"lists %d flags where %s has %d, and the others will count as missing; to add to that release, set spec.basedOn to %s",
+		len(spec.Flags), known, len(known.flags), known.Version)})
 }
 
 func (c *flagSetCheck) checkName(field, name string, seen map[string]bool) {

@@ -9,6 +9,9 @@ import (
 
 const teachIt = "teach capiflags with a ProviderFlagSet, which `capiflags learn` prints"
 
+// inaction is what follows from an unknown release.
+const inaction = "nothing is checked or changed"
+
 // resolution is the release that a request is judged by.
 type resolution struct {
 	release    *Release
@@ -106,12 +109,12 @@ func (r *Registry) whyUnknown(provider, version string) string {
 		} else if nearest := nearestName(provider, r.catalog.names); nearest != "" {
 			guess = fmt.Sprintf(" (did you mean %q?)", nearest)
 		}
-		return fmt.Sprintf("the provider %s is unknown%s, so nothing is checked or changed; %s", quote(provider), guess, teachIt)
+		return fmt.Sprintf("the provider %s is unknown%s, so "+inaction+"; %s", quote(provider), guess, teachIt)
 	case version == "":
-		return fmt.Sprintf("the image's tag does not say which release of %s it is, so nothing is checked or changed; "+
+		return fmt.Sprintf("the image's tag does not say which release of %s it is, so "+inaction+"; "+
 			"set spec.version, or name the image in a ProviderFlagSet", provider)
 	default:
-		return fmt.Sprintf("no release of %s at or below %s is known, so nothing is checked or changed; %s", provider, plain(version), teachIt)
+		return fmt.Sprintf("no release of %s at or below %s is known, so "+inaction+"; %s", provider, plain(version), teachIt)
 	}
 }
 

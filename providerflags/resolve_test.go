@@ -95,6 +95,13 @@ func TestUpgradeSaysWhatBreaksAndWhatMoves(t *testing.T) {
 		strings.Contains(text, "--cluster-concurrency") || strings.Contains(text, "--machineset-concurrency") {
 		t.Errorf("got:\n%s", text)
 	}
+	for value, want := range map[string]string{"false": "", "true": "unknown-gate"} {
+		live := request(vsphere, "--feature-gates=MultiNetworks="+value)
+		findings := providerflags.Builtin().Upgrade(live, "v1.11.0").Findings
+		if codes(findings, providerflags.Error) != want || !strings.Contains(said(findings), "MultiNetworks") {
+			t.Errorf("with the gate at %s, got:\n%s", value, said(findings))
+		}
+	}
 	req.Tuning.FeatureGates = map[string]bool{"ClusterResourceSet": true}
 	if findings := providerflags.Builtin().Upgrade(req, "v1.13.0").Findings; codes(findings, providerflags.Error) != "unknown-gate" {
 		t.Errorf("got:\n%s", said(findings))

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"strings"
 )
 
 // Translate works out one manager's arguments and says what is wrong with its
@@ -120,6 +121,8 @@ func (t *translation) reportDoubt(managed bool) {
 		at = inTuning("spec")
 	case t.Alone:
 		at = origin{subject: SubjectResource, field: "spec"}
+		// Its Deployment may yet be recognised by its image.
+		t.doubt = strings.Replace(t.doubt, inaction, "this resource is not checked", 1)
 	}
 	t.findings = slices.Insert(t.findings, 0, Finding{Severity: severity, Code: code, Subject: at.subject, Field: at.field, Message: t.doubt})
 }

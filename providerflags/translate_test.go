@@ -162,7 +162,10 @@ func TestEveryProblemIsReportedAndTheRestApplied(t *testing.T) {
 				flags: {vspherevm-concurrency: many, virtualmachinegroup-concurrency: 3, --sync-perod: 1m}}`,
 			says: []string{`"many"`, "added in v1.15.1", "did you mean --sync-period?"},
 		},
-		"a replacement":      {release: vsphere, tuning: `{flags: {clustercachetracker-concurrency: 3}}`, errors: "unknown-flag", says: []string{"(removed in v1.12.0); use --clustercache-concurrency"}},
+		"a replacement": {release: vsphere, tuning: `{flags: {clustercachetracker-concurrency: 3}}`, errors: "unknown-flag", says: []string{"(removed in v1.12.0); use --clustercache-concurrency"}},
+		"all that a fan-out sets": {
+			release: vsphere, tuning: `{flags: {max-concurrent-reconciles: 3}}`, errors: "unknown-flag", says: []string{"--servicediscovery-concurrency", "--vspherevm-concurrency"},
+		},
 		"gone and back":      {release: "cluster-api@v1.7.0", tuning: `{flags: {bogus: 1}}`, args: "--webhook-cert-name=a", errors: "unknown-flag unknown-flag", says: []string{"removed in v1.7.0, back in v1.7.2"}},
 		"a misspelt Kind":    {release: vsphere, tuning: `{concurrency: {VSphereMachin: 3}}`, errors: "unknown-kind", says: []string{"--vspheremachine-concurrency"}},
 		"a type's range":     {release: linode, tuning: `{kubeAPI: {qps: 20.5}}`, want: "=", errors: "invalid-value"},

@@ -3,6 +3,7 @@ package providerflags
 import (
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -22,9 +23,14 @@ func (r *Registry) Upgrade(req Request, to string) Plan {
 	}
 	before.line = parseCommandLine(before.container(), before.release, before.Options)
 	for i := range plan.Findings {
-		if f := &plan.Findings[i]; f.Subject == SubjectDeployment && f.Severity != Note && before.cameWithManifest(*f) {
+		switch f := &plan.Findings[i]; {
+		case f.Subject != SubjectDeployment || f.Severity == Note:
+		case before.cameWithManifest(*f):
 			f.Severity = Note
 			f.Message += " (this came with the current manifest, which the upgrade replaces)"
+		case before.concernsGate(*f, before.mayBeShipped):
+			f.Severity = Warning
+			f.Message += " (it is at its default, so it may have come with the current manifest, which the upgrade replaces)"
 		}
 	}
 
@@ -48,9 +54,7 @@ func (r *Registry) Upgrade(req Request, to string) Plan {
 // or about a gate that a manifest variable sets.
 func (t *translation) cameWithManifest(f Finding) bool {
 	if f.Code == CodeUnknownGate || f.Code == CodeLockedGate {
-		return slices.ContainsFunc(t.installerGates(), func(gate namedSetting) bool {
-			return gate.field == f.Field && t.isVariable(gate.value) && strings.Contains(f.Message, " gate "+gate.name+" ")
-		})
+		return t.concernsGate(f, func(gate namedSetting) bool { return t.isVariable(gate.value) })
 	}
 	for i := range t.line.flags {
 		a := &t.line.flags[i]
@@ -59,6 +63,21 @@ func (t *translation) cameWithManifest(f Finding) bool {
 		}
 	}
 	return false
+}
+
+// concernsGate reports whether a finding is about one of the installer's gates that pass a test.
+func (t *translation) concernsGate(f Finding, test func(namedSetting) bool) bool {
+	return slices.ContainsFunc(t.installerGates(), func(gate namedSetting) bool {
+		return gate.field == f.Field && strings.Contains(f.Message, " gate "+gate.name+" ") && test(gate)
+	})
+}
+
+// mayBeShipped is for a manifest whose variables are filled in, where a shipped
+// gate looks like any other.
+func (t *translation) mayBeShipped(gate namedSetting) bool {
+	_, shipsGates := t.release.shipped[t.gatesFlag().Name]
+	definition, known := t.release.gates[gate.name]
+	return shipsGates && known && boolFlag.same(gate.value, strconv.FormatBool(definition.Default))
 }
 
 func (t *translation) leavesAtDefault(d Difference, plan Plan) bool {

@@ -6,9 +6,6 @@ source:
 
 flags:
 - {name: max-concurrent-reconciles, kinds: [VSphereCluster, VSphereMachine, VSphereVM, VSphereClusterIdentity, VSphereDeploymentZone]}
-- name: max-concurrent-reconciles
-  replacedBy: [vspherecluster-concurrency, vspheremachine-concurrency, vspherevm-concurrency,
-    vsphereclusteridentity-concurrency, vspheredeploymentzone-concurrency]
 - {name: enable-keep-alive, versions: ..v1.5.7, ineffective: sessions are kept alive either way}
 - {name: enable-keep-alive, versions: v1.6.0..v1.6.2, ineffective: sessions are kept alive either way}
 - {name: vm-operator-api-version, caution: in supervisor mode the manager exits unless it is v1alpha2 or v1alpha5, cautionUnless: [v1alpha2, v1alpha5]}
