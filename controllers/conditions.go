@@ -67,7 +67,9 @@ func applied(v view, p *progress) metav1.Condition {
 		return condition(v1alpha1.ConditionApplied, metav1.ConditionUnknown, v.out.held, heldMessage(v.out.held))
 	case !v.settled():
 		return notApplied(v1alpha1.ReasonWritePending, fmt.Sprintf("a change to Deployment %s waits for the write interval or a retry", name))
-	case t.Spec.Paused && !sameSettings(v.out.record.Tuning, &record.Tuning{Spec: t.Spec}):
+	case v.in.ambiguity != nil:
+		return notApplied(v1alpha1.ReasonAmbiguousTarget, fmt.Sprintf("%s; until then only %s is tuned", v.in.ambiguity, name))
+	case t.Spec.Paused && (aimWaits(t) || !sameSettings(v.out.record.Tuning, &record.Tuning{Spec: t.Spec})):
 		return notApplied(v1alpha1.ReasonPaused, "the settings last applied are held; edits wait until spec.paused is false")
 	case v.out.plan.Confidence == providerflags.Unknown:
 		return notApplied(v1alpha1.ReasonUnknownRelease, whyUnknown(v.out.plan))
@@ -75,6 +77,19 @@ func applied(v view, p *progress) metav1.Condition {
 		return condition(v1alpha1.ConditionApplied, metav1.ConditionTrue, v1alpha1.ReasonPaused, "the settings last applied are held, and no edit waits")
 	}
 	return condition(v1alpha1.ConditionApplied, metav1.ConditionTrue, v1alpha1.ReasonApplied, fmt.Sprintf("Deployment %s has the settings", name))
+}
+
+// aimWaits reports whether a pause holds back an edit of the provider or the target.
+func aimWaits(t *v1alpha1.ProviderTuning) bool {
+	provider, target := t.Aim()
+	wantedProvider, wantedTarget := unpaused(t).Aim()
+	return provider != wantedProvider || target != wantedTarget
+}
+
+func unpaused(t *v1alpha1.ProviderTuning) *v1alpha1.ProviderTuning {
+	t = new(*t)
+	t.Spec.Paused = false
+	return t
 }
 
 func whyUnknown(plan providerflags.Plan) string {

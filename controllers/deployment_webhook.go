@@ -75,6 +75,8 @@ func decodeWrite(req admission.Request, options *metav1.UpdateOptions) (write, e
 	}
 	w.incoming.Namespace = req.Namespace
 	w.applier = applierOf(options.FieldManager, w.incoming, w.stored)
+	w.byHand = slices.Contains(handEditors, options.FieldManager) && !w.untouched()
+	w.stated = statedPod(w)
 	if i := slices.IndexFunc(w.incoming.Status.Conditions, isRenderedMark); i >= 0 {
 		w.reinvoked, w.firstVersion = true, w.incoming.Status.Conditions[i].Message
 	}
@@ -202,6 +204,9 @@ func deploymentWarnings(w write, out outcome) []string {
 	}
 	if out.held != "" {
 		return append(warnings, heldMessage(out.held))
+	}
+	if t := out.record.Tuning; t != nil && w.byHand && out.changesLines(w.incoming) {
+		warnings = append(warnings, fmt.Sprintf("the ProviderTuning %s overrules some of the edited arguments; change them there", clean(t.Name, maxName)))
 	}
 	return append(warnings, warningsOf(noteworthy(out.plan.Findings))...)
 }

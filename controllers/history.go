@@ -142,7 +142,11 @@ func (r renderer) plausible(rec *record.Record, d *appsv1.Deployment, in inputs,
 // replays reports whether this registry renders the record's output from its base and tuning.
 func (r renderer) replays(rec *record.Record, d *appsv1.Deployment, in inputs) bool {
 	req, ok := r.requestOf(rec, d, in)
-	return ok && lineOfPlan(in.registry.Translate(req)).Equal(rec.Output)
+	if !ok {
+		return false
+	}
+	output := lineOfPlan(in.registry.Translate(req))
+	return output.Equal(rec.Output) || onlyReorders(in.registry, req, output, rec.Output)
 }
 
 // requestOf returns the request that the record tells of. It reports false

@@ -94,10 +94,10 @@ func addIndexes(ctx context.Context, informers cache.Informers, dir directory) e
 	return errors.Join(err,
 		informers.IndexField(ctx, &v1alpha1.ProviderTuning{}, byTarget, func(o client.Object) []string {
 			t := o.(*v1alpha1.ProviderTuning)
-			return []string{indexKey(t.Spec.Provider, targetOf(t))}
+			return []string{indexKey(providerOf(t), targetOf(t))}
 		}),
 		informers.IndexField(ctx, &v1alpha1.ProviderTuning{}, byProvider, func(o client.Object) []string {
-			return []string{o.(*v1alpha1.ProviderTuning).Spec.Provider}
+			return []string{providerOf(o.(*v1alpha1.ProviderTuning))}
 		}),
 		informers.IndexField(ctx, &appsv1.Deployment{}, byProvider, func(o client.Object) []string {
 			id := dir.identify(o.(*appsv1.Deployment))
@@ -112,10 +112,13 @@ func addIndexes(ctx context.Context, informers cache.Informers, dir directory) e
 
 func indexKey[T ~string](provider string, detail T) string { return provider + "/" + string(detail) }
 
+func providerOf(t *v1alpha1.ProviderTuning) string {
+	provider, _ := t.Aim()
+	return provider
+}
+
 // targetOf returns the Deployment that t names, if any.
 func targetOf(t *v1alpha1.ProviderTuning) string {
-	if t.Spec.Target == nil {
-		return ""
-	}
-	return t.Spec.Target.Deployment
+	_, target := t.Aim()
+	return target.Deployment
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -29,12 +30,42 @@ func applierOf(manager string, incoming, stored *appsv1.Deployment) string {
 	return manager
 }
 
+// handEditors are the field managers that change a live object in place.
+var handEditors = []string{"kubectl-edit", "kubectl-patch"}
+
+// statedPod returns the pod in the manifest of a client-side apply, if the write
+// may be one. A manifest with our record is a copy of the live object, not an installer's.
+func statedPod(w write) *corev1.PodSpec {
+	text := w.incoming.Annotations[corev1.LastAppliedConfigAnnotation]
+	if text == "" || w.untouched() && text == w.stored.Annotations[corev1.LastAppliedConfigAnnotation] {
+		return nil
+	}
+	var manifest appsv1.Deployment
+	if err := json.Unmarshal([]byte(text), &manifest); err != nil || hasRecord(&manifest) {
+		return nil
+	}
+	return podOf(&manifest)
+}
+
+// evidence says what the write tells of who wrote a container's command line.
+func (w write) evidence(container string) record.Evidence {
+	return record.Evidence{Applied: w.applied(container), ByHand: w.byHand && !w.reinvoked}
+}
+
 // applied says which lists of a container's command line the write's apply sets.
 func (w write) applied(container string) record.Applied {
-	if w.applier == "" || w.reinvoked {
+	line := lineOf(podOf(w.incoming), container)
+	switch {
+	case w.reinvoked || w.applier == "" && w.stated == nil:
 		return record.Applied{}
+	case w.applier == "":
+		stated := lineOf(w.stated, container)
+		return record.Applied{
+			Command: len(line.Command) > 0 && slices.Equal(stated.Command, line.Command),
+			Args:    len(line.Args) > 0 && slices.Equal(stated.Args, line.Args),
+		}
 	}
-	now, line := owned(w.incoming, w.applier, container), lineOf(podOf(w.incoming), container)
+	now := owned(w.incoming, w.applier, container)
 	if now.Args && len(line.Command) == 0 {
 		return now
 	}

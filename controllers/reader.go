@@ -36,6 +36,8 @@ type inputs struct {
 	manager *providerflags.Manager
 	// tuning is the one that governs the Deployment, if any.
 	tuning *v1alpha1.ProviderTuning
+	// ambiguity says that it fits other Deployments too, if it does.
+	ambiguity *providerflags.Finding
 	// stale says that the API server could not be read, so that the rest may be old.
 	stale bool
 	// ownerVersion and pastLines cost a request each, and are rarely needed.
@@ -85,7 +87,7 @@ func assign(registry *providerflags.Registry, deployments []appsv1.Deployment, t
 		}
 		in.manager = &assigned.Manager
 		if assigned.Tuning >= 0 {
-			in.tuning = &tunings[assigned.Tuning]
+			in.tuning, in.ambiguity = &tunings[assigned.Tuning], assigned.Ambiguity
 		}
 	}
 	return in
@@ -108,6 +110,8 @@ type placement struct {
 	manager    *providerflags.Manager
 	// refusal says why the tuning does not govern a Deployment. It is nil when it does.
 	refusal *providerflags.Finding
+	// ambiguity says that the tuning fits other Deployments too, if it does.
+	ambiguity *providerflags.Finding
 }
 
 // place finds the Deployment that t asks for, and whether an older tuning has it.
@@ -127,7 +131,7 @@ func (r reader) place(ctx context.Context, t *v1alpha1.ProviderTuning) (placemen
 		p.refusal = new(alone.Refusals[0])
 		return p, nil
 	}
-	p.deployment, p.manager = &deployments[alone.Managers[i].Index], &alone.Managers[i].Manager
+	p.deployment, p.manager, p.ambiguity = &deployments[alone.Managers[i].Index], &alone.Managers[i].Manager, alone.Managers[i].Ambiguity
 
 	id := r.identify(p.deployment)
 	tunings, err := r.tunings(ctx, client.ObjectKeyFromObject(p.deployment), id, "")
@@ -172,7 +176,7 @@ func (r reader) tunings(ctx context.Context, d client.ObjectKey, id identity, re
 		return nil, fmt.Errorf("reading ProviderTunings: %w", err)
 	}
 	return slices.DeleteFunc(list.Items, func(t v1alpha1.ProviderTuning) bool {
-		return !slices.Contains(id.providers, t.Spec.Provider) || targetOf(&t) != "" && targetOf(&t) != d.Name
+		return !slices.Contains(id.providers, providerOf(&t)) || targetOf(&t) != "" && targetOf(&t) != d.Name
 	}), nil
 }
 
@@ -225,7 +229,7 @@ func (r reader) candidates(ctx context.Context, t *v1alpha1.ProviderTuning, limi
 	if name := targetOf(t); name != "" {
 		return r.labelledDeployment(ctx, client.ObjectKey{Namespace: t.Namespace, Name: name})
 	}
-	return r.deployments(ctx, t.Namespace, []string{t.Spec.Provider}, standings, limit)
+	return r.deployments(ctx, t.Namespace, []string{providerOf(t)}, standings, limit)
 }
 
 // deployments returns the providers' Deployments of these standings, sorted by

@@ -27,6 +27,10 @@ type write struct {
 	incoming, stored *appsv1.Deployment
 	// applier is the field manager of a server-side apply.
 	applier string
+	// stated is the pod in a client-side apply's manifest, if there is one.
+	stated *corev1.PodSpec
+	// byHand says that a tool for editing the live object changes a command line.
+	byHand bool
 	// reinvoked says that incoming has been through the webhook already, which
 	// took the image for firstVersion.
 	reinvoked    bool
@@ -110,7 +114,7 @@ func restore(target providerflags.Workload, w write, h history) record.Damage {
 	if len(h.records) > 0 {
 		name := h.records[0].Container
 		var base record.Line
-		base, from = record.Recover(lineOf(podOf(w.incoming), name), w.applied(name), h.records...)
+		base, from = record.Recover(lineOf(podOf(w.incoming), name), w.evidence(name), h.records...)
 		setLine(target, name, base)
 	}
 	switch {
@@ -145,16 +149,31 @@ func (r renderer) translate(out *outcome, w write, in inputs, h history) {
 
 	rec.Base = record.Line{Command: container.Command, Args: container.Args}
 	// The operator ranges over maps, and a new order alone would restart the pods.
-	if previous := previousBase(container.Name, w, h); rec.Base.Reorders(previous) {
-		other := *container
-		other.Command, other.Args = previous.Command, previous.Args
-		if in.registry.Equivalent(req, other) {
-			rec.Base, *container = previous, other
-		}
+	if previous := previousBase(container.Name, w, h); onlyReorders(in.registry, req, rec.Base, previous) {
+		rec.Base, container.Command, container.Args = previous, previous.Command, previous.Args
 	}
 	out.request, out.plan = req, in.registry.Translate(req)
 	rec.Output = lineOfPlan(out.plan)
+	// So would a flag that passes between the installer and the tuning. With
+	// nothing left to change, the installer's order is restored all the same.
+	if w.stored != nil && !rec.Output.Equal(rec.Base) {
+		if live := lineOf(podOf(w.stored), container.Name); onlyReorders(in.registry, req, rec.Output, live) {
+			rec.Output = live
+		}
+	}
 	out.record = rec
+}
+
+// onlyReorders reports whether two lines differ in their order and not in what
+// they mean to the request's release.
+func onlyReorders(registry *providerflags.Registry, req providerflags.Request, a, b record.Line) bool {
+	if !a.Reorders(b) {
+		return false
+	}
+	containers := slices.Clone(req.Manager.Workload.Containers)
+	req.Manager.Workload.Containers = containers
+	containers[req.Manager.Container].Command, containers[req.Manager.Container].Args = a.Command, a.Args
+	return registry.Equivalent(req, providerflags.Container{Command: b.Command, Args: b.Args})
 }
 
 // previousBase returns the installer's command line behind the stored one.
@@ -164,7 +183,7 @@ func previousBase(container string, w write, h history) record.Line {
 	}
 	line := lineOf(podOf(w.stored), container)
 	if h.stored != nil && h.stored.Container == container {
-		line, _ = record.Recover(line, record.Applied{}, h.stored)
+		line, _ = record.Recover(line, record.Evidence{}, h.stored)
 	}
 	return line
 }
@@ -251,7 +270,7 @@ func (r renderer) hold(out outcome, w write, in inputs, h history) string {
 	}
 	base := out.record.Base
 	if out.record.Container != rec.Container {
-		base, _ = record.Recover(lineOf(podOf(w.incoming), rec.Container), w.applied(rec.Container), h.records...)
+		base, _ = record.Recover(lineOf(podOf(w.incoming), rec.Container), w.evidence(rec.Container), h.records...)
 	}
 	switch {
 	case h.text == "" || !base.Equal(rec.Base) || !lineOf(podOf(w.stored), rec.Container).Equal(rec.Output),

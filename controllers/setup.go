@@ -70,7 +70,7 @@ func Setup(ctx context.Context, mgr manager.Manager, opts Options) error {
 	cached := reader{directory: dir, cache: mgr.GetCache(), api: limited}
 	renderer := renderer{providerflags.Options{AllowProtected: opts.AllowProtected}}
 
-	validator := &validator{reader: fresh, renderer: renderer, warnOnly: opts.WarnOnly}
+	validator := &validator{reader: fresh, renderer: renderer, warnOnly: opts.WarnOnly, skip: opts.Namespace}
 	for path, handler := range map[string]admission.HandlerFunc{
 		"/mutate-deployment":        failOpen((&deploymentWebhook{reader: fresh, renderer: renderer, skip: opts.Namespace}).handle),
 		"/validate-providertuning":  validator.tuning,

@@ -12,6 +12,8 @@ import (
 	"github.com/capiflags/capiflags/providerflags"
 )
 
+const ownNamespace = "capiflags does not act in its own namespace; put the tuning in the provider's namespace"
+
 // unassigned reports on the tunings that govern no Deployment, which the
 // syncer, being keyed by Deployment, never comes to.
 type unassigned struct {
@@ -48,8 +50,7 @@ func (u *unassigned) Reconcile(ctx context.Context, req reconcile.Request) (reco
 func (u *unassigned) refused(t *v1alpha1.ProviderTuning, p placement) metav1.Condition {
 	switch {
 	case t.Namespace == u.opts.Namespace:
-		return notApplied(v1alpha1.ReasonNamespaceExcluded,
-			"capiflags does not act in its own namespace; put the tuning in the provider's namespace")
+		return notApplied(v1alpha1.ReasonNamespaceExcluded, ownNamespace)
 	case p.refusal.Code == providerflags.CodeConflict:
 		return notApplied(v1alpha1.ReasonConflict, p.refusal.String())
 	case p.refusal.Code == providerflags.CodeAmbiguousTarget:

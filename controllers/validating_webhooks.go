@@ -14,7 +14,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -25,6 +24,8 @@ type validator struct {
 	reader   reader
 	renderer renderer
 	warnOnly bool
+	// skip is the manager's own namespace.
+	skip string
 }
 
 // judge returns the findings on one resource, given as JSON.
@@ -153,80 +154,4 @@ func verdict(req admission.Request, rejected providerflags.Findings) admission.R
 	response := admission.Denied(strings.Join(lines, "\n"))
 	response.Result.Code, response.Result.Reason, response.Result.Details = http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, details
 	return response
-}
-
-func (v *validator) judgeTuning(ctx context.Context, namespace string, object []byte) (providerflags.Findings, error) {
-	var t v1alpha1.ProviderTuning
-	if err := json.Unmarshal(object, &t); err != nil {
-		return nil, fmt.Errorf("decoding the ProviderTuning: %w", err)
-	}
-	t.Namespace = namespace
-	p, err := v.reader.place(ctx, &t)
-	if err != nil {
-		return nil, err
-	}
-	plan, err := v.renderer.preview(ctx, v.reader, &t, p)
-	if err != nil {
-		return nil, err
-	}
-	// The Deployment may come later, and a rival may go.
-	if p.refusal != nil {
-		warning := *p.refusal
-		warning.Severity = providerflags.Warning
-		return append(plan.Findings, warning), nil
-	}
-	return plan.Findings, nil
-}
-
-// preview judges a tuning's spec, paused or not: against the Deployment that
-// it asks for where there is one, else alone.
-func (r renderer) preview(ctx context.Context, reader reader, t *v1alpha1.ProviderTuning, p placement) (plan providerflags.Plan, err error) {
-	if p.deployment == nil {
-		return p.registry.Translate(providerflags.Request{
-			Manager: providerflags.Manager{Provider: t.Spec.Provider}, Alone: true, Tuning: &t.Spec, Options: r.options,
-		}), nil
-	}
-	unpaused := *t
-	unpaused.Spec.Paused = false
-	in := inputs{registry: p.registry, manager: p.manager, tuning: &unpaused}
-	in.ownerVersion = func() (version string) {
-		version, err = reader.ownerVersion(ctx, p.deployment)
-		return version
-	}
-	out := r.render(touchOf(p.deployment), in)
-	out.plan.Findings = blameTuning(p.registry, out.request, out.plan.Findings)
-	return out.plan, err
-}
-
-// blameTuning turns into warnings the errors that the installer's arguments
-// have without the request's tuning.
-func blameTuning(registry *providerflags.Registry, req providerflags.Request, findings providerflags.Findings) providerflags.Findings {
-	if !findings.Rejected() {
-		return findings
-	}
-	req.Tuning = &v1alpha1.ProviderTuningSpec{Provider: req.Tuning.Provider, Version: req.Tuning.Version}
-	before := slices.DeleteFunc(registry.Translate(req).Findings, func(f providerflags.Finding) bool {
-		return f.Subject == providerflags.SubjectTuning
-	})
-	return excuse(findings, before, false)
-}
-
-func (v *validator) judgeFlagSet(_ context.Context, _ string, object []byte) (providerflags.Findings, error) {
-	var set v1alpha1.ProviderFlagSet
-	if err := json.Unmarshal(object, &set); err != nil {
-		return nil, fmt.Errorf("decoding the ProviderFlagSet: %w", err)
-	}
-	return v.reader.catalog.CheckFlagSet(set.Spec), nil
-}
-
-func (v *validator) judgeProvider(ctx context.Context, namespace string, object []byte) (providerflags.Findings, error) {
-	provider, err := operator.Decode(object)
-	if err != nil {
-		return nil, fmt.Errorf("decoding the provider: %w", err)
-	}
-	registry, err := v.reader.registry(ctx, namespace)
-	if err != nil {
-		return nil, err
-	}
-	return provider.Check(registry, v.renderer.options), nil
 }

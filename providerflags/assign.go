@@ -25,6 +25,9 @@ type Assigned struct {
 	// Index is the manager's place among the workloads, and Tuning its
 	// tuning's among the tunings, or -1.
 	Index, Tuning int
+	// Ambiguity, if not nil, says that the tuning fits other managers too. It
+	// stays with this one, which its status names, lest that restart for nothing.
+	Ambiguity *Finding
 }
 
 // Assign finds the managers among the workloads of one namespace, and gives
@@ -100,30 +103,31 @@ func refuse(code Code, field, message string) Finding {
 
 // place gives a tuning its manager, or says why it has none.
 func (a *assigner) place(tuning int) (why Finding, placed bool) {
-	spec := &a.tunings[tuning].Spec
-	var target v1alpha1.Target
-	if spec.Target != nil {
-		target = *spec.Target
+	provider, target := a.tunings[tuning].Aim()
+	candidates := a.candidates(provider, target)
+	if len(candidates) == 0 {
+		return a.whyNoDeployment(provider, target), false
 	}
-	candidates := a.candidates(spec.Provider, target)
-	switch {
-	case len(candidates) == 0:
-		return a.whyNoDeployment(spec.Provider, target), false
-	case len(candidates) > 1:
-		return refuse(CodeAmbiguousTarget, "spec.provider", fmt.Sprintf("%s has several Deployments here (%s); name one in spec.target.deployment",
-			plain(spec.Provider), a.listNames(candidates))), false
-	}
-
 	i := candidates[0]
+	var ambiguity *Finding
+	if len(candidates) > 1 {
+		ambiguity = new(refuse(CodeAmbiguousTarget, "spec.provider", fmt.Sprintf("%s has several Deployments here (%s); name one in spec.target.deployment",
+			plain(provider), a.listNames(candidates))))
+		incumbent := slices.IndexFunc(candidates, func(i int) bool { return a.workloads[i].Name == a.tunings[tuning].Status.Deployment })
+		if incumbent < 0 {
+			return *ambiguity, false
+		}
+		i = candidates[incumbent]
+	}
 	if held := a.assigned[i]; held != nil && held.Tuning >= 0 {
 		return refuse(CodeConflict, "spec.provider", fmt.Sprintf("the ProviderTuning %s already tunes the Deployment %s, and the older one wins; merge the two",
 			plain(a.tunings[held.Tuning].Name), plain(a.workloads[i].Name))), false
 	}
-	manager, ok := a.manager(i, spec.Provider, target.Container)
+	manager, ok := a.manager(i, provider, target.Container)
 	if !ok {
-		return a.whyNoContainer(a.workloads[i], spec.Provider, target.Container), false
+		return a.whyNoContainer(a.workloads[i], provider, target.Container), false
 	}
-	a.assigned[i] = &Assigned{Manager: manager, Index: i, Tuning: tuning}
+	a.assigned[i] = &Assigned{Manager: manager, Index: i, Tuning: tuning, Ambiguity: ambiguity}
 	return Finding{}, true
 }
 

@@ -106,6 +106,19 @@ type ProviderTuningSpec struct {
 	Paused bool `json:"paused,omitempty"`
 }
 
+// Aim returns the provider and the target that the tuning governs by. While it
+// is paused, they are those of the settings last applied.
+func (t *ProviderTuning) Aim() (provider string, target Target) {
+	spec := &t.Spec
+	if spec.Paused && t.Status.Applied != nil {
+		spec = &t.Status.Applied.Spec
+	}
+	if spec.Target != nil {
+		target = *spec.Target
+	}
+	return spec.Provider, target
+}
+
 // KubeAPI limits a provider's requests to the management cluster.
 type KubeAPI struct {
 	// qps is the sustained number of requests a second.

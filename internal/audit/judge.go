@@ -76,7 +76,7 @@ func (m manager) upgrade(req providerflags.Request, to string) Verdict {
 	rec := m.record()
 	if rec != nil {
 		live := m.container()
-		base, _ := record.Recover(record.Line{Command: live.Command, Args: live.Args}, record.Applied{}, rec)
+		base, _ := record.Recover(record.Line{Command: live.Command, Args: live.Args}, record.Evidence{}, rec)
 		live.Command, live.Args = base.Command, base.Args
 		req.Manager.Workload.Containers = slices.Clone(m.Workload.Containers)
 		req.Manager.Workload.Containers[m.Container] = live

@@ -83,7 +83,36 @@ func (a argument) flag() string {
 	return name
 }
 
+// entries returns the argument's value, cut at its commas.
+func (a argument) entries() []string {
+	if !a.paired {
+		_, a.value, _ = strings.Cut(a.head, "=")
+	}
+	return strings.Split(a.value, ",")
+}
+
+// withEntries returns the argument with another value, in the same spelling.
+func (a argument) withEntries(entries []string) argument {
+	if value := strings.Join(entries, ","); a.paired {
+		a.value = value
+	} else {
+		name, _, _ := strings.Cut(a.head, "=")
+		a.head = name + "=" + value
+	}
+	return a
+}
+
 type arguments []argument
+
+// lastOf returns the index of a flag's last use, or -1.
+func (list arguments) lastOf(flag string) int {
+	for i, a := range slices.Backward(list) {
+		if flag != "" && a.flag() == flag {
+			return i
+		}
+	}
+	return -1
+}
 
 func split(tokens []string) arguments {
 	list := make(arguments, 0, len(tokens))

@@ -33,7 +33,7 @@ func TestRecoverFindsTheInstallersArguments(t *testing.T) {
 		"the installer takes most over": {incoming: base + " --x=5 --y=5", want: base + " --x=5 --y=5"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, from := Recover(args(test.incoming), Applied{Args: test.applied}, r)
+			got, from := Recover(args(test.incoming), Evidence{Applied: Applied{Args: test.applied}}, r)
 			if !got.Equal(args(test.want)) || (from != nil) != test.descends {
 				t.Errorf("got %q from %v, want %q", got.Args, from, test.want)
 			}
@@ -41,10 +41,33 @@ func TestRecoverFindsTheInstallersArguments(t *testing.T) {
 	}
 }
 
+func TestHandEditsKeepTheInstallersArguments(t *testing.T) {
+	for name, test := range map[string]struct {
+		base, output, edited, want string
+		byHand                     bool
+	}{
+		"we only removed":                   {"--a --v=4", "--a", "--a --b=1", "--a --v=4 --b=1", true},
+		"or the installer dropped it":       {"--a --v=4", "--a", "--a --b=1", "--a --b=1", false},
+		"one of our two changed":            {"--v=4 --a", "--v=2 --a --x=50", "--v=2 --a --x=70", "--v=4 --a --x=70", true},
+		"the one that replaced theirs":      {"--v=4 --a", "--v=2 --a --x=50", "--v=3 --a --x=50", "--v=3 --a", true},
+		"all of ours rewritten":             {"--generic=5", "--x=5 --y=5", "--a", "--a", true},
+		"another gate in the list":          {"--g=A=0,B=0 --a", "--g=A=1,B=0,C=1 --a --x=5", "--g=A=1,B=1,C=1 --a --x=5", "--g=A=0,B=1 --a", false},
+		"a gate added to a list of our own": {"--a", "--a --g=A=1", "--a --g A=1,B=1", "--a --g B=1", false},
+		"our gate changed":                  {"--g=A=0,B=0", "--g=A=1,B=0 --x=5", "--g=A=2,B=0 --x=5", "--g=A=2,B=0", true},
+		"the installer's gates again":       {"--g=A=0,B=0", "--g=A=1,B=0", "--g=A=0,B=1", "--g=A=0,B=1", false},
+		"a list without keys":               {"--l=a", "--l=b", "--l=b,c", "--l=b,c", true},
+	} {
+		got, _ := Recover(args(test.edited), Evidence{ByHand: test.byHand}, &Record{Base: args(test.base), Output: args(test.output)})
+		if !got.Equal(args(test.want)) {
+			t.Errorf("%s: got %q, want %q", name, got.Args, test.want)
+		}
+	}
+}
+
 func TestRecoverTreatsCommandAndArgsApart(t *testing.T) {
 	r := &Record{Base: Line{Command: []string{"/manager", "--v=4"}}, Output: Line{Command: []string{"/manager", "--v=2"}, Args: []string{"--x=5"}}}
 	// An apply that has no args leaves ours in place.
-	got, _ := Recover(Line{Command: []string{"/manager", "--v=3"}, Args: []string{"--x=5"}}, Applied{Command: true}, r)
+	got, _ := Recover(Line{Command: []string{"/manager", "--v=3"}, Args: []string{"--x=5"}}, Evidence{Applied: Applied{Command: true}}, r)
 	if want := (Line{Command: []string{"/manager", "--v=3"}}); !got.Equal(want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -56,7 +79,7 @@ func TestAppendingByHandNeverLosesAnArgument(t *testing.T) {
 		base := Line{Args: tokens.Draw(t, "base")}
 		kept := slices.DeleteFunc(slices.Clone(base.Args), func(string) bool { return rapid.Bool().Draw(t, "drop") })
 		output := Line{Args: append(kept, "--ours=1")}
-		got, _ := Recover(Line{Args: append(slices.Clone(output.Args), "--mine=1")}, Applied{}, &Record{Base: base, Output: output})
+		got, _ := Recover(Line{Args: append(slices.Clone(output.Args), "--mine=1")}, Evidence{}, &Record{Base: base, Output: output})
 		if want := (Line{Args: append(slices.Clone(base.Args), "--mine=1")}); !got.Equal(want) && !got.Reorders(want) {
 			t.Fatalf("got %q, want %q", got.Args, want.Args)
 		}
@@ -128,6 +151,7 @@ func FuzzAnnotation(f *testing.F) {
 		`"tuning":{"name":"t","uid":"1","generation":2,"spec":{"provider":"p","syncPeriod":"5m","kubeAPI":{"qps":1.5},"flags":{"x":5,"y":[{}]}}}}`
 	f.Add(full, "--v\n2\n--x=5\n--mine")
 	f.Add(full[:90], "")
+	f.Add(`{"format":1,"container":"m","base":{"args":["--g=A=0,B=0"]},"output":{"args":["--g=A=1,B=0,C=1"]}}`, "--g\nA=1,B=1,C=1")
 	f.Add(`{"format":2,"container":"manager","base":{"args":["--a"]},"tuning":"other"}`, "--\n-\n--a")
 	f.Add(`{"format":1,"container":"manager","lost":"Oversized"}`, "word")
 	f.Fuzz(func(t *testing.T, text, incoming string) {
@@ -138,14 +162,17 @@ func FuzzAnnotation(f *testing.F) {
 			}
 			return
 		}
-		if base, _ := Recover(r.Output, Applied{}, r); !base.Equal(r.Base) {
+		if base, _ := Recover(r.Output, Evidence{}, r); !base.Equal(r.Base) {
 			t.Fatalf("the output leads back to %q, want %q", base, r.Base)
 		}
 		line := Line{Args: strings.Split(incoming, "\n")}
-		base, _ := Recover(line, Applied{}, r)
+		base, _ := Recover(line, Evidence{ByHand: len(incoming)%2 == 0}, r)
 		for _, token := range base.Args {
-			if !slices.Contains(line.Args, token) && !slices.Contains(r.Base.Args, token) {
-				t.Fatalf("recovery made up %q", token)
+			// The entries of one list may come from both.
+			for part := range strings.FieldsFuncSeq(token, func(c rune) bool { return c == ',' || c == '=' }) {
+				if !slices.ContainsFunc(slices.Concat(line.Args, r.Base.Args), func(known string) bool { return strings.Contains(known, part) }) {
+					t.Fatalf("recovery made up %q", token)
+				}
 			}
 		}
 		if names, onlyFlags := r.Base.ChangedFlags(r.Output); onlyFlags && len(names) == 0 && !r.Base.Equal(r.Output) {

@@ -3,6 +3,7 @@ package integration
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -125,16 +126,34 @@ func TestRemovingATuningRestoresTheInstallersLineExactly(t *testing.T) {
 }
 
 func TestFlagsThatTheInstallerTakesOverOutlastTheTuning(t *testing.T) {
-	s := parallel(t)
-	s.Install(s.VSphere())
-	s.Tune(site.Workers(20))
-	s.AwaitReady()
-	s.Install(s.VSphere(site.WorkersFlag(20)))
-	s.Eventually(func() error { return errorIf(s.Deployment().Annotations[record.Annotation] != "", "the record stays") })
-	s.Await(site.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
+	t.Parallel()
+	for name, install := range installers {
+		t.Run(name, func(t *testing.T) {
+			s := parallel(t)
+			install(s, s.VSphere())
+			s.Tune(site.Workers(20))
+			s.AwaitReady()
+			install(s, s.VSphere(site.WorkersFlag(20)))
+			s.Eventually(func() error { return errorIf(s.Deployment().Annotations[record.Annotation] != "", "the record stays") })
+			s.Await(site.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
 
+			s.Untune()
+			s.WantArgs(s.Edit(func(d *appsv1.Deployment) { d.Labels["touched"] = "yes" }), site.Args(site.WorkersFlag(20)))
+			if got := s.Rollouts(); got != 2 {
+				t.Errorf("%d rollouts, want the install's and the tuning's", got)
+			}
+		})
+	}
+}
+
+func TestApplyingACopyOfTheLiveObjectTakesNothingOver(t *testing.T) {
+	s := parallel(t)
+	s.Tune(site.Workers(20))
+	installers["client-side apply"](s, s.VSphere())
+	s.AwaitReady()
+	s.Kubectl(s.Kubectl("", "get", "deployment", controlplane.VSphereDeployment, "-o", "yaml").Stdout, "apply", "-f", "-")
 	s.Untune()
-	s.WantArgs(s.Edit(func(d *appsv1.Deployment) { d.Labels["touched"] = "yes" }), site.Args(site.WorkersFlag(20)))
+	s.AwaitArgs(site.Args())
 }
 
 func TestPlainPatchByAnApplierIsNoApply(t *testing.T) {
@@ -159,6 +178,44 @@ func TestHandEditIsKeptAndOurFlagsStayOurs(t *testing.T) {
 	})
 	s.Untune()
 	s.AwaitArgs(site.Args("--watch-filter", "mine"))
+}
+
+func TestHandEditThatTheTuningOverrulesRestartsNothing(t *testing.T) {
+	s := parallel(t)
+	s.Tune(site.Spec{MaxConcurrentReconciles: new(int32(20))})
+	tuned := site.ArgsOf(s.Install(s.VSphere()))
+	s.AwaitReady()
+	patch := fmt.Sprintf(`[{"op": "replace", "path": "/spec/template/spec/containers/0/args/%d", "value": %q}]`,
+		slices.Index(tuned, site.WorkersFlag(20)), site.WorkersFlag(70))
+	s.WantText(s.Kubectl("", "patch", "deployment", controlplane.VSphereDeployment, "--type=json", "-p", patch).Stderr, "vsphere overrules")
+	s.WantArgs(s.Deployment(), tuned)
+	s.AwaitReady()
+	s.Untune()
+	s.AwaitArgs(site.Args(site.WorkersFlag(70)))
+}
+
+func TestHandEditKeepsWhatTheTuningRemovedOrMerged(t *testing.T) {
+	t.Parallel()
+	const gates = "--feature-gates=NodeAntiAffinity=false,MultiNetworks="
+	for name, spec := range map[string]site.Spec{
+		"a removal": {RemoveFlags: []string{"profiler-address"}},
+		"a gate":    {FeatureGates: map[string]bool{"NodeAntiAffinity": true}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := parallel(t)
+			s.Tune(spec)
+			d := s.VSphere()
+			d.Spec.Template.Spec.Containers[0].Args = []string{"--leader-elect", "--profiler-address=:6060", gates + "false"}
+			s.Install(d)
+			s.AwaitReady()
+			s.Edit(func(d *appsv1.Deployment) {
+				last := &site.ArgsOf(d)[len(site.ArgsOf(d))-1]
+				*last = strings.Replace(*last, "MultiNetworks=false", "MultiNetworks=true", 1)
+			})
+			s.Untune()
+			s.AwaitArgs([]string{"--leader-elect", "--profiler-address=:6060", gates + "true"})
+		})
+	}
 }
 
 func TestRollbackKeepsTheTuningAndTheInstallersArguments(t *testing.T) {

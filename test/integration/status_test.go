@@ -123,18 +123,32 @@ func TestSecondDeploymentNeedsATarget(t *testing.T) {
 	s.AwaitReady()
 	second := s.Install(controlplane.Deployment(s.Namespace, "second", controlplane.VSphereProvider, controlplane.VSphereImage+":"+site.Version, site.Args()...))
 	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonAmbiguousTarget)
-	s.AwaitArgs(site.Args())
+	s.WantArgs(second, site.Args())
+	s.WantArgs(s.Install(s.VSphere()), site.Args(site.WorkersFlag(20)))
 
 	spec := site.Workers(20)
 	spec.Target = &v1alpha1.Target{Deployment: second.Name}
 	s.Tune(spec)
 	s.AwaitReady()
 	s.WantArgs(s.Named(second.Name), site.Args(site.WorkersFlag(20)))
+	s.AwaitArgs(site.Args())
 
 	s.Tune(site.Workers(20))
 	s.Must(cluster.Client.Delete(t.Context(), second))
 	s.AwaitArgs(site.Args(site.WorkersFlag(20)))
 	s.AwaitReady()
+}
+
+func TestNewTuningPicksNeitherOfTwoDeployments(t *testing.T) {
+	s := parallel(t)
+	s.Install(s.VSphere())
+	second := controlplane.Deployment(s.Namespace, "second", controlplane.VSphereProvider, controlplane.VSphereImage+":"+site.Version, site.Args()...)
+	s.Install(second)
+	s.Rollouts()
+	s.Tune(site.Workers(20))
+	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonAmbiguousTarget)
+	s.WantArgs(s.Install(s.VSphere()), site.Args())
+	s.WantArgs(s.Install(second), site.Args())
 }
 
 func TestOtherProgramUnderTheLabelIsLeftAlone(t *testing.T) {
@@ -196,6 +210,25 @@ func TestPausedTuningHoldsTheSettingsLastApplied(t *testing.T) {
 
 	s.Tune(site.Workers(30))
 	s.AwaitArgs(site.Args(site.WorkersFlag(30)))
+}
+
+func TestPauseHoldsEditsOfTheProviderAndTheTarget(t *testing.T) {
+	s := parallel(t)
+	s.Install(s.VSphere())
+	s.Tune(site.Workers(20))
+	s.AwaitReady()
+	elsewhere, misspelt := site.Workers(20), site.Workers(20)
+	elsewhere.Target, misspelt.Provider = &v1alpha1.Target{Deployment: "other"}, "infrastructure-vspere"
+	for _, spec := range []site.Spec{elsewhere, misspelt} {
+		s.Tune(paused(spec))
+		if c := site.Condition(s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonPaused), v1alpha1.ConditionReady); c.Status != metav1.ConditionFalse {
+			t.Errorf("an edit waits, and the tuning says %+v", c)
+		}
+		s.WantArgs(s.Install(s.VSphere()), site.Args(site.WorkersFlag(20)))
+	}
+	s.Tune(misspelt)
+	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
+	s.AwaitArgs(site.Args())
 }
 
 func TestTuningThatStartsPausedAppliesNothing(t *testing.T) {

@@ -120,6 +120,16 @@ func TestBadFlagSetIsDenied(t *testing.T) {
 	s.WantDenied(cluster.Client.Create(s.Context(), set), "spec.basedOn", "v1.0.99")
 }
 
+func TestFlagSetThatCannotWorkAsMeantIsWarnedOf(t *testing.T) {
+	s := parallel(t)
+	create := func(name string) string {
+		return s.Kubectl(`{"apiVersion": "capiflags.io/v1alpha1", "kind": "ProviderFlagSet", "metadata": {"name": "`+name+
+			`"}, "spec": {"provider": "infrastructure-vsphere", "version": "v1.16.1"}}`, "create", "-f", "-").Stderr
+	}
+	s.WantText(create("first"), "set spec.basedOn to v1.16.1")
+	s.WantText(create("second"), "first describes the same release")
+}
+
 func TestBadOperatorResourceIsDeniedWithTheFieldAndTheFix(t *testing.T) {
 	t.Parallel()
 	for name, test := range map[string]struct {
