@@ -82,6 +82,8 @@ func TestInstalledChartRunsTheManager(t *testing.T) {
 	if _, err := c.Kubectl(ctx, "", "get", "providertuning", "vsphere", "--namespace", namespace); err != nil {
 		t.Errorf("uninstalling lost the tuning: %v", err)
 	}
+	_, err = c.Helm(ctx, "install", "capiflags", chart, "--namespace", "elsewhere", "--create-namespace", "--take-ownership")
+	must(t, err)
 }
 
 func TestAuthorityIsReadFromAnExistingSecret(t *testing.T) {
