@@ -8,6 +8,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/record"
@@ -67,10 +68,10 @@ func applied(v view, p *progress) metav1.Condition {
 		return condition(v1alpha1.ConditionApplied, metav1.ConditionUnknown, v.out.held, heldMessage(v.out.held))
 	case !v.settled():
 		return notApplied(v1alpha1.ReasonWritePending, fmt.Sprintf("a change to Deployment %s waits for the write interval or a retry", name))
+	case t.Spec.Paused && (aimMoved(t) || !sameSettings(v.out.record.Tuning, &record.Tuning{Spec: t.Spec})):
+		return notApplied(v1alpha1.ReasonPaused, "the settings last applied are held; edits wait until spec.paused is false")
 	case v.in.ambiguity != nil:
 		return notApplied(v1alpha1.ReasonAmbiguousTarget, fmt.Sprintf("%s; until then only %s is tuned", v.in.ambiguity, name))
-	case t.Spec.Paused && (aimWaits(t) || !sameSettings(v.out.record.Tuning, &record.Tuning{Spec: t.Spec})):
-		return notApplied(v1alpha1.ReasonPaused, "the settings last applied are held; edits wait until spec.paused is false")
 	case v.out.plan.Confidence == providerflags.Unknown:
 		return notApplied(v1alpha1.ReasonUnknownRelease, whyUnknown(v.out.plan))
 	case t.Spec.Paused:
@@ -79,11 +80,10 @@ func applied(v view, p *progress) metav1.Condition {
 	return condition(v1alpha1.ConditionApplied, metav1.ConditionTrue, v1alpha1.ReasonApplied, fmt.Sprintf("Deployment %s has the settings", name))
 }
 
-// aimWaits reports whether a pause holds back an edit of the provider or the target.
-func aimWaits(t *v1alpha1.ProviderTuning) bool {
-	provider, target := t.Aim()
-	wantedProvider, wantedTarget := unpaused(t).Aim()
-	return provider != wantedProvider || target != wantedTarget
+// aimMoved reports whether the spec names another provider or target than was last applied.
+func aimMoved(t *v1alpha1.ProviderTuning) bool {
+	last := t.Status.Applied
+	return last != nil && (last.Spec.Provider != t.Spec.Provider || ptr.Deref(last.Spec.Target, v1alpha1.Target{}) != ptr.Deref(t.Spec.Target, v1alpha1.Target{}))
 }
 
 func unpaused(t *v1alpha1.ProviderTuning) *v1alpha1.ProviderTuning {

@@ -205,10 +205,22 @@ func deploymentWarnings(w write, out outcome) []string {
 	if out.held != "" {
 		return append(warnings, heldMessage(out.held))
 	}
-	if t := out.record.Tuning; t != nil && w.byHand && out.changesLines(w.incoming) {
+	if t := out.record.Tuning; t != nil && w.byHand && overrulesEdit(w, out) {
 		warnings = append(warnings, fmt.Sprintf("the ProviderTuning %s overrules some of the edited arguments; change them there", clean(t.Name, maxName)))
 	}
 	return append(warnings, warningsOf(noteworthy(out.plan.Findings))...)
+}
+
+// overrulesEdit reports whether the write edits a flag that the tuning decides, in vain.
+func overrulesEdit(w write, out outcome) bool {
+	incoming := lineOf(podOf(w.incoming), out.record.Container)
+	if w.stored == nil || incoming.Equal(out.record.Output) || incoming.Reorders(out.record.Output) {
+		return false
+	}
+	edited, _ := incoming.ChangedFlags(lineOf(podOf(w.stored), out.record.Container))
+	return slices.ContainsFunc(out.plan.Settings, func(s providerflags.Setting) bool {
+		return s.Subject == providerflags.SubjectTuning && slices.Contains(edited, s.Flag)
+	})
 }
 
 // noteworthy leaves out the notes, which are for the command line.

@@ -155,10 +155,13 @@ func (r renderer) translate(out *outcome, w write, in inputs, h history) {
 	out.request, out.plan = req, in.registry.Translate(req)
 	rec.Output = lineOfPlan(out.plan)
 	// So would a flag that passes between the installer and the tuning. With
-	// nothing left to change, the installer's order is restored all the same.
+	// nothing left to change, the installer's order is restored all the same,
+	// as it is where the record would not be believed later.
 	if w.stored != nil && !rec.Output.Equal(rec.Base) {
-		if live := lineOf(podOf(w.stored), container.Name); onlyReorders(in.registry, req, rec.Output, live) {
-			rec.Output = live
+		kept := rec
+		kept.Output = lineOf(podOf(w.stored), container.Name)
+		if onlyReorders(in.registry, req, rec.Output, kept.Output) && r.harmless(&kept, w.incoming, in) {
+			rec = kept
 		}
 	}
 	out.record = rec

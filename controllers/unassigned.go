@@ -38,7 +38,10 @@ func (u *unassigned) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	}
 
 	status := describe(t, plan)
-	status.Applied = t.Status.Applied
+	// Settings are held for a Deployment that may come back, not for one that the tuning has left.
+	if t.Spec.Paused || !aimMoved(t) {
+		status.Applied = t.Status.Applied
+	}
 	applied := u.refused(t, p)
 	setConditions(&status, t, valid(plan), applied, asReady(applied))
 	if _, err = u.reporter.update(ctx, t, status); apierrors.IsConflict(err) {

@@ -25,8 +25,8 @@ type Assigned struct {
 	// Index is the manager's place among the workloads, and Tuning its
 	// tuning's among the tunings, or -1.
 	Index, Tuning int
-	// Ambiguity, if not nil, says that the tuning fits other managers too. It
-	// stays with this one, which its status names, lest that restart for nothing.
+	// Ambiguity, if not nil, says that the tuning fits other managers too. Having
+	// had one of them, by its status, it is not withdrawn: that would be a restart for nothing.
 	Ambiguity *Finding
 }
 
@@ -113,11 +113,9 @@ func (a *assigner) place(tuning int) (why Finding, placed bool) {
 	if len(candidates) > 1 {
 		ambiguity = new(refuse(CodeAmbiguousTarget, "spec.provider", fmt.Sprintf("%s has several Deployments here (%s); name one in spec.target.deployment",
 			plain(provider), a.listNames(candidates))))
-		incumbent := slices.IndexFunc(candidates, func(i int) bool { return a.workloads[i].Name == a.tunings[tuning].Status.Deployment })
-		if incumbent < 0 {
+		if i = a.incumbent(candidates, provider, a.tunings[tuning].Status.Deployment); i < 0 {
 			return *ambiguity, false
 		}
-		i = candidates[incumbent]
 	}
 	if held := a.assigned[i]; held != nil && held.Tuning >= 0 {
 		return refuse(CodeConflict, "spec.provider", fmt.Sprintf("the ProviderTuning %s already tunes the Deployment %s, and the older one wins; merge the two",
@@ -129,6 +127,23 @@ func (a *assigner) place(tuning int) (why Finding, placed bool) {
 	}
 	a.assigned[i] = &Assigned{Manager: manager, Index: i, Tuning: tuning, Ambiguity: ambiguity}
 	return Finding{}, true
+}
+
+// incumbent returns the candidate that a tuning already has, or -1. An upgrade
+// that re-creates the provider's own Deployment hands the tuning to a copy for a
+// moment, so the one with the catalog's name takes it back.
+func (a *assigner) incumbent(candidates []int, provider, name string) int {
+	named := func(name string) int {
+		return slices.IndexFunc(candidates, func(i int) bool { return a.workloads[i].Name == name })
+	}
+	held, shipped := named(name), a.catalog.index[a.canonical(provider)].Deployments
+	if held < 0 {
+		return -1
+	}
+	if i := slices.IndexFunc(shipped, func(name string) bool { return named(name) >= 0 }); i >= 0 && !slices.Contains(shipped, name) {
+		held = named(shipped[i])
+	}
+	return candidates[held]
 }
 
 // candidates returns the workloads that a tuning can mean. A target reaches

@@ -5,29 +5,52 @@ import (
 	"strings"
 )
 
-// undo takes the changes from base to output out of edited. It reports false
-// unless edited descends from output: it holds all that was added or, with
-// nothing back that was taken out, most of it. Of an edit that is known to be
-// by hand, it asks only that it is no rewrite of all that was added.
-func undo(edited, base, output arguments, byHand bool) (arguments, bool) {
-	base, output = carryListEdits(edited, base, output)
+// change is the way from base to output, as seen in an edited list.
+type change struct {
+	// kept and replaced are what was added, and is still there or not.
+	kept, replaced arguments
+	// removed is what was taken out, and missing the part of it that is not back.
+	removed, missing arguments
+	// own is what the edit brings.
+	own arguments
+}
+
+func compare(edited, base, output arguments) change {
 	added, removed := output.without(base), base.without(output)
 	beyondShared := edited.without(base.without(removed))
-	kept := added.without(added.without(beyondShared))
-	missing := removed.without(beyondShared)
-	all := len(kept) == len(added)
-	most := 2*len(kept) > len(added) && len(missing) == len(removed)
-	if descends := len(added) > 0 && (all || most) || byHand && (all || len(kept) > 0); !descends {
+	replaced := added.without(beyondShared)
+	kept := added.without(replaced)
+	return change{kept: kept, replaced: replaced, removed: removed, missing: removed.without(beyondShared), own: beyondShared.without(kept)}
+}
+
+// descends reports whether the edited list comes from the output: it holds all
+// that was added or, with nothing back that was taken out, most of it. An edit
+// that is known to be by hand does unless it drops every flag that was added.
+func (c change) descends(byHand bool) bool {
+	if byHand {
+		return len(c.replaced) == 0 || len(c.kept) > 0 || slices.ContainsFunc(c.replaced, c.overrides)
+	}
+	return len(c.kept) > len(c.replaced) && (len(c.replaced) == 0 || len(c.missing) == len(c.removed))
+}
+
+// overrides reports whether the edit gives the flag of a another value than we did.
+func (c change) overrides(a argument) bool {
+	return c.replaced.lastOf(a.flag()) >= 0 && c.own.lastOf(a.flag()) >= 0
+}
+
+// undo takes the changes from base to output out of edited, if that descends from output.
+func undo(edited, base, output arguments, byHand bool) (arguments, bool) {
+	if !compare(edited, base, output).descends(byHand) {
 		return nil, false
 	}
-	// A value that the edit gives in place of ours also replaces the installer's.
-	replaced, own := added.without(kept), beyondShared.without(kept)
-	missing = slices.DeleteFunc(missing, func(a argument) bool { return replaced.lastOf(a.flag()) >= 0 && own.lastOf(a.flag()) >= 0 })
-	return reinsert(edited.without(kept), base, missing), true
+	base, output = carryListEdits(edited, base, output)
+	c := compare(edited, base, output)
+	// A value in place of ours also takes the place of the installer's.
+	return reinsert(edited.without(c.kept), base, slices.DeleteFunc(c.missing, c.overrides)), true
 }
 
 // carryListEdits handles a list such as the feature gates, in which the edit
-// changed other entries than we did. It returns base and output as they would
+// left some of our entries. It returns base and output as they would
 // be had the installer made that edit.
 func carryListEdits(edited, base, output arguments) (editedBase, editedOutput arguments) {
 	editedBase, editedOutput = slices.Clone(base), slices.Clone(output)
@@ -55,17 +78,14 @@ func carryListEdits(edited, base, output arguments) (editedBase, editedOutput ar
 }
 
 // undoEntries is undo for the key=value entries of a list. It reports false
-// unless edited holds all those that were changed, and there are some.
+// unless edited holds some that were changed.
 func undoEntries(edited, base, output []string) (entries []string, ok bool) {
 	entries = slices.Clone(edited)
 	for _, entry := range output {
-		if slices.Contains(base, entry) {
-			continue
-		}
 		key, _, isPair := strings.Cut(entry, "=")
 		i := slices.Index(entries, entry)
-		if !isPair || i < 0 {
-			return nil, false
+		if !isPair || i < 0 || slices.Contains(base, entry) {
+			continue
 		}
 		if b := slices.IndexFunc(base, func(other string) bool { return strings.HasPrefix(other, key+"=") }); b >= 0 {
 			entries[i] = base[b]

@@ -176,6 +176,7 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 		"controller: {maxConcurrentReconciles: 0}": "maxConcurrentReconciles",
 		"controller: {syncPeriod: 500ms}":          "syncPeriod",
 		"controller: {statusUpdateFrequency: 0s}":  "statusUpdateFrequency",
+		"controller: {syncPeriod: 0.5s}":           "syncPeriod",
 		"validation: relaxed":                      "validation",
 		"replica: 3":                               "replica",
 		"certificate: {existingSecret: mine}":      "--set-file certificate.caBundle",

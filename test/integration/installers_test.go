@@ -95,6 +95,23 @@ func TestReorderingRestartsNothingUnlessItChangesTheMeaning(t *testing.T) {
 	s.WantArgs(s.Install(s.VSphere("--watch-filter=b", "--watch-filter=a")), site.Args("--watch-filter=b", "--watch-filter=a"))
 }
 
+func TestReorderingBesideAnOverriddenChangeKeepsTheRecordSound(t *testing.T) {
+	s := parallel(t)
+	install := func(args ...string) []string {
+		d := s.VSphere()
+		d.Spec.Template.Spec.Containers[0].Args = args
+		s.Install(d)
+		s.AwaitReady()
+		return args
+	}
+	s.Tune(site.Spec{Verbosity: new(int32(2))})
+	install("--v=4", "--watch-filter=a", "--sync-period=5m")
+	last := install("--v=3", "--sync-period=5m", "--watch-filter=a")
+	s.Await(site.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
+	s.Untune()
+	s.AwaitArgs(last)
+}
+
 func TestRemovingATuningRestoresTheInstallersLineExactly(t *testing.T) {
 	t.Parallel()
 	for name, line := range map[string]record.Line{
@@ -190,8 +207,12 @@ func TestHandEditThatTheTuningOverrulesRestartsNothing(t *testing.T) {
 	s.WantText(s.Kubectl("", "patch", "deployment", controlplane.VSphereDeployment, "--type=json", "-p", patch).Stderr, "vsphere overrules")
 	s.WantArgs(s.Deployment(), tuned)
 	s.AwaitReady()
+	patch = `[{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--watch-filter=a"}]`
+	if said := s.Kubectl("", "patch", "deployment", controlplane.VSphereDeployment, "--type=json", "-p", patch).Stderr; strings.Contains(said, "overrules") {
+		t.Errorf("an edit that is kept got the warning %s", said)
+	}
 	s.Untune()
-	s.AwaitArgs(site.Args(site.WorkersFlag(70)))
+	s.AwaitArgs(site.Args(site.WorkersFlag(70), "--watch-filter=a"))
 }
 
 func TestHandEditKeepsWhatTheTuningRemovedOrMerged(t *testing.T) {

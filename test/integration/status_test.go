@@ -126,6 +126,14 @@ func TestSecondDeploymentNeedsATarget(t *testing.T) {
 	s.WantArgs(second, site.Args())
 	s.WantArgs(s.Install(s.VSphere()), site.Args(site.WorkersFlag(20)))
 
+	// The second has the tuning while an upgrade re-creates the first, and no longer.
+	s.Must(cluster.Client.Delete(t.Context(), s.VSphere()))
+	s.AwaitReady()
+	s.WantArgs(s.Install(s.VSphere()), site.Args(site.WorkersFlag(20)))
+	s.Eventually(func() error {
+		return errorIf(!slices.Equal(site.ArgsOf(s.Named(second.Name)), site.Args()), "the second stays tuned")
+	})
+
 	spec := site.Workers(20)
 	spec.Target = &v1alpha1.Target{Deployment: second.Name}
 	s.Tune(spec)
@@ -229,6 +237,10 @@ func TestPauseHoldsEditsOfTheProviderAndTheTarget(t *testing.T) {
 	s.Tune(misspelt)
 	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
 	s.AwaitArgs(site.Args())
+
+	s.Tune(paused(misspelt))
+	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
+	s.WantArgs(s.Install(s.VSphere()), site.Args())
 }
 
 func TestTuningThatStartsPausedAppliesNothing(t *testing.T) {
