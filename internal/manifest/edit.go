@@ -135,7 +135,7 @@ func (e *editor) syncMapping(raw, want *yaml.Node, at slot) {
 	inFlow := raw.Style&yaml.FlowStyle != 0
 	wanted := map[string]*yaml.Node{}
 	for key, value := range Entries(want) {
-		wanted[key.Value] = value
+		wanted[key.Value] = cmp.Or(wanted[key.Value], value) // Of a repeated key, Get and Set take the first.
 	}
 	// A merge stays while all that it brings is still wanted, if only to be overridden.
 	view, keepMerges := e.view(raw), true

@@ -50,10 +50,11 @@ func (d *document) bytes() ([]byte, error) {
 	if want == nil {
 		return nil, nil
 	}
-	e := newEditor(d)
-	if e.sync(d.raw, want, slot{}); len(e.edits) == 0 {
+	if equal(d.root, want) {
 		return d.text, nil
 	}
+	e := newEditor(d)
+	e.sync(d.raw, want, slot{})
 	// Text is only trusted once it has been read back. For a layout that the
 	// editor gets wrong, the document is written afresh.
 	holds := func(text []byte) bool {
