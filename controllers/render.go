@@ -21,43 +21,6 @@ type renderer struct {
 	options providerflags.Options
 }
 
-// write is one request to store a Deployment.
-type write struct {
-	// stored is nil on a create.
-	incoming, stored *appsv1.Deployment
-	// applier is the field manager of a server-side apply.
-	applier string
-	// stated is the pod in a client-side apply's manifest, if there is one.
-	stated *corev1.PodSpec
-	// byHand says that a tool for editing the live object changes a command line.
-	byHand bool
-	// reinvoked says that incoming has been through the webhook already, which
-	// took the image for firstVersion.
-	reinvoked    bool
-	firstVersion string
-}
-
-// touchOf is the write that changes nothing.
-func touchOf(d *appsv1.Deployment) write { return write{incoming: d, stored: d} }
-
-// untouched reports whether nobody writes a command line.
-func (w write) untouched() bool {
-	return w.stored != nil && slices.EqualFunc(podOf(w.incoming).Containers, podOf(w.stored).Containers, func(a, b corev1.Container) bool {
-		return slices.Equal(a.Command, b.Command) && slices.Equal(a.Args, b.Args) && w.applied(a.Name) == record.Applied{}
-	})
-}
-
-// dismisses reports whether the write removes the record and nothing else,
-// which is how a user accepts a loss or a downgrade.
-func (w write) dismisses() bool {
-	return w.stored != nil && hasRecord(w.stored) && !hasRecord(w.incoming) && w.untouched()
-}
-
-func hasRecord(d *appsv1.Deployment) bool {
-	_, ok := d.Annotations[record.Annotation]
-	return ok
-}
-
 // outcome is what a write should store.
 type outcome struct {
 	// workload has each container's command line.
@@ -254,56 +217,6 @@ func standIn(image string, tuning *record.Tuning, w write, in inputs, h history)
 		return in.ownerVersion()
 	}
 	return ""
-}
-
-// hold returns the reason for keeping the stored render, if there is one: this
-// replica knows less than the one that made it, and the installer's arguments
-// and the image are still the same.
-func (r renderer) hold(out outcome, w write, in inputs, h history) string {
-	_, labelled := w.incoming.Labels[providerflags.ProviderLabel]
-	if w.stored == nil || !labelled || w.dismisses() {
-		return ""
-	}
-	rec := h.stored
-	if rec == nil {
-		if h.damage == record.NewerFormat && w.untouched() {
-			return v1alpha1.ReasonRecordNewerFormat
-		}
-		return ""
-	}
-	base := out.record.Base
-	if out.record.Container != rec.Container {
-		base, _ = record.Recover(lineOf(podOf(w.incoming), rec.Container), w.evidence(rec.Container), h.records...)
-	}
-	switch {
-	case h.text == "" || !base.Equal(rec.Base) || !lineOf(podOf(w.stored), rec.Container).Equal(rec.Output),
-		findContainer(podOf(w.incoming), rec.Container).Image != findContainer(podOf(w.stored), rec.Container).Image:
-		return ""
-	case h.damage == record.NewerFormat:
-		return v1alpha1.ReasonRecordNewerFormat
-	case out.record.Container == rec.Container && out.record.Output.Equal(rec.Output):
-		return ""
-	case in.stale:
-		return v1alpha1.ReasonReadFailed
-	case in.manager != nil && in.tuning == nil && rec.Tuning != nil:
-		return "" // Deleting a tuning always works.
-	case rec.Catalog > in.registry.Revision() && (in.manager == nil || !r.replays(rec, w.stored, in)):
-		return v1alpha1.ReasonCatalogSkew
-	}
-	return ""
-}
-
-func keepStored(out outcome, w write, h history) outcome {
-	out.workload, out.annotation = workload.Of(w.incoming), h.text
-	if h.stored != nil {
-		setLine(out.workload, h.stored.Container, h.stored.Output)
-		out.behind = out.held == v1alpha1.ReasonCatalogSkew && out.record.Container != "" &&
-			!sameSettings(out.record.Tuning, h.stored.Tuning)
-	}
-	if h.damage == record.NewerFormat {
-		out.record.Lost = h.damage
-	}
-	return out
 }
 
 // annotate returns the text to store for rec, which is none when it tells nothing.
