@@ -29,8 +29,8 @@ func (t *translation) advise(settings []Setting) {
 			t.adviseOnRemoval(f, at)
 			continue
 		}
-		if t.expectation(f, s.Value) != "" {
-			continue // It is rejected already.
+		if t.flags[s.Flag] == nil && t.expectation(f, s.Value) != "" {
+			continue // A wish has passed this test, and the rest is rejected already.
 		}
 		t.adviseOnFlag(f, s.Value, at)
 		if order, ok := t.compare(f, s.Value, f.Default); ok && order < 0 && limitsThroughput(f) {

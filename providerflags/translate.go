@@ -28,6 +28,8 @@ type translation struct {
 	provider string
 	entry    *entry
 	line     *commandLine
+	// field is the container's path, once it has been asked for.
+	field string
 
 	flags    map[string]*wish
 	gates    map[string]*wish
@@ -145,7 +147,10 @@ func (t *translation) vouched() bool {
 }
 
 func (t *translation) containerField() string {
-	return Field("spec.template.spec.containers", t.container().Name)
+	if t.field == "" {
+		t.field = Field("spec.template.spec.containers", t.container().Name)
+	}
+	return t.field
 }
 
 // originOf traces an argument to the installer's resource, or else to its

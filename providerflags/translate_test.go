@@ -277,14 +277,29 @@ func TestEquivalentIgnoresOnlyWhatTheParserDoes(t *testing.T) {
 }
 
 func BenchmarkTranslate(b *testing.B) {
-	req := request(vsphere, "--leader-elect", "--diagnostics-address=:8443", "--insecure-diagnostics=false", "--v=4",
-		"--feature-gates=MultiNetworks=false,NodeAntiAffinity=false,PriorityQueue=true", "--max-concurrent-reconciles=15")
-	req.Tuning = parse[v1alpha1.ProviderTuningSpec](b, `{maxConcurrentReconciles: 20, syncPeriod: 5m, concurrency: {VSphereVM: 50},
-		kubeAPI: {qps: 100, burst: 200}, verbosity: 2, featureGates: {NodeAntiAffinity: true}, flags: {leader-elect-lease-duration: 30s}}`)
-	registry := providerflags.Builtin()
-	for b.Loop() {
-		if plan := registry.Translate(req); plan.Findings.Rejected() {
-			b.Fatal(said(plan.Findings))
-		}
+	shipped := []string{
+		"--leader-elect", "--diagnostics-address=:8443", "--insecure-diagnostics=false", "--v=4",
+		"--feature-gates=MultiNetworks=false,NodeAntiAffinity=false,PriorityQueue=true",
+	}
+	generic := append(slices.Clone(shipped), "--max-concurrent-reconciles=15")
+	for _, test := range []struct {
+		name, tuning string
+		args         []string
+	}{
+		{name: "generic-flag", args: generic},
+		{name: "tuning", args: shipped, tuning: `{maxConcurrentReconciles: 20, syncPeriod: 5m, concurrency: {VSphereVM: 50}}`},
+		{name: "everything", args: generic, tuning: `{maxConcurrentReconciles: 20, syncPeriod: 5m, concurrency: {VSphereVM: 50},
+			kubeAPI: {qps: 100, burst: 200}, verbosity: 2, featureGates: {NodeAntiAffinity: true}, flags: {leader-elect-lease-duration: 30s}}`},
+	} {
+		b.Run(test.name, func(b *testing.B) {
+			req, registry := request(vsphere, test.args...), providerflags.Builtin()
+			req.Tuning = parse[v1alpha1.ProviderTuningSpec](b, test.tuning)
+			registry.Translate(req) // This loads the release.
+			for b.Loop() {
+				if plan := registry.Translate(req); plan.Findings.Rejected() {
+					b.Fatal(said(plan.Findings))
+				}
+			}
+		})
 	}
 }
