@@ -86,12 +86,6 @@ func aimMoved(t *v1alpha1.ProviderTuning) bool {
 	return last != nil && (last.Spec.Provider != t.Spec.Provider || ptr.Deref(last.Spec.Target, v1alpha1.Target{}) != ptr.Deref(t.Spec.Target, v1alpha1.Target{}))
 }
 
-func unpaused(t *v1alpha1.ProviderTuning) *v1alpha1.ProviderTuning {
-	t = new(*t)
-	t.Spec.Paused = false
-	return t
-}
-
 func whyUnknown(plan providerflags.Plan) string {
 	for _, f := range plan.Findings {
 		if f.Code == providerflags.CodeUnknownRelease {

@@ -174,16 +174,8 @@ func containerOf(m *providerflags.Manager) string {
 	return m.Workload.Containers[m.Container].Name
 }
 
-// findContainer returns the zero Container when the pod has none of that name.
-func findContainer(pod *corev1.PodSpec, name string) corev1.Container {
-	if i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
-		return pod.Containers[i]
-	}
-	return corev1.Container{}
-}
-
 func lineOf(pod *corev1.PodSpec, container string) record.Line {
-	c := findContainer(pod, container)
+	c := workload.Container(pod, container)
 	return record.Line{Command: c.Command, Args: c.Args}
 }
 

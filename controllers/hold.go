@@ -28,7 +28,7 @@ func (r renderer) hold(out outcome, w write, in inputs, h history) string {
 	}
 	switch {
 	case h.text == "" || !base.Equal(rec.Base) || !lineOf(podOf(w.stored), rec.Container).Equal(rec.Output),
-		findContainer(podOf(w.incoming), rec.Container).Image != findContainer(podOf(w.stored), rec.Container).Image:
+		workload.Container(podOf(w.incoming), rec.Container).Image != workload.Container(podOf(w.stored), rec.Container).Image:
 		return ""
 	case h.damage == record.NewerFormat:
 		return v1alpha1.ReasonRecordNewerFormat

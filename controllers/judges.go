@@ -51,9 +51,7 @@ func (v *validator) obstacles(t *v1alpha1.ProviderTuning, p placement) providerf
 // it asks for where there is one, else alone.
 func (r renderer) preview(ctx context.Context, reader reader, t *v1alpha1.ProviderTuning, p placement) (plan providerflags.Plan, err error) {
 	if p.deployment == nil {
-		return p.registry.Translate(providerflags.Request{
-			Manager: providerflags.Manager{Provider: t.Spec.Provider}, Alone: true, Tuning: &t.Spec, Options: r.options,
-		}), nil
+		return p.registry.Translate(aloneRequest(t, r.options)), nil
 	}
 	in := inputs{registry: p.registry, manager: p.manager, tuning: unpaused(t)}
 	in.ownerVersion = func() (version string) {
@@ -63,6 +61,17 @@ func (r renderer) preview(ctx context.Context, reader reader, t *v1alpha1.Provid
 	out := r.render(touchOf(p.deployment), in)
 	out.plan.Findings = blameTuning(p.registry, out.request, out.plan.Findings)
 	return out.plan, err
+}
+
+// aloneRequest judges a tuning's spec with no Deployment in sight.
+func aloneRequest(t *v1alpha1.ProviderTuning, options providerflags.Options) providerflags.Request {
+	return providerflags.Request{Manager: providerflags.Manager{Provider: t.Spec.Provider}, Alone: true, Tuning: &t.Spec, Options: options}
+}
+
+func unpaused(t *v1alpha1.ProviderTuning) *v1alpha1.ProviderTuning {
+	t = new(*t)
+	t.Spec.Paused = false
+	return t
 }
 
 // blameTuning turns into warnings the errors that the installer's arguments

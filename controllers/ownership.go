@@ -37,7 +37,7 @@ var handEditors = []string{"kubectl-edit", "kubectl-patch"}
 // may be one. A manifest with our record is a copy of the live object, not an installer's.
 func statedPod(w write) *corev1.PodSpec {
 	text := w.incoming.Annotations[corev1.LastAppliedConfigAnnotation]
-	if text == "" || w.untouched() && text == w.stored.Annotations[corev1.LastAppliedConfigAnnotation] {
+	if text == "" || w.applier != "" || w.untouched() && text == w.stored.Annotations[corev1.LastAppliedConfigAnnotation] {
 		return nil
 	}
 	var manifest appsv1.Deployment

@@ -56,7 +56,7 @@ func statusOf(v view, p *progress, rollout v1alpha1.Rollout) v1alpha1.ProviderTu
 	if t.Spec.Paused {
 		req.Tuning = &t.Spec
 		if providerOf(t) != t.Spec.Provider {
-			req = providerflags.Request{Manager: providerflags.Manager{Provider: t.Spec.Provider}, Alone: true, Tuning: &t.Spec, Options: req.Options}
+			req = aloneRequest(t, req.Options)
 		}
 		plan = v.in.registry.Translate(req)
 	}

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/workload"
 )
 
 // Observed reports whether the status of d is about its current spec.
@@ -45,25 +46,18 @@ func Of(d *appsv1.Deployment) v1alpha1.Rollout {
 // NewPods keeps the pods that run the template's command line and, unless
 // admission has rewritten it in them all, its image. They are sorted by name.
 func NewPods(pods []corev1.Pod, d *appsv1.Deployment, container string) []corev1.Pod {
-	want := find(&d.Spec.Template.Spec, container)
+	want := workload.Container(&d.Spec.Template.Spec, container)
 	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool {
-		got := find(&pod.Spec, container)
+		got := workload.Container(&pod.Spec, container)
 		return pod.DeletionTimestamp != nil || pod.Status.Phase == corev1.PodFailed ||
 			!slices.Equal(got.Command, want.Command) || !slices.Equal(got.Args, want.Args)
 	})
-	hasImage := func(pod corev1.Pod) bool { return find(&pod.Spec, container).Image == want.Image }
+	hasImage := func(pod corev1.Pod) bool { return workload.Container(&pod.Spec, container).Image == want.Image }
 	if slices.ContainsFunc(pods, hasImage) {
 		pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return !hasImage(pod) })
 	}
 	slices.SortFunc(pods, func(a, b corev1.Pod) int { return cmp.Compare(a.Name, b.Name) })
 	return pods
-}
-
-func find(pod *corev1.PodSpec, container string) corev1.Container {
-	if i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == container }); i >= 0 {
-		return pod.Containers[i]
-	}
-	return corev1.Container{}
 }
 
 // Failure returns the first failing container, or nil. It says the same all

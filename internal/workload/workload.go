@@ -32,6 +32,14 @@ func Of(d *appsv1.Deployment) providerflags.Workload {
 	return w
 }
 
+// Container returns the zero Container when the pod has none of that name.
+func Container(pod *corev1.PodSpec, name string) corev1.Container {
+	if i := slices.IndexFunc(pod.Containers, func(c corev1.Container) bool { return c.Name == name }); i >= 0 {
+		return pod.Containers[i]
+	}
+	return corev1.Container{}
+}
+
 // probePorts lists each port once, and leaves out a name that c does not declare.
 func probePorts(c *corev1.Container) []int32 {
 	var ports []int32
