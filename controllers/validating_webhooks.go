@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"reflect"
 	"regexp"
 	"slices"
@@ -151,7 +150,9 @@ func verdict(req admission.Request, rejected providerflags.Findings) admission.R
 	if more := len(rejected) - maxRejections; more > 0 {
 		lines = append(lines, fmt.Sprintf("and %d more", more))
 	}
+	// The denial must stay Forbidden. Flux with force takes Invalid for an
+	// immutable field, and deletes the object.
 	response := admission.Denied(strings.Join(lines, "\n"))
-	response.Result.Code, response.Result.Reason, response.Result.Details = http.StatusUnprocessableEntity, metav1.StatusReasonInvalid, details
+	response.Result.Details = details
 	return response
 }

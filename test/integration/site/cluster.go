@@ -58,7 +58,7 @@ func AwaitWebhooks(ctx context.Context, c *controlplane.Cluster) error {
 			return errors.New("the Deployment webhook does not answer")
 		}
 		err := c.Client.Create(ctx, controlplane.Tuning("default", "probe", Flags("watch-filter", "$(NAME)")), client.DryRunAll)
-		if !apierrors.IsInvalid(err) {
+		if !apierrors.IsForbidden(err) {
 			return errors.Join(errors.New("the validating webhook does not refuse an unsafe value"), err)
 		}
 		return nil
@@ -154,7 +154,7 @@ func (s *Site) WantText(text string, parts ...string) {
 // WantDenied requires err to be a rejection that says every one of parts.
 func (s *Site) WantDenied(err error, parts ...string) {
 	s.T.Helper()
-	if !apierrors.IsInvalid(err) {
+	if !apierrors.IsForbidden(err) {
 		s.T.Fatalf("want a rejection that says %q, got %v", parts, err)
 	}
 	s.WantText(err.Error(), parts...)
