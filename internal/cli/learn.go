@@ -57,7 +57,7 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if l.provider == "" || l.version == "" {
 		return errors.New("learn needs --provider and --version, such as --provider infrastructure-acme --version v0.3.0")
 	}
-	if wrong := registry.CheckFlagSet(v1alpha1.ProviderFlagSetSpec{Provider: l.provider, Version: l.version}); len(wrong) > 0 {
+	if wrong := registry.CheckFlagSet(v1alpha1.ProviderFlagSetSpec{Provider: l.provider, Version: l.version, Partial: true}); wrong.Rejected() {
 		return fmt.Errorf("--%s: %s", strings.TrimPrefix(wrong[0].Field, "spec."), wrong[0].Message)
 	}
 	if full, err := registry.Find(l.provider); err == nil && !strings.Contains(l.provider, "-") {
