@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/suggest"
+	"github.com/capiflags/capiflags/internal/text"
 )
 
 // maxDefinitions is the schema's limit on a flag set's flags, and on its gates.
@@ -183,6 +183,6 @@ func (c *flagSetCheck) checkFlag(field string, definition v1alpha1.Flag) {
 
 func checkChoice[T ~string](c *flagSetCheck, field string, value T, choices []T) {
 	if value != "" && !slices.Contains(choices, value) {
-		c.reject(CodeInvalidField, field, quote(string(value))+" is not allowed here; "+suggest.Choice(value, choices))
+		c.reject(CodeInvalidField, field, quote(string(value))+" is not allowed here; "+text.Choice(value, choices))
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/catalogfile"
-	"github.com/capiflags/capiflags/internal/suggest"
+	"github.com/capiflags/capiflags/internal/text"
 )
 
 // purposes words each role that a generic setting asks for.
@@ -34,7 +34,7 @@ func nearestName(name string, names []string) string {
 	if len(name) > maxNameLength {
 		return ""
 	}
-	return suggest.Nearest(name, names)
+	return text.Nearest(name, names)
 }
 
 func (t *translation) seeCatalog() string {

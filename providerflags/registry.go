@@ -12,7 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/suggest"
+	"github.com/capiflags/capiflags/internal/text"
 )
 
 // Registry holds the known releases: a catalog, and flag sets on top of it. A
@@ -135,7 +135,7 @@ func (r *Registry) Find(name string) (string, error) {
 	case 1:
 		return fits[0], nil
 	case 0:
-		if nearest := suggest.Nearest(name, providers); nearest != "" {
+		if nearest := text.Nearest(name, providers); nearest != "" {
 			return "", fmt.Errorf("no provider is named %s; did you mean %q?", quote(name), nearest)
 		}
 		return "", fmt.Errorf("no provider is named %s; `capiflags catalog` lists them", quote(name))

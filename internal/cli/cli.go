@@ -16,7 +16,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/capiflags/capiflags/internal/report"
-	"github.com/capiflags/capiflags/internal/suggest"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/version"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -130,7 +130,7 @@ func (f *format) Type() string   { return "format" }
 
 func (f *format) Set(name string) error {
 	if !slices.Contains(f.choices, name) {
-		return errors.New(suggest.Choice(name, f.choices))
+		return errors.New(text.Choice(name, f.choices))
 	}
 	f.name = name
 	return nil

@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capiflags/capiflags/internal/expand"
-	"github.com/capiflags/capiflags/internal/manifest"
 	"github.com/capiflags/capiflags/internal/report"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -26,7 +26,7 @@ again when you upgrade.`,
   capiflags expand --write --ordered clusters/management/`,
 		Args: needsPaths,
 		RunE: func(cmd *cobra.Command, paths []string) error {
-			if write && slices.Contains(paths, manifest.StandardInput) {
+			if write && slices.Contains(paths, yamledit.StandardInput) {
 				return errors.New("--write cannot edit standard input; name files, or leave --write out")
 			}
 			files, err := in.load(cmd, paths)
@@ -38,9 +38,9 @@ again when you upgrade.`,
 				return err
 			}
 			if !write {
-				return manifest.Write(cmd.OutOrStdout(), files...)
+				return yamledit.Write(cmd.OutOrStdout(), files...)
 			}
-			saved, err := manifest.Save(files)
+			saved, err := yamledit.Save(files)
 			for _, name := range saved {
 				err = errors.Join(err, printf(cmd.ErrOrStderr(), "Wrote %s\n", report.Safe(name)))
 			}

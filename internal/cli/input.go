@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/yamlprocessor"
 
 	"github.com/capiflags/capiflags/internal/evaluate"
-	"github.com/capiflags/capiflags/internal/manifest"
 	"github.com/capiflags/capiflags/internal/report"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -40,8 +40,8 @@ func needsPaths(_ *cobra.Command, paths []string) error {
 	return nil
 }
 
-func (in *input) load(cmd *cobra.Command, paths []string) ([]*manifest.File, error) {
-	reader := manifest.Reader{Wanted: evaluate.Wanted}
+func (in *input) load(cmd *cobra.Command, paths []string) ([]*yamledit.File, error) {
+	reader := yamledit.Reader{Wanted: evaluate.Wanted}
 	if in.substitute {
 		reader.Filter = substitute
 	}
@@ -59,7 +59,7 @@ func substitute(name string, text []byte) ([]byte, error) {
 	if err == nil {
 		return filled, nil
 	}
-	position := manifest.Position{File: name, Line: 1, Column: 1}
+	position := yamledit.Position{File: name, Line: 1, Column: 1}
 	for _, use := range regexp.MustCompile(`\$\{ *(\w+) *\}`).FindAllSubmatchIndex(text, -1) {
 		if _, ok := os.LookupEnv(string(text[use[2]:use[3]])); !ok {
 			before := text[:use[0]]
@@ -68,7 +68,7 @@ func substitute(name string, text []byte) ([]byte, error) {
 		}
 	}
 	cause, _, _ := strings.Cut(err.Error(), ". Please")
-	return nil, &manifest.Error{Position: position, Message: cause + "; export each variable, give it a default as in ${VAR:=x}, or leave --substitute out"}
+	return nil, &yamledit.Error{Position: position, Message: cause + "; export each variable, give it a default as in ${VAR:=x}, or leave --substitute out"}
 }
 
 // conclude writes the findings to standard error, and ends the command if one is an error.

@@ -14,8 +14,8 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/learn/help"
 	"github.com/capiflags/capiflags/internal/learn/source"
-	"github.com/capiflags/capiflags/internal/manifest"
 	"github.com/capiflags/capiflags/internal/report"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -81,13 +81,13 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 }
 
 func readHelp(cmd *cobra.Command, args []string) (v1alpha1.ProviderFlagSetSpec, error) {
-	file := manifest.StandardInput
+	file := yamledit.StandardInput
 	if len(args) > 0 {
 		file = args[0]
 	} else if isTerminal(cmd.InOrStdin()) {
 		return v1alpha1.ProviderFlagSetSpec{}, errors.New("no input; name a file, pipe the manager's --help in, or give --source")
 	}
-	name, text, err := manifest.ReadText(file, cmd.InOrStdin())
+	name, text, err := yamledit.ReadText(file, cmd.InOrStdin())
 	if err != nil {
 		return v1alpha1.ProviderFlagSetSpec{}, err
 	}

@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capiflags/capiflags/internal/evaluate"
-	"github.com/capiflags/capiflags/internal/manifest"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -36,7 +36,7 @@ func newKRM() *cobra.Command {
 		Long: `Krm reads a ResourceList from standard input, renders its items, and prints the
 list. Tunings and flag sets may be among the items, or be the functionConfig.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return render(cmd, &in, []string{manifest.StandardInput}) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return render(cmd, &in, []string{yamledit.StandardInput}) },
 	}
 	in.addFlags(cmd)
 	return cmd
@@ -51,5 +51,5 @@ func render(cmd *cobra.Command, in *input, paths []string) error {
 	if err := conclude(cmd, result); err != nil {
 		return err
 	}
-	return manifest.Write(cmd.OutOrStdout(), files...)
+	return yamledit.Write(cmd.OutOrStdout(), files...)
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/capiflags/capiflags/internal/evaluate"
 	"github.com/capiflags/capiflags/internal/learn/help"
-	"github.com/capiflags/capiflags/internal/manifest"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -49,13 +49,13 @@ func render(t *testing.T, text, provider, settings string) (string, *evaluate.Re
 	if settings != "" {
 		text += fmt.Sprintf("---\n{apiVersion: capiflags.io/v1alpha1, kind: ProviderTuning, spec: {provider: %s, %s}}\n", provider, settings)
 	}
-	file, err := (&manifest.Reader{Wanted: evaluate.Wanted}).Parse("in.yaml", []byte(text))
+	file, err := (&yamledit.Reader{Wanted: evaluate.Wanted}).Parse("in.yaml", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
-	result := evaluate.Run(providerflags.Builtin(), []*manifest.File{file}, evaluate.Options{Render: true, Options: providerflags.Options{Placeholders: true}})
+	result := evaluate.Run(providerflags.Builtin(), []*yamledit.File{file}, evaluate.Options{Render: true, Options: providerflags.Options{Placeholders: true}})
 	var out bytes.Buffer
-	if err := manifest.Write(&out, file); err != nil {
+	if err := yamledit.Write(&out, file); err != nil {
 		t.Fatal(err)
 	}
 	return out.String(), result
@@ -127,13 +127,13 @@ func TestRealDeploymentsAreRecognisedAndTunedOrRefusedWithAReason(t *testing.T) 
 // others describes every container but the manager.
 func others(t *testing.T, text string, manager evaluate.Target) string {
 	t.Helper()
-	file, err := new(manifest.Reader).Parse("in.yaml", []byte(text))
+	file, err := new(yamledit.Reader).Parse("in.yaml", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var containers []providerflags.Container
 	for _, object := range file.Objects {
-		w, _ := manifest.ReadWorkload(object.Node)
+		w, _ := yamledit.ReadWorkload(object.Node)
 		containers = append(containers, slices.DeleteFunc(w.Containers, func(c providerflags.Container) bool {
 			return w.Name == manager.Object.Name && c.Name == manager.Container
 		})...)

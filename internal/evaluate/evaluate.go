@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/manifest"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -39,7 +39,7 @@ type evaluation struct {
 }
 
 // Run judges the objects of some files.
-func Run(registry *providerflags.Registry, files []*manifest.File, options Options) *Result {
+func Run(registry *providerflags.Registry, files []*yamledit.File, options Options) *Result {
 	e := newEvaluation(registry, files, options)
 	e.checkFlagSets()
 	// Deployments without a namespace come last, and get what no other took.
@@ -53,11 +53,11 @@ func Run(registry *providerflags.Registry, files []*manifest.File, options Optio
 
 // Registries returns a function that gives the registry for a namespace: the
 // catalog with the flag sets that the files hold for it.
-func Registries(registry *providerflags.Registry, files []*manifest.File) func(namespace string) *providerflags.Registry {
+func Registries(registry *providerflags.Registry, files []*yamledit.File) func(namespace string) *providerflags.Registry {
 	return newEvaluation(registry, files, Options{}).registry
 }
 
-func newEvaluation(registry *providerflags.Registry, files []*manifest.File, options Options) *evaluation {
+func newEvaluation(registry *providerflags.Registry, files []*yamledit.File, options Options) *evaluation {
 	e := &evaluation{Options: options, builtin: registry, registries: map[string]*providerflags.Registry{}, managers: map[string]*deployment{}}
 	for _, file := range files {
 		for _, object := range file.Objects {
@@ -156,7 +156,7 @@ func (e *evaluation) judge(j *job) {
 		containers[j.manager.Container] = e.judgeManager(j)
 	}
 	if e.Render && len(d.problems) == 0 {
-		if node := manifest.WithContainers(d.Node, containers); node != d.Node {
+		if node := yamledit.WithContainers(d.Node, containers); node != d.Node {
 			d.Replace(node)
 		}
 	}

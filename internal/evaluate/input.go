@@ -14,9 +14,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/manifest"
 	"github.com/capiflags/capiflags/internal/operator"
-	"github.com/capiflags/capiflags/internal/suggest"
+	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -47,11 +47,11 @@ func Wanted(apiVersion, kind string) bool {
 // it is nearly one that is read. Passing over it would be a silent no-op.
 func misspelt(apiVersion, kind string) string {
 	builtIn := !strings.Contains(strings.TrimRight(group(apiVersion), "."), ".")
-	switch nearest := suggest.Nearest(kind, operator.Kinds()); {
+	switch nearest := text.Nearest(kind, operator.Kinds()); {
 	case strings.EqualFold(group(apiVersion), operator.Group) && !strings.HasSuffix(kind, "List"),
-		nearest == kind && suggest.Nearest(group(apiVersion), []string{operator.Group}) != "":
+		nearest == kind && text.Nearest(group(apiVersion), []string{operator.Group}) != "":
 		return "apiVersion " + operator.Group + "/" + operator.Version + " and kind " + cmp.Or(nearest, strings.Join(operator.Kinds(), " or "))
-	case builtIn && suggest.Nearest(norm.NFKC.String(kind), []string{"Deployment"}) != "":
+	case builtIn && text.Nearest(norm.NFKC.String(kind), []string{"Deployment"}) != "":
 		return "apiVersion apps/v1 and kind Deployment"
 	case builtIn && strings.EqualFold(strings.Trim(norm.NFKC.String(kind), " ."), "List"):
 		return "apiVersion v1 and kind List"
@@ -62,17 +62,17 @@ func misspelt(apiVersion, kind string) string {
 
 // source is an object of the input.
 type source struct {
-	*manifest.Object
+	*yamledit.Object
 
 	name, namespace string
 	// field turns a finding's path into the path within the object.
 	field func(string) string
 }
 
-func newSource(object *manifest.Object) *source {
+func newSource(object *yamledit.Object) *source {
 	return &source{
-		Object: object, name: manifest.Text(object.Node, "metadata", "name"),
-		namespace: manifest.Text(object.Node, "metadata", "namespace"),
+		Object: object, name: yamledit.Text(object.Node, "metadata", "name"),
+		namespace: yamledit.Text(object.Node, "metadata", "namespace"),
 		field:     func(path string) string { return path },
 	}
 }
@@ -82,7 +82,7 @@ func (s *source) ref() Ref { return Ref{Kind: s.Kind, Namespace: s.namespace, Na
 type deployment struct {
 	*source
 	workload providerflags.Workload
-	problems []manifest.Problem
+	problems []yamledit.Problem
 }
 
 type tuning struct {
@@ -105,11 +105,11 @@ type resource struct {
 	inValues, applied bool
 }
 
-func (e *evaluation) read(object *manifest.Object) {
+func (e *evaluation) read(object *yamledit.Object) {
 	s := newSource(object)
 	switch {
 	case isDeployment(s.APIVersion, s.Kind):
-		workload, problems := manifest.ReadWorkload(s.Node)
+		workload, problems := yamledit.ReadWorkload(s.Node)
 		e.deployments.add(s.namespace, &deployment{s, workload, problems})
 	case isOurs(s.APIVersion, s.Kind):
 		e.readOurs(s)
@@ -151,25 +151,25 @@ func (e *evaluation) readOurs(s *source) {
 	switch s.Kind {
 	case v1alpha1.ProviderTuningKind:
 		var decoded ours[v1alpha1.ProviderTuningSpec]
-		e.addProblems(s, subject, manifest.Decode(s.Node, &decoded))
+		e.addProblems(s, subject, yamledit.Decode(s.Node, &decoded))
 		e.tunings.add(s.namespace, &tuning{source: s, object: v1alpha1.ProviderTuning{ObjectMeta: decoded.Metadata, Spec: decoded.Spec}})
 	case v1alpha1.ProviderFlagSetKind:
 		var decoded ours[v1alpha1.ProviderFlagSetSpec]
 		subject = providerflags.SubjectFlagSet
-		e.addProblems(s, subject, manifest.Decode(s.Node, &decoded))
+		e.addProblems(s, subject, yamledit.Decode(s.Node, &decoded))
 		e.flagSets.add(s.namespace, &flagSet{s, v1alpha1.ProviderFlagSet{ObjectMeta: decoded.Metadata, Spec: decoded.Spec}})
 	default:
-		e.add(s, invalid(subject, "kind", fmt.Sprintf("capiflags has no kind %.100q; %s", s.Kind, suggest.Choice(s.Kind, ourKinds))))
+		e.add(s, invalid(subject, "kind", fmt.Sprintf("capiflags has no kind %.100q; %s", s.Kind, text.Choice(s.Kind, ourKinds))))
 	}
 	if want := v1alpha1.GroupVersion.String(); s.APIVersion != want {
 		e.add(s, invalid(subject, "apiVersion", fmt.Sprintf("%.100q is not served; write %s", s.APIVersion, want)))
 	}
 }
 
-func (e *evaluation) addProblems(s *source, subject providerflags.Subject, problems []manifest.Problem) {
+func (e *evaluation) addProblems(s *source, subject providerflags.Subject, problems []yamledit.Problem) {
 	for _, problem := range problems {
 		f := invalid(subject, problem.Field, problem.Message)
-		if problem.Fault == manifest.Loose {
+		if problem.Fault == yamledit.Loose {
 			f.Severity = providerflags.Warning
 		}
 		e.addAt(s, f, problem.Node)

@@ -10,7 +10,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/manifest"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -32,7 +32,7 @@ func (r Ref) String() string {
 
 // Place is an object and a position within it.
 type Place struct {
-	manifest.Position
+	yamledit.Position
 	Object Ref `json:"object"`
 }
 
@@ -80,7 +80,7 @@ func (e *evaluation) examined(s *source) { e.Examined = append(e.Examined, s.pla
 func (e *evaluation) add(s *source, findings ...providerflags.Finding) {
 	for _, f := range findings {
 		f.Field = s.field(f.Field)
-		e.addAt(s, f, manifest.Locate(s.Node, f.Field))
+		e.addAt(s, f, yamledit.Locate(s.Node, f.Field))
 	}
 }
 
@@ -89,7 +89,7 @@ func (e *evaluation) addAt(s *source, f providerflags.Finding, node *yaml.Node) 
 		f.Severity = providerflags.Error
 		f.Message += "; with a stock operator the provider would crash, so run `capiflags expand`"
 	}
-	warnOnly := manifest.Text(s.Node, "metadata", "annotations", v1alpha1.ValidationAnnotation) == v1alpha1.ValidationWarn
+	warnOnly := yamledit.Text(s.Node, "metadata", "annotations", v1alpha1.ValidationAnnotation) == v1alpha1.ValidationWarn
 	if warnOnly && f.Severity == providerflags.Error && relaxable(f) {
 		f.Severity = providerflags.Warning
 	}
@@ -104,7 +104,7 @@ func relaxable(f providerflags.Finding) bool {
 }
 
 // sort puts the result in the order of the files, and says each thing once.
-func (r *Result) sort(files []*manifest.File) {
+func (r *Result) sort(files []*yamledit.File) {
 	order := map[string]int{}
 	for i, f := range files {
 		order[f.Name] = i

@@ -5,8 +5,8 @@ import (
 	"strconv"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/manifest"
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -25,7 +25,7 @@ func (x *expansion) remember(version string, moved []operator.Ask, flags []provi
 			}
 		}
 		text, _ := json.Marshal(record) // Strings always encode.
-		x.node = manifest.Set(x.node, manifest.SingleQuoted(string(text)), annotationPath...)
+		x.node = yamledit.Set(x.node, yamledit.SingleQuoted(string(text)), annotationPath...)
 	}
 }
 
@@ -40,19 +40,19 @@ func (x *expansion) restore() {
 		return
 	}
 	if path := x.containerPath([]string{"spec"}, container); path != nil {
-		args := manifest.Get(x.node, append(path, "args")...)
+		args := yamledit.Get(x.node, append(path, "args")...)
 		for _, flag := range record.Flags {
-			if manifest.Text(args, "--"+flag) == record.Workers {
+			if yamledit.Text(args, "--"+flag) == record.Workers {
 				x.removeArgument(container, "--"+flag)
 			}
 		}
 	}
-	if path := []string{"spec", "manager", "maxConcurrentReconciles"}; manifest.IsNull(manifest.Get(x.node, path...)) {
-		workers := manifest.String(record.Workers)
+	if path := []string{"spec", "manager", "maxConcurrentReconciles"}; yamledit.IsNull(yamledit.Get(x.node, path...)) {
+		workers := yamledit.String(record.Workers)
 		if n, err := strconv.Atoi(record.Workers); err == nil {
-			workers = manifest.Int(n)
+			workers = yamledit.Int(n)
 		}
-		x.node = manifest.Set(x.node, workers, path...)
+		x.node = yamledit.Set(x.node, workers, path...)
 	}
-	x.node = manifest.Delete(x.node, annotationPath...)
+	x.node = yamledit.Delete(x.node, annotationPath...)
 }

@@ -11,8 +11,8 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/capiflags/capiflags/internal/evaluate"
-	"github.com/capiflags/capiflags/internal/manifest"
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -27,7 +27,7 @@ type Options struct {
 // Run replaces the operator resources of some files with their expanded form,
 // and returns what there is to say. The files are only fit to be written if
 // no finding is an error.
-func Run(registry *providerflags.Registry, files []*manifest.File, options Options) *evaluate.Result {
+func Run(registry *providerflags.Registry, files []*yamledit.File, options Options) *evaluate.Result {
 	registries := evaluate.Registries(registry, files)
 	layouts := managerLayouts(registries, files)
 	result := &evaluate.Result{}
@@ -42,16 +42,16 @@ func Run(registry *providerflags.Registry, files []*manifest.File, options Optio
 			if !operator.Handles(object.APIVersion, object.Kind) {
 				continue
 			}
-			namespace := manifest.Text(object.Node, "metadata", "namespace")
+			namespace := yamledit.Text(object.Node, "metadata", "namespace")
 			x := expansion{Options: options, registry: registries(namespace), kind: object.Kind, node: object.Node, layouts: layouts}
 			x.run()
 			if !x.findings.Rejected() {
 				object.Replace(x.node)
 			}
-			ref := evaluate.Ref{Kind: object.Kind, Namespace: namespace, Name: manifest.Text(object.Node, "metadata", "name")}
+			ref := evaluate.Ref{Kind: object.Kind, Namespace: namespace, Name: yamledit.Text(object.Node, "metadata", "name")}
 			result.Examined = append(result.Examined, evaluate.Place{Position: object.Position(object.Node), Object: ref})
 			for _, f := range x.findings {
-				place := evaluate.Place{Position: object.Position(manifest.Locate(object.Node, f.Field)), Object: ref}
+				place := evaluate.Place{Position: object.Position(yamledit.Locate(object.Node, f.Field)), Object: ref}
 				result.Findings = append(result.Findings, evaluate.Finding{Finding: f, Place: place})
 			}
 		}
@@ -201,14 +201,14 @@ func (x *expansion) remove(path []string) {
 	if i := slices.Index(path, "leaderElection"); i >= 0 {
 		path = path[:i+1]
 	}
-	x.node = manifest.Delete(x.node, path...)
+	x.node = yamledit.Delete(x.node, path...)
 }
 
 // containerPath returns the path of a container's entry, or nil.
 func (x *expansion) containerPath(base []string, container string) []string {
 	path := slices.Concat(base, []string{"deployment", "containers"})
-	for i, entry := range manifest.Append(manifest.Get(x.node, path...)).Content {
-		if manifest.Text(entry, "name") == container {
+	for i, entry := range yamledit.Append(yamledit.Get(x.node, path...)).Content {
+		if yamledit.Text(entry, "name") == container {
 			return append(path, strconv.Itoa(i))
 		}
 	}
@@ -218,22 +218,22 @@ func (x *expansion) containerPath(base []string, container string) []string {
 func (x *expansion) setArgument(base []string, container, flag, value string) {
 	if x.containerPath(base, container) == nil {
 		path := slices.Concat(base, []string{"deployment", "containers"})
-		entry := manifest.Set(nil, manifest.String(container), "name")
-		x.node = manifest.Set(x.node, manifest.Append(manifest.Get(x.node, path...), entry), path...)
+		entry := yamledit.Set(nil, yamledit.String(container), "name")
+		x.node = yamledit.Set(x.node, yamledit.Append(yamledit.Get(x.node, path...), entry), path...)
 	}
-	x.node = manifest.Set(x.node, manifest.String(value), append(x.containerPath(base, container), "args", flag)...)
+	x.node = yamledit.Set(x.node, yamledit.String(value), append(x.containerPath(base, container), "args", flag)...)
 }
 
 func (x *expansion) removeArgument(container, flag string) {
 	if path := x.containerPath([]string{"spec"}, container); path != nil {
-		x.node = manifest.Delete(x.node, append(path, "args", flag)...)
+		x.node = yamledit.Delete(x.node, append(path, "args", flag)...)
 		x.pruneContainer(container)
 	}
 }
 
 // pruneContainer removes a container's entry that is left with only its name.
 func (x *expansion) pruneContainer(container string) {
-	if path := x.containerPath([]string{"spec"}, container); path != nil && len(manifest.Get(x.node, path...).Content) == 2 {
-		x.node = manifest.Delete(x.node, path...)
+	if path := x.containerPath([]string{"spec"}, container); path != nil && len(yamledit.Get(x.node, path...).Content) == 2 {
+		x.node = yamledit.Delete(x.node, path...)
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/capiflags/capiflags/internal/manifest"
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -26,15 +26,15 @@ type layout struct {
 }
 
 // managerLayouts returns, by provider, the layouts that the input shows.
-func managerLayouts(registries func(string) *providerflags.Registry, files []*manifest.File) map[string]layout {
+func managerLayouts(registries func(string) *providerflags.Registry, files []*yamledit.File) map[string]layout {
 	layouts := map[string]layout{}
 	for _, file := range files {
 		for _, object := range file.Objects {
 			if object.Kind != "Deployment" {
 				continue
 			}
-			workload, _ := manifest.ReadWorkload(object.Node)
-			registry := registries(manifest.Text(object.Node, "metadata", "namespace"))
+			workload, _ := yamledit.ReadWorkload(object.Node)
+			registry := registries(yamledit.Text(object.Node, "metadata", "namespace"))
 			for _, m := range registry.Assign([]providerflags.Workload{workload}, nil).Managers {
 				if _, seen := layouts[m.Provider]; !seen || !m.Guessed {
 					layouts[m.Provider] = layout{workload.Name, m.Container, len(workload.Containers[m.Container].Args) > 0}
@@ -62,7 +62,7 @@ func (x *expansion) layoutOf(release *providerflags.Release) (layout, error) {
 func (x *expansion) order(resource *operator.Resource, release *providerflags.Release, container string) error {
 	path := x.containerPath([]string{"spec"}, container)
 	var arguments []string
-	for key, value := range manifest.Entries(manifest.Get(x.node, append(path, "args")...)) {
+	for key, value := range yamledit.Entries(yamledit.Get(x.node, append(path, "args")...)) {
 		if _, shipped := release.Shipped(strings.TrimPrefix(key.Value, "--")); !shipped && path != nil {
 			arguments = append(arguments, key.Value+"="+value.Value)
 		}
@@ -85,21 +85,21 @@ func (x *expansion) order(resource *operator.Resource, release *providerflags.Re
 		}
 	}
 
-	operations := manifest.Append(nil)
+	operations := yamledit.Append(nil)
 	for _, argument := range arguments {
 		flag, _, _ := strings.Cut(argument, "=")
 		x.removeArgument(container, flag)
-		operation := manifest.Set(nil, manifest.String("add"), "op")
-		operation = manifest.Set(operation, manifest.String("/"+strings.Join(manifest.ContainersPath(strconv.Itoa(l.container), "args", "-"), "/")), "path")
-		operations = manifest.Append(operations, manifest.Set(operation, manifest.String(argument), "value"))
+		operation := yamledit.Set(nil, yamledit.String("add"), "op")
+		operation = yamledit.Set(operation, yamledit.String("/"+strings.Join(yamledit.ContainersPath(strconv.Itoa(l.container), "args", "-"), "/")), "path")
+		operations = yamledit.Append(operations, yamledit.Set(operation, yamledit.String(argument), "value"))
 	}
-	patch := manifest.Set(nil, manifest.String("Deployment"), "target", "kind")
-	patch = manifest.Set(patch, manifest.String(l.deployment), "target", "name")
-	patch = manifest.Set(patch, manifest.String(patchMark+string(manifest.YAML(operations))), "patch")
+	patch := yamledit.Set(nil, yamledit.String("Deployment"), "target", "kind")
+	patch = yamledit.Set(patch, yamledit.String(l.deployment), "target", "name")
+	patch = yamledit.Set(patch, yamledit.String(patchMark+string(yamledit.YAML(operations))), "patch")
 	// It comes first, as the map did, so that the resource's own patches still win.
-	others := manifest.Append(manifest.Get(x.node, "spec", "patches"))
+	others := yamledit.Append(yamledit.Get(x.node, "spec", "patches"))
 	others.Content = slices.Insert(others.Content, 0, patch)
-	x.node = manifest.Set(x.node, others, "spec", "patches")
+	x.node = yamledit.Set(x.node, others, "spec", "patches")
 	return nil
 }
 
@@ -110,16 +110,16 @@ func (x *expansion) unorder(resource *operator.Resource, container string) {
 	if i < 0 {
 		return
 	}
-	operations, err := manifest.ParseValue("the patch", []byte(resource.Spec.Patches[i].Patch))
+	operations, err := yamledit.ParseValue("the patch", []byte(resource.Spec.Patches[i].Patch))
 	if err != nil || operations == nil || slices.ContainsFunc(operations.Content, func(operation *yaml.Node) bool {
-		return manifest.Text(operation, "op") != "add" || !strings.HasSuffix(manifest.Text(operation, "path"), "/args/-") ||
-			!strings.Contains(manifest.Text(operation, "value"), "=")
+		return yamledit.Text(operation, "op") != "add" || !strings.HasSuffix(yamledit.Text(operation, "path"), "/args/-") ||
+			!strings.Contains(yamledit.Text(operation, "value"), "=")
 	}) {
 		return // Someone has made it their own.
 	}
 	for _, operation := range operations.Content {
-		flag, value, _ := strings.Cut(manifest.Text(operation, "value"), "=")
+		flag, value, _ := strings.Cut(yamledit.Text(operation, "value"), "=")
 		x.setArgument([]string{"spec"}, container, flag, value)
 	}
-	x.node, x.Ordered = manifest.Delete(x.node, "spec", "patches", strconv.Itoa(i)), true
+	x.node, x.Ordered = yamledit.Delete(x.node, "spec", "patches", strconv.Itoa(i)), true
 }

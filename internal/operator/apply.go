@@ -10,7 +10,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/capiflags/capiflags/internal/suggest"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -122,11 +122,11 @@ func (a *application) reportContainer(name string, at place) {
 		if a.Manager < 0 || strings.HasSuffix(name, "-proxy") {
 			return
 		}
-		if name != "manager" && name != "" && suggest.Nearest(name, names) == "" {
+		if name != "manager" && name != "" && text.Nearest(name, names) == "" {
 			severity, message = providerflags.Warning, "%.100q is not the manager's container, so it is not checked; if you mean the manager, %s"
 		}
 	}
-	a.report(severity, providerflags.CodeUnknownContainer, at.child("name").field, fmt.Sprintf(message, name, suggest.Choice(name, names)))
+	a.report(severity, providerflags.CodeUnknownContainer, at.child("name").field, fmt.Sprintf(message, name, text.Choice(name, names)))
 }
 
 func (a *application) applyManager(m *Manager, at place) {

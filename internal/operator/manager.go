@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/capiflags/capiflags/internal/manifest"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -56,7 +56,7 @@ func (a *asker) ask(at place, flag, value string) {
 	}
 }
 
-func (a *asker) reject(at place, value manifest.Scalar, wanted string) {
+func (a *asker) reject(at place, value yamledit.Scalar, wanted string) {
 	a.findings = append(a.findings, finding(providerflags.Error, providerflags.CodeInvalidValue, at.field,
 		fmt.Sprintf("%.100q does not belong here; write %s", value, wanted)))
 }
@@ -66,7 +66,7 @@ func (a *asker) ignored(at place, why string) {
 }
 
 // integer returns a number's text, or "" if it is absent or too low.
-func (a *asker) integer(at place, value manifest.Scalar, least int64) string {
+func (a *asker) integer(at place, value yamledit.Scalar, least int64) string {
 	if value == "" || isVariable(value) {
 		return string(value)
 	}
@@ -78,11 +78,11 @@ func (a *asker) integer(at place, value manifest.Scalar, least int64) string {
 	return strconv.FormatInt(n, 10)
 }
 
-func (a *asker) boolean(at place, value manifest.Scalar) string {
+func (a *asker) boolean(at place, value yamledit.Scalar) string {
 	if value == "" || isVariable(value) {
 		return string(value)
 	}
-	b, ok := manifest.Bool(string(value))
+	b, ok := yamledit.Bool(string(value))
 	if !ok {
 		a.reject(at, value, "true or false")
 		return ""
@@ -92,7 +92,7 @@ func (a *asker) boolean(at place, value manifest.Scalar) string {
 
 // seconds returns a duration as the operator passes it on: in whole seconds,
 // and not at all when that makes zero.
-func (a *asker) seconds(at place, value manifest.Scalar) string {
+func (a *asker) seconds(at place, value yamledit.Scalar) string {
 	if value == "" || isVariable(value) {
 		return string(value)
 	}
@@ -144,7 +144,7 @@ func (a *asker) readManager(m *Manager, at place) {
 	for _, name := range slices.Sorted(maps.Keys(m.FeatureGates)) {
 		entry := at.child("featureGates").entry(name)
 		if strings.ContainsAny(name, ",= ") {
-			a.reject(entry, manifest.Scalar(name), "one gate's name as the key")
+			a.reject(entry, yamledit.Scalar(name), "one gate's name as the key")
 		} else if value := a.boolean(entry, m.FeatureGates[name]); value != "" {
 			a.gates[name] = Ask{Flag: name, Value: value, Path: entry.path, Field: entry.field}
 		}
@@ -163,7 +163,7 @@ func (a *asker) readManager(m *Manager, at place) {
 	}
 }
 
-func (a *asker) readVerbosity(value manifest.Scalar, at place) {
+func (a *asker) readVerbosity(value yamledit.Scalar, at place) {
 	level := a.integer(at, value, 0)
 	if level != "1" {
 		a.ask(at, "--v", level)

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capiflags/capiflags/internal/manifest"
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -93,7 +93,7 @@ func TestAResourceIsJudgedAlone(t *testing.T) {
 func TestEveryKindGetsClusterctlsLabel(t *testing.T) {
 	var labels []string
 	for _, kind := range operator.Kinds() {
-		labels = append(labels, operator.Read(kind, manifest.Set(nil, manifest.String("x"), "metadata", "name")).Provider)
+		labels = append(labels, operator.Read(kind, yamledit.Set(nil, yamledit.String("x"), "metadata", "name")).Provider)
 	}
 	if got := strings.Join(labels, " "); got != "x bootstrap-x control-plane-x infrastructure-x ipam-x addon-x runtime-extension-x" {
 		t.Error(got)
@@ -111,7 +111,7 @@ func TestOfSeveralDeploymentsOnlyTheUsualNameGetsTheSpec(t *testing.T) {
 }
 
 func TestChartValuesLoseWhatTheChartDrops(t *testing.T) {
-	values, err := manifest.ParseValue("values", []byte(`
+	values, err := yamledit.ParseValue("values", []byte(`
 core: {cluster-api: {version: v1.14.0, manager: {syncPeriod: banana, metrics: {bindAddress: a, insecureDiagnostics: true}, featureGates: {Bogus: true}}}}
 addon: {helm: {manager: {featureGates: {Bogus: true}}}}
 bootstrap: kubeadm`))

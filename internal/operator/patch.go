@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/capiflags/capiflags/internal/manifest"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -46,10 +46,10 @@ func (a *application) applyPatches(p *Resource, r *providerflags.Registry) {
 	for i, text := range p.Spec.ManifestPatches {
 		field := fmt.Sprintf("spec.manifestPatches[%d]", i)
 		content := a.parsePatch(text, field)
-		if manifest.Text(content, "kind") != "Deployment" || !a.hasName(manifest.Text(content, "metadata", "name"), names) {
+		if yamledit.Text(content, "kind") != "Deployment" || !a.hasName(yamledit.Text(content, "metadata", "name"), names) {
 			continue
 		}
-		if manifest.Text(content, "apiVersion") == "" {
+		if yamledit.Text(content, "apiVersion") == "" {
 			a.report(providerflags.Warning, providerflags.CodeIgnoredField, field, "the operator silently ignores a patch without apiVersion; add apiVersion: apps/v1")
 			continue
 		}
@@ -58,7 +58,7 @@ func (a *application) applyPatches(p *Resource, r *providerflags.Registry) {
 }
 
 func (a *application) parsePatch(text, field string) *yaml.Node {
-	content, err := manifest.ParseValue("the patch", []byte(text))
+	content, err := yamledit.ParseValue("the patch", []byte(text))
 	if isOversized(content) {
 		err = fmt.Errorf("holds a map or a list of more than %d entries, which is the limit; split the patch", maxEntries)
 	}
@@ -90,7 +90,7 @@ func (a *application) isTarget(p *Resource, patch Patch, names providerflags.Nam
 	if a.Node == nil {
 		have["control-plane"] = "controller-manager" // Cluster API's convention for a manager.
 	}
-	for key, value := range manifest.Entries(manifest.Get(a.Node, "metadata", "labels")) {
+	for key, value := range yamledit.Entries(yamledit.Get(a.Node, "metadata", "labels")) {
 		have[key.Value] = value.Value
 	}
 	have[providerflags.ProviderLabel] = p.Provider
@@ -108,8 +108,8 @@ func (a *application) applyPatch(patch *yaml.Node, names providerflags.Names, fi
 			"the operator cannot apply this to the Deployment %q (%.200q); correct its path or its value", a.Deployment.Workload.Name, err.Error()))
 		return
 	}
-	if replaced := manifest.Get(patch, manifest.ContainersPath()...); replaced != nil && slices.ContainsFunc(replaced.Content, func(c *yaml.Node) bool {
-		return manifest.Text(c, "image") == ""
+	if replaced := yamledit.Get(patch, yamledit.ContainersPath()...); replaced != nil && slices.ContainsFunc(replaced.Content, func(c *yaml.Node) bool {
+		return yamledit.Text(c, "image") == ""
 	}) {
 		a.report(providerflags.Warning, providerflags.CodeInvalidPatch, field,
 			"a merge patch replaces the whole list of containers, so this one loses its image and all else; use a JSON patch in spec.patches")
@@ -164,33 +164,33 @@ func scalars(node *yaml.Node) []string {
 func (a *application) patched(patch *yaml.Node) ([]providerflags.Container, error) {
 	object := a.Node
 	if object == nil {
-		object = manifest.Set(nil, manifest.String("Deployment"), "kind")
+		object = yamledit.Set(nil, yamledit.String("Deployment"), "kind")
 	} else {
-		object = manifest.WithContainers(object, a.containers)
+		object = yamledit.WithContainers(object, a.containers)
 	}
 	var result []byte
 	var err error
 	switch patch.Kind {
 	case yaml.SequenceNode:
 		var operations jsonpatch.Patch
-		if operations, err = jsonpatch.DecodePatch(manifest.JSON(patch)); err == nil {
+		if operations, err = jsonpatch.DecodePatch(yamledit.JSON(patch)); err == nil {
 			options := jsonpatch.NewApplyOptions()
 			options.AccumulatedCopySizeLimit = maxCopied
-			result, err = operations.ApplyWithOptions(manifest.JSON(object), options)
+			result, err = operations.ApplyWithOptions(yamledit.JSON(object), options)
 		}
 	case yaml.MappingNode:
-		result, err = jsonpatch.MergePatch(manifest.JSON(object), manifest.JSON(patch))
+		result, err = jsonpatch.MergePatch(yamledit.JSON(object), yamledit.JSON(patch))
 	default:
 		err = errors.New("it is neither a list of operations nor an object")
 	}
 	if err != nil {
 		return nil, err
 	}
-	node, err := manifest.ParseValue("the patched Deployment", result)
+	node, err := yamledit.ParseValue("the patched Deployment", result)
 	if err != nil {
 		return nil, err
 	}
-	workload, problems := manifest.ReadWorkload(node)
+	workload, problems := yamledit.ReadWorkload(node)
 	if len(problems) > 0 {
 		return nil, errors.New(problems[0].Field + ": " + problems[0].Message)
 	}
@@ -210,9 +210,9 @@ var containerPath = regexp.MustCompile(`^/spec/template/spec/containers/(\d+)/(a
 // the manager is the only one.
 func (a *application) readOperations(patch *yaml.Node, names providerflags.Names, field string) {
 	for _, operation := range patch.Content {
-		path := containerPath.FindStringSubmatch(manifest.Text(operation, "path"))
-		value := manifest.Get(operation, "value")
-		if a.Manager < 0 || path == nil || value == nil || !slices.Contains([]string{"add", "replace"}, manifest.Text(operation, "op")) {
+		path := containerPath.FindStringSubmatch(yamledit.Text(operation, "path"))
+		value := yamledit.Get(operation, "value")
+		if a.Manager < 0 || path == nil || value == nil || !slices.Contains([]string{"add", "replace"}, yamledit.Text(operation, "op")) {
 			continue
 		}
 		if index, _ := strconv.Atoi(path[1]); index > 0 || names.SidecarFirst {

@@ -12,8 +12,8 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/capiflags/capiflags/internal/manifest"
-	"github.com/capiflags/capiflags/internal/suggest"
+	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -103,19 +103,19 @@ type Container struct {
 
 // Manager is spec.manager, in full.
 type Manager struct {
-	MaxConcurrentReconciles manifest.Scalar            `json:"maxConcurrentReconciles"`
-	SyncPeriod              manifest.Scalar            `json:"syncPeriod"`
-	Verbosity               manifest.Scalar            `json:"verbosity"`
+	MaxConcurrentReconciles yamledit.Scalar            `json:"maxConcurrentReconciles"`
+	SyncPeriod              yamledit.Scalar            `json:"syncPeriod"`
+	Verbosity               yamledit.Scalar            `json:"verbosity"`
 	CacheNamespace          string                     `json:"cacheNamespace"`
 	ProfilerAddress         string                     `json:"profilerAddress"`
-	GracefulShutDown        manifest.Scalar            `json:"gracefulShutDown"`
-	FeatureGates            map[string]manifest.Scalar `json:"featureGates"`
+	GracefulShutDown        yamledit.Scalar            `json:"gracefulShutDown"`
+	FeatureGates            map[string]yamledit.Scalar `json:"featureGates"`
 	AdditionalArgs          map[string]string          `json:"additionalArgs"`
 
 	Controller struct {
-		GroupKindConcurrency map[string]manifest.Scalar `json:"groupKindConcurrency"`
-		CacheSyncTimeout     manifest.Scalar            `json:"cacheSyncTimeout"`
-		RecoverPanic         manifest.Scalar            `json:"recoverPanic"`
+		GroupKindConcurrency map[string]yamledit.Scalar `json:"groupKindConcurrency"`
+		CacheSyncTimeout     yamledit.Scalar            `json:"cacheSyncTimeout"`
+		RecoverPanic         yamledit.Scalar            `json:"recoverPanic"`
 	} `json:"controller"`
 	Health struct {
 		HealthProbeBindAddress string `json:"healthProbeBindAddress"`
@@ -125,11 +125,11 @@ type Manager struct {
 	Metrics struct {
 		BindAddress         string          `json:"bindAddress"`
 		DiagnosticsAddress  string          `json:"diagnosticsAddress"`
-		InsecureDiagnostics manifest.Scalar `json:"insecureDiagnostics"`
+		InsecureDiagnostics yamledit.Scalar `json:"insecureDiagnostics"`
 	} `json:"metrics"`
 	Webhook struct {
 		Host    string          `json:"host"`
-		Port    manifest.Scalar `json:"port"`
+		Port    yamledit.Scalar `json:"port"`
 		CertDir string          `json:"certDir"`
 	} `json:"webhook"`
 	LeaderElection *LeaderElection `json:"leaderElection"`
@@ -137,10 +137,10 @@ type Manager struct {
 
 // LeaderElection is spec.manager.leaderElection.
 type LeaderElection struct {
-	LeaderElect       manifest.Scalar `json:"leaderElect"`
-	LeaseDuration     manifest.Scalar `json:"leaseDuration"`
-	RenewDeadline     manifest.Scalar `json:"renewDeadline"`
-	RetryPeriod       manifest.Scalar `json:"retryPeriod"`
+	LeaderElect       yamledit.Scalar `json:"leaderElect"`
+	LeaseDuration     yamledit.Scalar `json:"leaseDuration"`
+	RenewDeadline     yamledit.Scalar `json:"renewDeadline"`
+	RetryPeriod       yamledit.Scalar `json:"retryPeriod"`
 	ResourceLock      string          `json:"resourceLock"`
 	ResourceName      string          `json:"resourceName"`
 	ResourceNamespace string          `json:"resourceNamespace"`
@@ -148,11 +148,11 @@ type LeaderElection struct {
 
 // Decode reads a resource from JSON.
 func Decode(data []byte) (*Resource, error) {
-	node, err := manifest.ParseValue("the resource", data)
+	node, err := yamledit.ParseValue("the resource", data)
 	if err != nil {
 		return nil, fmt.Errorf("decoding: %w", err)
 	}
-	return Read(manifest.Text(node, "kind"), node), nil
+	return Read(yamledit.Text(node, "kind"), node), nil
 }
 
 // Read reads a resource of this kind from its tree.
@@ -161,15 +161,15 @@ func Read(kind string, node *yaml.Node) *Resource {
 		Spec Spec `json:"spec"`
 	}
 	p := &Resource{}
-	for _, problem := range manifest.Decode(node, &object) {
+	for _, problem := range yamledit.Decode(node, &object) {
 		p.note(problem)
 	}
-	if p.Spec = object.Spec; isOversized(manifest.Get(node, "spec")) {
+	if p.Spec = object.Spec; isOversized(yamledit.Get(node, "spec")) {
 		p.Spec = Spec{Version: p.Spec.Version, Type: p.Spec.Type, Name: p.Spec.Name}
 		p.Problems = append(p.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "spec",
 			fmt.Sprintf("holds a map or a list of more than %d entries, which is the limit; remove some", maxEntries)))
 	}
-	if text := manifest.Text(node, "metadata", "annotations", ExpandedAnnotation); text != "" {
+	if text := yamledit.Text(node, "metadata", "annotations", ExpandedAnnotation); text != "" {
 		if err := json.Unmarshal([]byte(text), &p.Expanded); err != nil || p.Expanded == nil || p.Expanded.Workers == "" {
 			p.Expanded = nil
 			p.Problems = append(p.Problems, finding(providerflags.Warning, providerflags.CodeInvalidField,
@@ -177,12 +177,12 @@ func Read(kind string, node *yaml.Node) *Resource {
 		}
 	}
 
-	name, matches := manifest.Text(node, "metadata", "name"), func(i int) bool { return kinds[i].kind == kind }
+	name, matches := yamledit.Text(node, "metadata", "name"), func(i int) bool { return kinds[i].kind == kind }
 	if kind == TurtlesKind {
 		name = cmp.Or(p.Spec.Name, name)
 		matches = func(i int) bool { return strings.EqualFold(kinds[i].turtlesType, p.Spec.Type) }
 	}
-	if name == "" && manifest.Text(node, "metadata", "generateName") == "" {
+	if name == "" && yamledit.Text(node, "metadata", "generateName") == "" {
 		p.Problems = append(p.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "metadata.name",
 			"is required, since it says which provider this is; write a name such as vsphere"))
 	}
@@ -195,7 +195,7 @@ func Read(kind string, node *yaml.Node) *Resource {
 	}
 	p.Provider = name
 	p.Problems = append(p.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "spec.type",
-		fmt.Sprintf("%.100q is no provider type; %s", p.Spec.Type, suggest.Choice(p.Spec.Type, types))))
+		fmt.Sprintf("%.100q is no provider type; %s", p.Spec.Type, text.Choice(p.Spec.Type, types))))
 	return p
 }
 
@@ -218,12 +218,12 @@ var managerKeys = []string{"maxConcurrentReconciles", "syncPeriod", "verbosity",
 
 // note records a problem. Much of the spec is not read here, so an unknown
 // field counts only within manager, or when it is nearly one that is read.
-func (p *Resource) note(problem manifest.Problem) {
+func (p *Resource) note(problem yamledit.Problem) {
 	severity, code := providerflags.Warning, providerflags.CodeInvalidField
 	switch problem.Fault {
-	case manifest.Invalid:
+	case yamledit.Invalid:
 		severity = providerflags.Error
-	case manifest.Unknown:
+	case yamledit.Unknown:
 		misplaced := slices.Contains(managerKeys, strings.TrimPrefix(problem.Field, "spec."))
 		nearMiss := strings.HasPrefix(problem.Field, "spec.") && strings.Contains(problem.Message, "did you mean")
 		if !strings.Contains(problem.Field, ".manager.") && !misplaced && !nearMiss {
@@ -233,7 +233,7 @@ func (p *Resource) note(problem manifest.Problem) {
 			problem.Message = "is no field here; move it under spec.manager"
 		}
 		problem.Message = "the operator never sees this, as it " + problem.Message
-	case manifest.Loose:
+	case yamledit.Loose:
 	}
 	p.Problems = append(p.Problems, finding(severity, code, problem.Field, problem.Message))
 }

@@ -7,7 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
-	"github.com/capiflags/capiflags/internal/manifest"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -48,20 +48,20 @@ func (c ChartProvider) ValuesField(field string) string {
 // a values file. Keys that it drops are among each one's Problems.
 func ReadValues(values *yaml.Node) []ChartProvider {
 	var providers []ChartProvider
-	for key, entries := range manifest.Entries(values) {
+	for key, entries := range yamledit.Entries(values) {
 		section, ok := chartSections[key.Value]
 		if !ok {
 			continue
 		}
-		for name, entry := range manifest.Entries(entries) {
+		for name, entry := range yamledit.Entries(entries) {
 			if entry.Kind != yaml.MappingNode {
 				continue
 			}
 			spec, dropped := section.render(entry)
-			object := manifest.Set(manifest.Set(nil, spec, "spec"), name, "metadata", "name")
+			object := yamledit.Set(yamledit.Set(nil, spec, "spec"), name, "metadata", "name")
 			resource := Read(section.kind, object)
 			resource.Problems = append(resource.Problems, dropped...)
-			providers = append(providers, ChartProvider{resource, manifest.Text(entry, "namespace"), providerflags.Field(key.Value, name.Value)})
+			providers = append(providers, ChartProvider{resource, yamledit.Text(entry, "namespace"), providerflags.Field(key.Value, name.Value)})
 		}
 	}
 	return providers
@@ -78,21 +78,21 @@ func (s chartSection) render(entry *yaml.Node) (spec *yaml.Node, dropped provide
 		}
 		dropped = append(dropped, finding(providerflags.Warning, providerflags.CodeIgnoredField, field,
 			"the operator's chart silently drops this key; use a ProviderTuning, or put the provider's own flags in deployment.containers[].args"))
-		spec = manifest.Delete(spec, path...)
+		spec = yamledit.Delete(spec, path...)
 	}
-	for key := range manifest.Entries(entry) {
+	for key := range yamledit.Entries(entry) {
 		if key.Value == "additionalDeployments" || key.Value == "patches" && !slices.Contains(s.features, "patches") || slices.Contains(managerKeys, key.Value) {
 			drop(key.Value)
 		}
 	}
-	for key, value := range manifest.Entries(manifest.Get(entry, "manager")) {
+	for key, value := range yamledit.Entries(yamledit.Get(entry, "manager")) {
 		if key.Value != "metrics" {
 			if key.Value != "featureGates" || !slices.Contains(s.features, key.Value) {
 				drop("manager", key.Value)
 			}
 			continue
 		}
-		for metric := range manifest.Entries(value) {
+		for metric := range yamledit.Entries(value) {
 			if metric.Value != "diagnosticsAddress" && metric.Value != "insecureDiagnostics" {
 				drop("manager", "metrics", metric.Value)
 			}

@@ -14,7 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/manifest"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -34,17 +34,17 @@ func WriteYAML[T any](w io.Writer, value T) error {
 	if err != nil {
 		return fmt.Errorf("encoding the report: %w", err)
 	}
-	node, err := manifest.ParseValue("the report", data)
+	node, err := yamledit.ParseValue("the report", data)
 	if err != nil {
 		return fmt.Errorf("encoding the report: %w", err)
 	}
 	unquote(node)
-	if version := manifest.Get(node, "apiVersion"); version != nil {
-		kind := manifest.Get(node, "kind")
-		node.Content = append([]*yaml.Node{manifest.String("apiVersion"), version, manifest.String("kind"), kind},
-			manifest.Delete(manifest.Delete(node, "apiVersion"), "kind").Content...)
+	if version := yamledit.Get(node, "apiVersion"); version != nil {
+		kind := yamledit.Get(node, "kind")
+		node.Content = append([]*yaml.Node{yamledit.String("apiVersion"), version, yamledit.String("kind"), kind},
+			yamledit.Delete(yamledit.Delete(node, "apiVersion"), "kind").Content...)
 	}
-	return write(w, string(manifest.YAML(node)))
+	return write(w, string(yamledit.YAML(node)))
 }
 
 // unquote leaves it to the writer to quote the strings that need it.

@@ -20,15 +20,15 @@ import (
 	"github.com/xeipuuv/gojsonschema"
 
 	"github.com/capiflags/capiflags/internal/evaluate"
-	"github.com/capiflags/capiflags/internal/manifest"
 	"github.com/capiflags/capiflags/internal/report"
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
 // hostile returns the result for input whose names hold markup and terminal codes.
 func hostile(t *testing.T) *evaluate.Result {
 	t.Helper()
-	file, err := new(manifest.Reader).Parse("my dir/a<&>\x1b[2J.yaml", []byte(`
+	file, err := new(yamledit.Reader).Parse("my dir/a<&>\x1b[2J.yaml", []byte(`
 apiVersion: capiflags.io/v1alpha1
 kind: ProviderTuning
 metadata: {name: "]]><a>\e]0;x\a\n"}
@@ -42,7 +42,7 @@ spec: {provider: cluster-api, version: v1.14.0, maxConcurrentReconciles: 20}
 	if err != nil {
 		t.Fatal(err)
 	}
-	return evaluate.Run(providerflags.Builtin(), []*manifest.File{file}, evaluate.Options{})
+	return evaluate.Run(providerflags.Builtin(), []*yamledit.File{file}, evaluate.Options{})
 }
 
 func TestTextStaysTextOnATerminal(t *testing.T) {

@@ -15,22 +15,22 @@ import (
 
 	"github.com/capiflags/capiflags/internal/audit"
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 // The shared cluster never has anything of ours installed.
 var (
-	cluster *controlplane.Cluster
-	auditor controlplane.Access
+	cluster *framework.Cluster
+	auditor framework.Access
 	command string
 )
 
 const auditorName = "auditor"
 
 func TestMain(m *testing.M) {
-	os.Exit(controlplane.Run(m, controlplane.Options{Rollouts: true}, func(ctx context.Context, c *controlplane.Cluster) (err error) {
+	os.Exit(framework.Run(m, framework.Options{Rollouts: true}, func(ctx context.Context, c *framework.Cluster) (err error) {
 		cluster = c
-		if command, err = controlplane.Build(ctx, "capiflags"); err != nil {
+		if command, err = framework.Build(ctx, "capiflags"); err != nil {
 			return err
 		}
 		auditor, err = newAuditor(ctx, c)
@@ -39,25 +39,25 @@ func TestMain(m *testing.M) {
 }
 
 // newAuditor returns a user with the role that the manual gives, and no other.
-func newAuditor(ctx context.Context, c *controlplane.Cluster) (controlplane.Access, error) {
+func newAuditor(ctx context.Context, c *framework.Cluster) (framework.Access, error) {
 	manual, err := os.ReadFile("../../docs/audit.md")
 	if err != nil {
-		return controlplane.Access{}, err
+		return framework.Access{}, err
 	}
 	_, role, _ := strings.Cut(string(manual), "```yaml\n")
 	role, _, _ = strings.Cut(role, "```")
 	if _, err := c.Kubectl(ctx, role, "apply", "--filename", "-"); err != nil {
-		return controlplane.Access{}, err
+		return framework.Access{}, err
 	}
 	if _, err := c.Kubectl(ctx, "", "create", "clusterrolebinding", auditorName, "--clusterrole=capiflags-status", "--user="+auditorName); err != nil {
-		return controlplane.Access{}, err
+		return framework.Access{}, err
 	}
-	err = controlplane.Poll(ctx, controlplane.Patience, func() error {
+	err = framework.Poll(ctx, framework.Patience, func() error {
 		_, err := c.Kubectl(ctx, "", "auth", "can-i", "list", "pods", "--as="+auditorName)
 		return err
 	})
 	if err != nil {
-		return controlplane.Access{}, err
+		return framework.Access{}, err
 	}
 	return c.User(auditorName)
 }
@@ -70,7 +70,7 @@ func must(t *testing.T, err error) {
 }
 
 type outcome struct {
-	controlplane.Output
+	framework.Output
 	code int
 }
 
@@ -84,10 +84,10 @@ func execute(t *testing.T, env []string, program string, args ...string) outcome
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}
-	return outcome{controlplane.Output{Stdout: stdout.String(), Stderr: stderr.String()}, cmd.ProcessState.ExitCode()}
+	return outcome{framework.Output{Stdout: stdout.String(), Stderr: stderr.String()}, cmd.ProcessState.ExitCode()}
 }
 
-func status(t *testing.T, user controlplane.Access, args ...string) outcome {
+func status(t *testing.T, user framework.Access, args ...string) outcome {
 	t.Helper()
 	return execute(t, []string{"KUBECONFIG=" + user.Kubeconfig}, command, append([]string{"status"}, args...)...)
 }
@@ -124,14 +124,14 @@ func severityOf(findings providerflags.Findings, code providerflags.Code) provid
 	return ""
 }
 
-func apply(t *testing.T, c *controlplane.Cluster, d *appsv1.Deployment) *appsv1.Deployment {
+func apply(t *testing.T, c *framework.Cluster, d *appsv1.Deployment) *appsv1.Deployment {
 	t.Helper()
-	must(t, c.Apply(t.Context(), d, controlplane.OperatorFieldManager, client.ForceOwnership))
+	must(t, c.Apply(t.Context(), d, framework.OperatorFieldManager, client.ForceOwnership))
 	return d
 }
 
 func rollOut(t *testing.T, d *appsv1.Deployment) {
 	t.Helper()
 	apply(t, cluster, d)
-	controlplane.Eventually(t, func() error { return cluster.RolledOut(t.Context(), d) })
+	framework.Eventually(t, func() error { return cluster.RolledOut(t.Context(), d) })
 }

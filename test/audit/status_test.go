@@ -17,14 +17,14 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/audit"
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 const generic = "--max-concurrent-reconciles=20"
 
 func TestShowsEffectiveSettingsAndOnlyReads(t *testing.T) {
 	namespace, start := cluster.Namespace(t), time.Now()
-	rollOut(t, controlplane.VSphere(namespace, "v1.16.1", "--vspherevm-concurrency", "50", "--sync-period=300s"))
+	rollOut(t, framework.VSphere(namespace, "v1.16.1", "--vspherevm-concurrency", "50", "--sync-period=300s"))
 
 	status(t, auditor, "-n", namespace).expect(t, 0, "capv-controller-manager infrastructure-vsphere v1.16.1 Verified 10,50 5m Complete")
 	p := status(t, auditor, "-n", namespace, "-o", "json").only(t)
@@ -45,11 +45,11 @@ func TestShowsEffectiveSettingsAndOnlyReads(t *testing.T) {
 
 func TestReportsAStuckRolloutBehindAnAvailablePod(t *testing.T) {
 	namespace := cluster.Namespace(t)
-	rollOut(t, controlplane.VSphere(namespace, "v1.16.1"))
-	apply(t, cluster, controlplane.VSphere(namespace, "v1.16.1", generic, "--token=hunter2"))
+	rollOut(t, framework.VSphere(namespace, "v1.16.1"))
+	apply(t, cluster, framework.VSphere(namespace, "v1.16.1", generic, "--token=hunter2"))
 
 	var got outcome
-	controlplane.Eventually(t, func() error {
+	framework.Eventually(t, func() error {
 		if got = status(t, auditor, "-n", namespace); !strings.Contains(got.Stdout, "stuck") {
 			return errors.New(got.Stdout + got.Stderr)
 		}
@@ -64,33 +64,33 @@ func TestReportsAStuckRolloutBehindAnAvailablePod(t *testing.T) {
 
 func TestAFlagThatTranslationWouldDropCrashes(t *testing.T) {
 	namespace := cluster.Namespace(t)
-	apply(t, cluster, controlplane.VSphere(namespace, "v1.16.1", "--nosuchkind-concurrency=3"))
+	apply(t, cluster, framework.VSphere(namespace, "v1.16.1", "--nosuchkind-concurrency=3"))
 	got := status(t, auditor, "-n", namespace)
 	got.expect(t, 1, "--nosuchkind-concurrency has to go", "[dropped-flag]")
 }
 
 func TestAnAssumedReleaseOnlyWarns(t *testing.T) {
 	namespace := cluster.Namespace(t)
-	rollOut(t, controlplane.VSphere(namespace, "v1.99.0", generic))
+	rollOut(t, framework.VSphere(namespace, "v1.99.0", generic))
 	status(t, auditor, "-n", namespace).expect(t, 0, "v1.99.0 Assumed", "warning: spec.template", "[assumed-release]")
 	status(t, auditor, "-n", namespace, "--strict").expect(t, 1)
 }
 
 func TestTheOwnerGivesTheVersionOfAnUntaggedImage(t *testing.T) {
 	namespace := cluster.Namespace(t)
-	rollOut(t, controlplane.VSphere(namespace, "main"))
+	rollOut(t, framework.VSphere(namespace, "main"))
 	status(t, auditor, "-n", namespace).expect(t, 0, "? Unknown ? ?", "[unknown-release]")
 
 	must(t, cluster.InstallOperatorCRDs(t.Context()))
-	owner := controlplane.OperatorResource("InfrastructureProvider", namespace, "vsphere", map[string]any{"version": "v1.16.1"})
+	owner := framework.OperatorResource("InfrastructureProvider", namespace, "vsphere", map[string]any{"version": "v1.16.1"})
 	must(t, cluster.Client.Create(t.Context(), owner))
-	apply(t, cluster, controlplane.OwnedBy(controlplane.VSphere(namespace, "main"), owner))
+	apply(t, cluster, framework.OwnedBy(framework.VSphere(namespace, "main"), owner))
 	status(t, auditor, "-n", namespace).expect(t, 0, "v1.16.1 Assumed 10")
 }
 
 func TestToJudgesTheNextRelease(t *testing.T) {
 	namespace := cluster.Namespace(t)
-	rollOut(t, controlplane.VSphere(namespace, "v1.11.0", "--clustercachetracker-concurrency=5", "--metrics-bind-addr=:8080"))
+	rollOut(t, framework.VSphere(namespace, "v1.11.0", "--clustercachetracker-concurrency=5", "--metrics-bind-addr=:8080"))
 	status(t, auditor, "-n", namespace).expect(t, 0)
 
 	got := status(t, auditor, "-n", namespace, "--to", "vsphere=v1.16.1", "-o", "json")
@@ -107,12 +107,12 @@ func TestToJudgesTheNextRelease(t *testing.T) {
 func TestLooksInAllNamespacesAndPastTheFirstPage(t *testing.T) {
 	first, second := cluster.Namespace(t), cluster.Namespace(t)
 	for i := range 510 {
-		d := controlplane.Deployment(first, "app-"+strconv.Itoa(i), "none", "example.com/app:v1.0.0")
+		d := framework.Deployment(first, "app-"+strconv.Itoa(i), "none", "example.com/app:v1.0.0")
 		d.Labels, d.Spec.Replicas, d.Spec.Paused = nil, new(int32(0)), true
 		must(t, cluster.Client.Create(t.Context(), d))
 	}
-	apply(t, cluster, controlplane.VSphere(first, "v1.16.1"))
-	apply(t, cluster, controlplane.VSphere(second, "v1.16.1"))
+	apply(t, cluster, framework.VSphere(first, "v1.16.1"))
+	apply(t, cluster, framework.VSphere(second, "v1.16.1"))
 	if got := status(t, auditor).Stdout; !strings.Contains(got, first) || !strings.Contains(got, second) || strings.Contains(got, "app-") {
 		t.Errorf("want the providers of %s and %s, and nothing else of theirs:\n%s", first, second, got)
 	}
@@ -122,7 +122,7 @@ func TestLooksInAllNamespacesAndPastTheFirstPage(t *testing.T) {
 func TestMissingRightsAreNamed(t *testing.T) {
 	namespace := cluster.Namespace(t)
 	defer cluster.Kubelet.Hold(namespace)()
-	apply(t, cluster, controlplane.VSphere(namespace, "v1.16.1"))
+	apply(t, cluster, framework.VSphere(namespace, "v1.16.1"))
 	for _, args := range [][]string{
 		{"role", "tenant", "--verb=list", "--resource=deployments"},
 		{"rolebinding", "tenant", "--role=tenant", "--user=tenant"},
@@ -134,7 +134,7 @@ func TestMissingRightsAreNamed(t *testing.T) {
 	must(t, err)
 
 	status(t, tenant).expect(t, 2, "forbidden", "--namespace")
-	controlplane.Eventually(t, func() error {
+	framework.Eventually(t, func() error {
 		if got := status(t, tenant, "-n", namespace); got.code != 0 || !strings.Contains(got.Stderr, "you may not read pods") {
 			return fmt.Errorf("%+v", got)
 		}
@@ -149,14 +149,14 @@ func TestTakesKubectlsConnectionFlags(t *testing.T) {
 	execute(t, none, command, "status", "--kubeconfig", auditor.Kubeconfig, "--context", "test", "-n", namespace).expect(t, 0)
 	status(t, auditor, "--context", "other").expect(t, 2, `"other"`)
 	status(t, auditor, "--request-timeout", "soon").expect(t, 2, "timeout")
-	status(t, controlplane.Access{Kubeconfig: cluster.Kubeconfig}, "--as", "nobody").expect(t, 2, `"nobody" cannot list`)
+	status(t, framework.Access{Kubeconfig: cluster.Kubeconfig}, "--as", "nobody").expect(t, 2, `"nobody" cannot list`)
 }
 
 func TestWorksAsAKubectlPlugin(t *testing.T) {
 	namespace, plugins := cluster.Namespace(t), t.TempDir()
-	rollOut(t, controlplane.VSphere(namespace, "v1.16.1"))
+	rollOut(t, framework.VSphere(namespace, "v1.16.1"))
 	must(t, os.Symlink(command, filepath.Join(plugins, "kubectl-capiflags")))
-	kubectl, err := controlplane.Tool("kubectl")
+	kubectl, err := framework.Tool("kubectl")
 	must(t, err)
 	env := []string{"PATH=" + plugins, "KUBECONFIG=" + auditor.Kubeconfig}
 	execute(t, env, kubectl, "capiflags", "status", "-n", namespace).expect(t, 0, "v1.16.1 Verified")
@@ -164,7 +164,7 @@ func TestWorksAsAKubectlPlugin(t *testing.T) {
 }
 
 func TestUsesWhatCapiflagsKeepsInTheCluster(t *testing.T) {
-	ctx, c := t.Context(), controlplane.New(t, controlplane.Options{})
+	ctx, c := t.Context(), framework.New(t, framework.Options{})
 	user, err := newAuditor(ctx, c)
 	must(t, err)
 	must(t, c.Install(ctx))
@@ -180,7 +180,7 @@ func TestUsesWhatCapiflagsKeepsInTheCluster(t *testing.T) {
 		set.Namespace, set.Name = taught, "acme"
 		must(t, c.Client.Create(ctx, set))
 		for _, namespace := range []string{taught, other} {
-			apply(t, c, controlplane.Deployment(namespace, "acme", "infrastructure-acme", "example.com/acme:v1.0.0"))
+			apply(t, c, framework.Deployment(namespace, "acme", "infrastructure-acme", "example.com/acme:v1.0.0"))
 		}
 		status(t, user, "-n", taught, "--to", "acme=v1.0.0").expect(t, 0, "Verified 3 -", "the settings work as they are")
 		status(t, user, "-n", other).expect(t, 0, "Unknown")
@@ -188,9 +188,9 @@ func TestUsesWhatCapiflagsKeepsInTheCluster(t *testing.T) {
 
 	t.Run("an upgrade translates afresh", func(t *testing.T) {
 		namespace := c.Namespace(t)
-		d := apply(t, c, controlplane.VSphere(namespace, "v1.16.1", generic))
-		must(t, c.Client.Create(ctx, controlplane.Tuning(namespace, "vsphere", v1alpha1.ProviderTuningSpec{Verbosity: new(int32(2))})))
-		controlplane.Eventually(t, func() error {
+		d := apply(t, c, framework.VSphere(namespace, "v1.16.1", generic))
+		must(t, c.Client.Create(ctx, framework.Tuning(namespace, "vsphere", v1alpha1.ProviderTuningSpec{Verbosity: new(int32(2))})))
+		framework.Eventually(t, func() error {
 			var stored appsv1.Deployment
 			must(t, c.Client.Get(ctx, client.ObjectKeyFromObject(d), &stored))
 			if args := stored.Spec.Template.Spec.Containers[0].Args; !slices.Contains(args, "--v=2") {

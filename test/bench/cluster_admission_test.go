@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 const noOpLabel = "bench.capiflags.io/no-op"
@@ -30,10 +30,10 @@ func BenchmarkClusterAdmission(b *testing.B) {
 	installNoOpWebhook(b, f)
 
 	apply := func(name string, labels map[string]string, opts ...client.ApplyOption) time.Duration {
-		d := controlplane.VSphere(fleetNamespace(0), "v1.16.1", "--max-concurrent-reconciles=5")
+		d := framework.VSphere(fleetNamespace(0), "v1.16.1", "--max-concurrent-reconciles=5")
 		d.Name, d.Labels = name, labels
 		start := time.Now()
-		succeed(b, f.Apply(b.Context(), d, controlplane.OperatorFieldManager, append(opts, client.ForceOwnership)...))
+		succeed(b, f.Apply(b.Context(), d, framework.OperatorFieldManager, append(opts, client.ForceOwnership)...))
 		took := time.Since(start)
 		translated := !slices.Contains(d.Spec.Template.Spec.Containers[0].Args, "--max-concurrent-reconciles=5")
 		if translated != (labels[providerflags.ProviderLabel] != "") {
@@ -48,7 +48,7 @@ func BenchmarkClusterAdmission(b *testing.B) {
 	}{
 		{unit: "none", name: "plain"},
 		{unit: "no-op", name: "no-op", labels: map[string]string{noOpLabel: ""}},
-		{unit: "capiflags", name: controlplane.VSphereDeployment, labels: vSphere(0).Labels},
+		{unit: "capiflags", name: framework.VSphereDeployment, labels: vSphere(0).Labels},
 	}
 	for _, route := range routes {
 		apply(route.name, route.labels)
@@ -68,7 +68,7 @@ func BenchmarkClusterAdmission(b *testing.B) {
 
 // handlerFigures reads the manager's own histogram, so a percentile is known
 // only as the bound of its bucket.
-func handlerFigures(b *testing.B, m *controlplane.Manager) map[string]float64 {
+func handlerFigures(b *testing.B, m *framework.Manager) map[string]float64 {
 	const histogram = "capiflags_render_duration_seconds"
 	count := managerMetric(b, m, histogram+"_count")
 	figures := map[string]float64{
@@ -114,7 +114,7 @@ func installNoOpWebhook(b *testing.B, f *fleet) {
 			}},
 		}},
 	}))
-	controlplane.Eventually(b, func() error {
+	framework.Eventually(b, func() error {
 		probe := vSphere(0)
 		probe.Name, probe.Labels = "probe", map[string]string{noOpLabel: ""}
 		succeed(b, f.Client.Create(b.Context(), probe, client.DryRunAll))

@@ -24,7 +24,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 // The cluster benchmarks each run one scenario once, whatever b.N is, and
@@ -34,7 +34,7 @@ import (
 // kube-controller-manager, whose work would swamp the manager's, it marks every
 // rollout complete at once.
 type fleet struct {
-	*controlplane.Cluster
+	*framework.Cluster
 	size     int
 	provider func(int) *appsv1.Deployment
 
@@ -57,12 +57,12 @@ func succeed(b *testing.B, err error) {
 
 func fleetNamespace(i int) string { return "provider-" + strconv.Itoa(i) }
 
-func vSphere(i int) *appsv1.Deployment { return controlplane.VSphere(fleetNamespace(i), "v1.16.1") }
+func vSphere(i int) *appsv1.Deployment { return framework.VSphere(fleetNamespace(i), "v1.16.1") }
 
 const sharedNamespace = "providers"
 
 func crowdedVSphere(i int) *appsv1.Deployment {
-	d := controlplane.VSphere(sharedNamespace, "v1.16.1")
+	d := framework.VSphere(sharedNamespace, "v1.16.1")
 	d.Name += "-" + strconv.Itoa(i)
 	return d
 }
@@ -70,7 +70,7 @@ func crowdedVSphere(i int) *appsv1.Deployment {
 // newFleet creates the providers with a tuning each, and installs the manager without starting it.
 func newFleet(b *testing.B, size int, provider func(int) *appsv1.Deployment) *fleet {
 	ctx := b.Context()
-	f := &fleet{Cluster: controlplane.New(b, controlplane.Options{}), size: size, provider: provider, seen: map[client.ObjectKey]sighting{}}
+	f := &fleet{Cluster: framework.New(b, framework.Options{}), size: size, provider: provider, seen: map[client.ObjectKey]sighting{}}
 	succeed(b, f.InstallCRDs(ctx))
 	f.follow(b)
 	inParallel(b, size, func(i int) error {
@@ -81,8 +81,8 @@ func newFleet(b *testing.B, size int, provider func(int) *appsv1.Deployment) *fl
 		}
 		return errors.Join(
 			client.IgnoreAlreadyExists(f.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: d.Namespace}})),
-			f.Apply(ctx, d, controlplane.OperatorFieldManager),
-			f.Client.Create(ctx, controlplane.Tuning(d.Namespace, d.Name, spec)),
+			f.Apply(ctx, d, framework.OperatorFieldManager),
+			f.Client.Create(ctx, framework.Tuning(d.Namespace, d.Name, spec)),
 		)
 	})
 	succeed(b, f.Install(ctx))
@@ -147,7 +147,7 @@ func (f *fleet) sighting(i int) sighting {
 // awaitWorkers returns when a provider's Deployment was seen to get that worker count.
 func (f *fleet) awaitWorkers(b *testing.B, i, workers int) time.Time {
 	var s sighting
-	controlplane.Eventually(b, func() error {
+	framework.Eventually(b, func() error {
 		sets := func(arg string) bool { return strings.HasSuffix(arg, "="+strconv.Itoa(workers)) }
 		if s = f.sighting(i); s.deployment == nil || !slices.ContainsFunc(s.deployment.Spec.Template.Spec.Containers[0].Args, sets) {
 			return fmt.Errorf("%s does not have %d workers", f.key(i), workers)
@@ -171,7 +171,7 @@ func (f *fleet) converge(b *testing.B) (last time.Time) {
 }
 
 func (f *fleet) awaitReady(b *testing.B, i int) {
-	controlplane.Eventually(b, func() error {
+	framework.Eventually(b, func() error {
 		var tuning v1alpha1.ProviderTuning
 		succeed(b, f.Client.Get(b.Context(), f.key(i), &tuning))
 		if tuning.Status.ObservedGeneration != tuning.Generation || !meta.IsStatusConditionTrue(tuning.Status.Conditions, "Ready") {
@@ -183,12 +183,12 @@ func (f *fleet) awaitReady(b *testing.B, i int) {
 
 func (f *fleet) setWorkers(b *testing.B, i, workers int) {
 	patch := fmt.Appendf(nil, `{"spec": {"maxConcurrentReconciles": %d}}`, workers)
-	tuning := controlplane.Tuning(f.key(i).Namespace, f.key(i).Name, v1alpha1.ProviderTuningSpec{})
+	tuning := framework.Tuning(f.key(i).Namespace, f.key(i).Name, v1alpha1.ProviderTuningSpec{})
 	succeed(b, f.Client.Patch(b.Context(), tuning, client.RawPatch(types.MergePatchType, patch)))
 }
 
 // start runs a manager until the benchmark, or sub-benchmark, ends.
-func (f *fleet) start(b *testing.B, flags ...string) *controlplane.Manager {
+func (f *fleet) start(b *testing.B, flags ...string) *framework.Manager {
 	m, err := f.StartManager(b.Context(), flags...)
 	succeed(b, err)
 	b.Cleanup(m.Kill)
@@ -202,10 +202,10 @@ func (f *fleet) settle(b *testing.B) {
 	succeed(b, m.Stop())
 }
 
-func (f *fleet) requests(b *testing.B, since time.Time) controlplane.Requests {
+func (f *fleet) requests(b *testing.B, since time.Time) framework.Requests {
 	requests, err := f.Requests(since)
 	succeed(b, err)
-	return requests.By(controlplane.ManagerUser)
+	return requests.By(framework.ManagerUser)
 }
 
 func (f *fleet) traffic() int64 {
@@ -213,13 +213,13 @@ func (f *fleet) traffic() int64 {
 	return sent + received
 }
 
-func residentMiB(b *testing.B, m *controlplane.Manager) float64 {
+func residentMiB(b *testing.B, m *framework.Manager) float64 {
 	rss, err := m.RSS(b.Context())
 	succeed(b, err)
 	return float64(rss) / (1 << 20)
 }
 
-func managerMetric(b *testing.B, m *controlplane.Manager, name string) float64 {
+func managerMetric(b *testing.B, m *framework.Manager, name string) float64 {
 	value, err := m.Metric(b.Context(), name)
 	succeed(b, err)
 	return value

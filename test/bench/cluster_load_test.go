@@ -11,7 +11,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 // unthrottled keeps the manager's own rate limit from being all that is measured.
@@ -23,7 +23,7 @@ func tenProviders(b *testing.B) func(int) *appsv1.Deployment {
 	var releases []v1alpha1.ProviderFlagSetSpec
 	for _, provider := range registry.Providers() {
 		versions := registry.Versions(provider)
-		if len(versions) == 0 || provider == controlplane.ManagerName {
+		if len(versions) == 0 || provider == framework.ManagerName {
 			continue
 		}
 		release, err := registry.Release(provider, versions[len(versions)-1])
@@ -39,7 +39,7 @@ func tenProviders(b *testing.B) func(int) *appsv1.Deployment {
 	return func(i int) *appsv1.Deployment {
 		r := releases[i*len(releases)/10]
 		names := registry.Names(r.Provider)
-		d := controlplane.Deployment(fleetNamespace(i), names.Deployments[0], r.Provider, "example.com/manager:"+r.Version)
+		d := framework.Deployment(fleetNamespace(i), names.Deployments[0], r.Provider, "example.com/manager:"+r.Version)
 		d.Spec.Template.Spec.Containers[0].Name = names.Containers[0]
 		return d
 	}
@@ -85,7 +85,7 @@ func BenchmarkClusterScale(b *testing.B) {
 }
 
 func (f *fleet) scale(b *testing.B) {
-	_, err := controlplane.Build(b.Context(), controlplane.ManagerName)
+	_, err := framework.Build(b.Context(), framework.ManagerName)
 	succeed(b, err)
 
 	start := time.Now()
@@ -111,8 +111,8 @@ const (
 	reconciles = "controller_runtime_reconcile_total"
 )
 
-func awaitReconciles(b *testing.B, m *controlplane.Manager, count int) {
-	controlplane.Eventually(b, func() error {
+func awaitReconciles(b *testing.B, m *framework.Manager, count int) {
+	framework.Eventually(b, func() error {
 		if done := managerMetric(b, m, reconciles); done < float64(count) {
 			return fmt.Errorf("%v reconciles of %d", done, count)
 		}

@@ -8,7 +8,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 // BenchmarkClusterWorkers has the manager repair 100 Deployments that their
@@ -29,12 +29,12 @@ func BenchmarkClusterWorkers(b *testing.B) {
 
 func (f *fleet) repair(b *testing.B, flags ...string) {
 	inParallel(b, f.size, func(i int) error {
-		return f.Apply(b.Context(), vSphere(i), controlplane.OperatorFieldManager, client.ForceOwnership)
+		return f.Apply(b.Context(), vSphere(i), framework.OperatorFieldManager, client.ForceOwnership)
 	})
 	// The informer must show the installer's arguments before their repair is awaited.
-	controlplane.Eventually(b, func() error {
+	framework.Eventually(b, func() error {
 		for i := range f.size {
-			if !slices.Equal(f.sighting(i).deployment.Spec.Template.Spec.Containers[0].Args, controlplane.VSphereArgs()) {
+			if !slices.Equal(f.sighting(i).deployment.Spec.Template.Spec.Containers[0].Args, framework.VSphereArgs()) {
 				return fmt.Errorf("%s is still tuned", f.key(i))
 			}
 		}
@@ -43,7 +43,7 @@ func (f *fleet) repair(b *testing.B, flags ...string) {
 	start := time.Now()
 	f.start(b, flags...)
 	last := f.converge(b)
-	first := slices.MinFunc(f.requests(b, start).Writes(), func(a, b controlplane.Request) int { return a.Received.Compare(b.Received) })
+	first := slices.MinFunc(f.requests(b, start).Writes(), func(a, b framework.Request) int { return a.Received.Compare(b.Received) })
 	reportFigures(b, map[string]float64{"repair-s": last.Sub(first.Received).Seconds()})
 }
 
@@ -99,10 +99,10 @@ func BenchmarkClusterSyncPeriod(b *testing.B) {
 }
 
 // awaitLull lets the reconciles of a start come to an end.
-func awaitLull(b *testing.B, m *controlplane.Manager) {
+func awaitLull(b *testing.B, m *framework.Manager) {
 	var count float64
 	var since time.Time
-	controlplane.Eventually(b, func() error {
+	framework.Eventually(b, func() error {
 		if now := managerMetric(b, m, reconciles); now != count {
 			count, since = now, time.Now()
 		}

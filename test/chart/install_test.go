@@ -11,7 +11,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 // everyFlag sets each value that becomes a flag, so that the manager has to accept them all.
@@ -43,7 +43,7 @@ spec:
 `
 
 func TestInstalledChartRunsTheManager(t *testing.T) {
-	ctx, c := t.Context(), controlplane.New(t, controlplane.Options{})
+	ctx, c := t.Context(), framework.New(t, framework.Options{})
 	must(t, c.InstallSchemalessCRDs(ctx, "cert-manager.io", "v1", "Certificate", "Issuer"))
 	must(t, c.InstallSchemalessCRDs(ctx, "monitoring.coreos.com", "v1", "ServiceMonitor"))
 	values := filepath.Join(t.TempDir(), "values.yaml")
@@ -55,21 +55,21 @@ func TestInstalledChartRunsTheManager(t *testing.T) {
 	}
 	release("install", "capiflags", chart, "--create-namespace")
 	release("upgrade", "capiflags", chart, "--values", values)
-	must(t, c.Adopt(ctx, client.ObjectKey{Namespace: "tools", Name: controlplane.ManagerName}))
+	must(t, c.Adopt(ctx, client.ObjectKey{Namespace: "tools", Name: framework.ManagerName}))
 	_, err := c.StartManager(ctx, "--leader-elect")
 	must(t, err)
 
 	namespace := c.Namespace(t)
-	provider := controlplane.VSphere(namespace, "v1.16.1")
+	provider := framework.VSphere(namespace, "v1.16.1")
 	must(t, c.Client.Create(ctx, provider))
-	controlplane.Eventually(t, func() error {
+	framework.Eventually(t, func() error {
 		out, err := c.Kubectl(ctx, misspeltTuning, "apply", "--namespace", namespace, "--filename", "-")
 		if err == nil && !strings.Contains(out.Stderr, "vspherevm-concurrency") {
 			t.Fatalf("warn-only mode gave no warning with the fix: %+v", out)
 		}
 		return err
 	})
-	controlplane.Eventually(t, func() error {
+	framework.Eventually(t, func() error {
 		var stored appsv1.Deployment
 		must(t, c.Client.Get(ctx, client.ObjectKeyFromObject(provider), &stored))
 		if args := stored.Spec.Template.Spec.Containers[0].Args; !slices.Contains(args, "--vspherevm-concurrency=7") {
@@ -87,7 +87,7 @@ func TestInstalledChartRunsTheManager(t *testing.T) {
 }
 
 func TestAuthorityIsReadFromAnExistingSecret(t *testing.T) {
-	ctx, c := t.Context(), controlplane.New(t, controlplane.Options{})
+	ctx, c := t.Context(), framework.New(t, framework.Options{})
 	authority := string(c.Config.CAData)
 	_, err := c.Kubectl(ctx, authority, "create", "secret", "generic", "mine", "--from-file=ca.crt=/dev/stdin")
 	must(t, err)

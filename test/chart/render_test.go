@@ -14,7 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/diff"
 	"sigs.k8s.io/yaml"
 
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 const chart = "../../config/chart"
@@ -29,7 +29,7 @@ func must(t *testing.T, err error) {
 // helm runs a command that needs no cluster, and gives it none.
 func helm(t *testing.T, stdin string, args ...string) (string, error) {
 	t.Helper()
-	path, err := controlplane.Tool("helm")
+	path, err := framework.Tool("helm")
 	must(t, err)
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), path, args...)
@@ -60,9 +60,9 @@ func index(list []*unstructured.Unstructured) objects {
 
 func render(t *testing.T, values string) objects {
 	t.Helper()
-	manifests, err := template(t, controlplane.ManagerNamespace, values)
+	manifests, err := template(t, framework.ManagerNamespace, values)
 	must(t, err)
-	list, err := controlplane.Decode(manifests)
+	list, err := framework.Decode(manifests)
 	must(t, err)
 	return index(list)
 }
@@ -75,10 +75,10 @@ func text(t *testing.T, object *unstructured.Unstructured) string {
 }
 
 func TestDefaultsEqualTheKustomizeInstall(t *testing.T) {
-	list, err := controlplane.Kustomize(t.Context(), "config/default")
+	list, err := framework.Kustomize(t.Context(), "config/default")
 	must(t, err)
 	want := index(list)
-	delete(want, "Namespace/"+controlplane.ManagerNamespace)
+	delete(want, "Namespace/"+framework.ManagerNamespace)
 
 	for name, got := range render(t, "crds: {keep: false}") {
 		for _, label := range []string{"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "helm.sh/chart"} {
@@ -104,7 +104,7 @@ func TestChartPassesLint(t *testing.T) {
 func TestEverythingMovesToTheReleaseNamespace(t *testing.T) {
 	manifests, err := template(t, "123", "metrics: {serviceMonitor: {enabled: true}}")
 	must(t, err)
-	if strings.Contains(manifests, controlplane.ManagerNamespace) || strings.Contains(manifests, "namespace: 123") {
+	if strings.Contains(manifests, framework.ManagerNamespace) || strings.Contains(manifests, "namespace: 123") {
 		t.Errorf("a namespace is the default or a number:\n%s", manifests)
 	}
 }

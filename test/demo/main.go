@@ -16,7 +16,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 const (
@@ -44,16 +44,16 @@ func main() {
 }
 
 type demo struct {
-	*controlplane.Cluster
+	*framework.Cluster
 	out      io.Writer
 	provider *appsv1.Deployment
 }
 
 func run(ctx context.Context, out io.Writer) (err error) {
-	d := &demo{out: out, provider: controlplane.VSphere(namespace, "v1.16.1", genericFlag)}
+	d := &demo{out: out, provider: framework.VSphere(namespace, "v1.16.1", genericFlag)}
 	d.say("Starting etcd, kube-apiserver and kube-controller-manager. No container runs:\n" +
 		"a stand-in for the kubelet parses each pod's arguments with its release's flags.")
-	if d.Cluster, err = controlplane.Start(ctx, controlplane.Options{Rollouts: true}); err != nil {
+	if d.Cluster, err = framework.Start(ctx, framework.Options{Rollouts: true}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, d.Stop()) }()
@@ -77,11 +77,11 @@ func (d *demo) crash(ctx context.Context) error {
 	if _, err := d.Kubectl(ctx, "", "create", "namespace", namespace); err != nil {
 		return err
 	}
-	if err := d.Apply(ctx, d.provider, controlplane.OperatorFieldManager, client.ForceOwnership); err != nil {
+	if err := d.Apply(ctx, d.provider, framework.OperatorFieldManager, client.ForceOwnership); err != nil {
 		return err
 	}
 	d.show(strings.Join(d.provider.Spec.Template.Spec.Containers[0].Args, "\n"))
-	return controlplane.Poll(ctx, controlplane.Patience, func() error {
+	return framework.Poll(ctx, framework.Patience, func() error {
 		var pods corev1.PodList
 		if err := d.Client.List(ctx, &pods, client.InNamespace(namespace)); err != nil {
 			return err
@@ -130,7 +130,7 @@ func (d *demo) tune(ctx context.Context) error {
 		return err
 	}
 	_, err := d.Kubectl(ctx, "", "wait", "providertuning/vsphere", "--namespace", namespace,
-		"--for=condition=Ready", "--timeout="+controlplane.Patience.String())
+		"--for=condition=Ready", "--timeout="+framework.Patience.String())
 	if err != nil {
 		return err
 	}
@@ -141,7 +141,7 @@ func (d *demo) tune(ctx context.Context) error {
 
 // awaitRunning waits for ready pods that have arg, and shows their arguments.
 func (d *demo) awaitRunning(ctx context.Context, arg string) error {
-	return controlplane.Poll(ctx, controlplane.Patience, func() error {
+	return framework.Poll(ctx, framework.Patience, func() error {
 		var stored appsv1.Deployment
 		if err := d.Client.Get(ctx, client.ObjectKeyFromObject(d.provider), &stored); err != nil {
 			return err

@@ -15,12 +15,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 var (
-	cluster *controlplane.Cluster
+	cluster *framework.Cluster
 	runSlow = flag.Bool("slow", false, "also run the slow trials")
 )
 
@@ -28,7 +28,7 @@ var (
 var usualFlags = []string{"--sync-period=1s", "--write-interval=0", "--status-update-frequency=200ms", "--retry-base-delay=50ms", "--retry-max-delay=500ms"}
 
 func TestMain(m *testing.M) {
-	os.Exit(controlplane.Run(m, controlplane.Options{Rollouts: true}, func(ctx context.Context, c *controlplane.Cluster) error {
+	os.Exit(framework.Run(m, framework.Options{Rollouts: true}, func(ctx context.Context, c *framework.Cluster) error {
 		cluster = c
 		return site.Install(ctx, c)
 	}))
@@ -42,7 +42,7 @@ func slow(t *testing.T) {
 }
 
 // startManager runs a replica until the test ends.
-func startManager(t *testing.T, flags ...string) *controlplane.Manager {
+func startManager(t *testing.T, flags ...string) *framework.Manager {
 	t.Helper()
 	m, err := cluster.StartManager(t.Context(), slices.Concat(usualFlags, flags)...)
 	if err == nil {
@@ -64,7 +64,7 @@ func startManager(t *testing.T, flags ...string) *controlplane.Manager {
 type trial struct {
 	*site.Site
 	// leader is the replica that runs the sync controller.
-	leader *controlplane.Manager
+	leader *framework.Manager
 }
 
 // installerArgs has a flag that the tuning overrides, so that only a record can bring it back.
@@ -85,7 +85,7 @@ func newSite(t *testing.T) *site.Site {
 }
 
 // newTrial installs the provider and then tunes it to 20 workers, in two rollouts.
-func newTrial(t *testing.T, leader *controlplane.Manager) *trial {
+func newTrial(t *testing.T, leader *framework.Manager) *trial {
 	t.Helper()
 	tr := &trial{Site: newSite(t), leader: leader}
 	tr.install()
@@ -137,9 +137,9 @@ func (tr *trial) wantRecovered(workers, maxRollouts int) {
 }
 
 // awaitLeader returns the first of the replicas to run the sync controller.
-func awaitLeader(t *testing.T, replicas ...*controlplane.Manager) (leader *controlplane.Manager) {
+func awaitLeader(t *testing.T, replicas ...*framework.Manager) (leader *framework.Manager) {
 	t.Helper()
-	controlplane.Eventually(t, func() error {
+	framework.Eventually(t, func() error {
 		for _, leader = range replicas {
 			if leads, err := leader.Metric(t.Context(), "leader_election_master_status"); err != nil || leads == 1 {
 				return err

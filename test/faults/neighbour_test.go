@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 	"github.com/capiflags/capiflags/test/integration/site"
 )
 
@@ -51,7 +51,7 @@ func (tr *trial) addNeighbour(prefix string, change func(*corev1.Container)) (re
 	}
 	tr.Must(cluster.Client.Create(tr.Context(), configuration))
 	tr.Eventually(func() error {
-		probe := controlplane.Deployment(tr.Namespace, "probe", "probe", "probe:v1.0.0")
+		probe := framework.Deployment(tr.Namespace, "probe", "probe", "probe:v1.0.0")
 		if err := cluster.Client.Create(tr.Context(), probe, client.DryRunAll); err != nil || probe.Labels[stamp] == "" {
 			return errors.Join(errors.New("the other webhook is not called yet"), err)
 		}
@@ -65,7 +65,7 @@ func toMirror(c *corev1.Container) {
 }
 
 func toDigest(c *corev1.Container) {
-	c.Image = controlplane.VSphereImage + "@sha256:" + strings.Repeat("ab", 32)
+	c.Image = framework.VSphereImage + "@sha256:" + strings.Repeat("ab", 32)
 }
 
 func TestAnotherWebhookRewritesImages(t *testing.T) {
@@ -87,7 +87,7 @@ func TestAnotherWebhookRewritesImages(t *testing.T) {
 			tr.Rollouts()
 			before := tr.Deployment().Generation
 			tr.install()
-			if d := tr.Deployment(); d.Generation != before || strings.HasSuffix(d.Spec.Template.Spec.Containers[0].Image, controlplane.VSphereImage+":"+site.Version) {
+			if d := tr.Deployment(); d.Generation != before || strings.HasSuffix(d.Spec.Template.Spec.Containers[0].Image, framework.VSphereImage+":"+site.Version) {
 				t.Errorf("applying again went from generation %d to %d, with the image %s", before, d.Generation, d.Spec.Template.Spec.Containers[0].Image)
 			}
 			tr.Tune(site.Workers(30))

@@ -10,13 +10,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 func (tr *trial) allowed(right authorizationv1.ResourceAttributes) bool {
 	tr.T.Helper()
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: controlplane.ManagerUser, ResourceAttributes: &right}}
+	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: framework.ManagerUser, ResourceAttributes: &right}}
 	tr.Must(cluster.Client.Create(tr.Context(), review))
 	return review.Status.Allowed
 }
@@ -25,7 +25,7 @@ func (tr *trial) allowed(right authorizationv1.ResourceAttributes) bool {
 func (tr *trial) without(right authorizationv1.ResourceAttributes, during func()) {
 	tr.T.Helper()
 	role := &rbacv1.ClusterRole{}
-	tr.Must(cluster.Client.Get(tr.Context(), client.ObjectKey{Name: controlplane.ManagerName}, role))
+	tr.Must(cluster.Client.Get(tr.Context(), client.ObjectKey{Name: framework.ManagerName}, role))
 	set := func(rules []rbacv1.PolicyRule, allowed bool) {
 		role.Rules = rules
 		tr.Must(cluster.Client.Update(tr.Context(), role))
@@ -114,7 +114,7 @@ func TestServiceAccountHasNoFurtherRights(t *testing.T) {
 	tr := &trial{Site: site.New(t, cluster)}
 	for _, right := range []authorizationv1.ResourceAttributes{
 		{Resource: "secrets", Verb: "get"},
-		{Resource: "secrets", Verb: "get", Namespace: controlplane.ManagerNamespace},
+		{Resource: "secrets", Verb: "get", Namespace: framework.ManagerNamespace},
 		{Resource: "pods", Subresource: "log", Verb: "get"},
 		{Resource: "pods", Subresource: "exec", Verb: "create"},
 		{Resource: "pods", Verb: "create"},

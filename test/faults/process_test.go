@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 	"github.com/capiflags/capiflags/test/integration/site"
 )
 
@@ -33,7 +33,7 @@ func TestManagerKilledInMidBurst(t *testing.T) {
 }
 
 func TestManagerStopsBeforeItsCachesSync(t *testing.T) {
-	c := controlplane.New(t, controlplane.Options{})
+	c := framework.New(t, framework.Options{})
 	s := &site.Site{T: t, Cluster: c}
 	s.Must(c.Install(t.Context()))
 	_, err := c.Kubectl(t.Context(), "", "delete", "crd", "providerflagsets.capiflags.io")
@@ -49,7 +49,7 @@ func TestManagerStopsBeforeItsCachesSync(t *testing.T) {
 	s.Must(m.Stop())
 }
 
-func failOver(t *testing.T, stop func(*controlplane.Manager) error) {
+func failOver(t *testing.T, stop func(*framework.Manager) error) {
 	t.Helper()
 	first := awaitLeader(t, startManager(t, elected...))
 	second := startManager(t, elected...)
@@ -69,12 +69,12 @@ func failOver(t *testing.T, stop func(*controlplane.Manager) error) {
 }
 
 func TestLeaderStepsDownWhileEditsArrive(t *testing.T) {
-	failOver(t, (*controlplane.Manager).Stop)
+	failOver(t, (*framework.Manager).Stop)
 }
 
 func TestLeaderDiesWhileEditsArrive(t *testing.T) {
 	slow(t)
-	failOver(t, func(m *controlplane.Manager) error {
+	failOver(t, func(m *framework.Manager) error {
 		m.Kill()
 		return nil
 	})

@@ -12,7 +12,7 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/catalogfile"
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 	"github.com/capiflags/capiflags/test/integration/site"
 )
 
@@ -37,11 +37,11 @@ func newerCatalog(t *testing.T) string {
 			t.Fatal(err)
 		}
 	}
-	root, err := controlplane.Root()
+	root, err := framework.Root()
 	must(err)
 	dir := t.TempDir()
 	must(os.CopyFS(dir, os.DirFS(filepath.Join(root, "providerflags", "catalog"))))
-	path := filepath.Join(dir, catalogfile.ReleasesPath(controlplane.VSphereProvider))
+	path := filepath.Join(dir, catalogfile.ReleasesPath(framework.VSphereProvider))
 	releases, err := os.ReadFile(path)
 	must(err)
 	must(os.WriteFile(path, append(releases, futureRelease...), 0o600))
@@ -51,11 +51,11 @@ func newerCatalog(t *testing.T) string {
 
 func (tr *trial) installFuture(extra ...string) *appsv1.Deployment {
 	tr.T.Helper()
-	return tr.Install(controlplane.VSphere(tr.Namespace, futureVersion, extra...))
+	return tr.Install(framework.VSphere(tr.Namespace, futureVersion, extra...))
 }
 
 // answerWith sends all webhook calls to one replica.
-func (tr *trial) answerWith(m *controlplane.Manager) {
+func (tr *trial) answerWith(m *framework.Manager) {
 	tr.T.Helper()
 	cluster.Webhooks.Only(m)
 	tr.Must(site.AwaitWebhooks(tr.Context(), cluster))

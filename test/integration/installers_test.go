@@ -17,7 +17,7 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/record"
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 	"github.com/capiflags/capiflags/test/integration/site"
 )
 
@@ -168,7 +168,7 @@ func TestApplyingACopyOfTheLiveObjectTakesNothingOver(t *testing.T) {
 	s.Tune(site.Workers(20))
 	installers["client-side apply"](s, s.VSphere())
 	s.AwaitReady()
-	s.Kubectl(s.Kubectl("", "get", "deployment", controlplane.VSphereDeployment, "-o", "yaml").Stdout, "apply", "-f", "-")
+	s.Kubectl(s.Kubectl("", "get", "deployment", framework.VSphereDeployment, "-o", "yaml").Stdout, "apply", "-f", "-")
 	s.Untune()
 	s.AwaitArgs(site.Args())
 }
@@ -204,11 +204,11 @@ func TestHandEditThatTheTuningOverrulesRestartsNothing(t *testing.T) {
 	s.AwaitReady()
 	patch := fmt.Sprintf(`[{"op": "replace", "path": "/spec/template/spec/containers/0/args/%d", "value": %q}]`,
 		slices.Index(tuned, site.WorkersFlag(20)), site.WorkersFlag(70))
-	s.WantText(s.Kubectl("", "patch", "deployment", controlplane.VSphereDeployment, "--type=json", "-p", patch).Stderr, "vsphere overrules")
+	s.WantText(s.Kubectl("", "patch", "deployment", framework.VSphereDeployment, "--type=json", "-p", patch).Stderr, "vsphere overrules")
 	s.WantArgs(s.Deployment(), tuned)
 	s.AwaitReady()
 	patch = `[{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--watch-filter=a"}]`
-	if said := s.Kubectl("", "patch", "deployment", controlplane.VSphereDeployment, "--type=json", "-p", patch).Stderr; strings.Contains(said, "overrules") {
+	if said := s.Kubectl("", "patch", "deployment", framework.VSphereDeployment, "--type=json", "-p", patch).Stderr; strings.Contains(said, "overrules") {
 		t.Errorf("an edit that is kept got the warning %s", said)
 	}
 	s.Untune()
@@ -249,7 +249,7 @@ func TestRollbackKeepsTheTuningAndTheInstallersArguments(t *testing.T) {
 	s.Install(s.VSphere("--watch-filter=new"))
 	s.Rollouts()
 
-	s.Kubectl("", "rollout", "undo", "deployment", controlplane.VSphereDeployment, "--to-revision=1")
+	s.Kubectl("", "rollout", "undo", "deployment", framework.VSphereDeployment, "--to-revision=1")
 	s.WantArgs(s.Deployment(), site.Args("--watch-filter=old", site.WorkersFlag(30)))
 	s.Untune()
 	s.AwaitArgs(site.Args("--watch-filter=old"))
@@ -294,7 +294,7 @@ func TestUninstallGuideListsWhatStillDependsOnTranslation(t *testing.T) {
 	list := func() string { return s.Kubectl("", "get", "deployments", "-o", "jsonpath="+query).Stdout }
 
 	s.Install(s.VSphere("--max-concurrent-reconciles=5"))
-	s.WantText(list(), s.Namespace+"/"+controlplane.VSphereDeployment)
+	s.WantText(list(), s.Namespace+"/"+framework.VSphereDeployment)
 	s.Install(s.VSphere())
 	if left := list(); left != "" {
 		t.Errorf("with nothing to translate, it lists %s", left)

@@ -11,20 +11,20 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 var (
-	cluster *controlplane.Cluster
-	manager *controlplane.Manager
+	cluster *framework.Cluster
+	manager *framework.Manager
 )
 
 // The full sync stays at its ten minutes, so that it cannot cover for a missed event.
 var usualFlags = []string{"--write-interval=0", "--status-update-frequency=200ms", "--retry-base-delay=50ms", "--retry-max-delay=500ms", "--v=9"}
 
 func TestMain(m *testing.M) {
-	os.Exit(controlplane.Run(m, controlplane.Options{Rollouts: true}, func(ctx context.Context, c *controlplane.Cluster) (err error) {
+	os.Exit(framework.Run(m, framework.Options{Rollouts: true}, func(ctx context.Context, c *framework.Cluster) (err error) {
 		cluster = c
 		if err := site.Install(ctx, c); err != nil {
 			return err

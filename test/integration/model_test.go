@@ -14,7 +14,7 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 	"github.com/capiflags/capiflags/test/integration/site"
 )
 
@@ -36,7 +36,7 @@ type model struct {
 func pick[T any](m *model, choices ...T) T { return choices[m.random.IntN(len(choices))] }
 
 func (m *model) manifest() *appsv1.Deployment {
-	return controlplane.VSphere(m.Namespace, forkVersion, m.extra...)
+	return framework.VSphere(m.Namespace, forkVersion, m.extra...)
 }
 
 // expected is the installer's arguments plus the tuning, worked out with no cluster.
@@ -46,7 +46,7 @@ func (m *model) expected() []string {
 		registry = registry.With(*m.flagSet)
 	}
 	return registry.Translate(providerflags.Request{
-		Manager: providerflags.Manager{Provider: controlplane.VSphereProvider, Workload: workload.Of(m.manifest())},
+		Manager: providerflags.Manager{Provider: framework.VSphereProvider, Workload: workload.Of(m.manifest())},
 		Tuning:  m.spec,
 	}).Args
 }
@@ -77,7 +77,7 @@ func (m *model) editByHand() {
 
 func (m *model) rollBack() {
 	// It fails harmlessly when there is no earlier revision yet.
-	_, _ = cluster.Kubectl(m.Context(), "", "rollout", "undo", "deployment", controlplane.VSphereDeployment, "--namespace", m.Namespace)
+	_, _ = cluster.Kubectl(m.Context(), "", "rollout", "undo", "deployment", framework.VSphereDeployment, "--namespace", m.Namespace)
 	m.byHand = true
 }
 

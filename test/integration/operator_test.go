@@ -11,7 +11,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/record"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 	"github.com/capiflags/capiflags/test/integration/site"
 )
 
@@ -37,7 +37,7 @@ func operatorEdit(s *site.Site, d *appsv1.Deployment) (patched, applied *appsv1.
 	s.T.Helper()
 	patched, applied = d.DeepCopy(), d.DeepCopy()
 	s.Must(cluster.Client.Patch(s.Context(), patched, client.Merge))
-	s.Must(cluster.Apply(s.Context(), applied, controlplane.OperatorFieldManager, client.ForceOwnership))
+	s.Must(cluster.Apply(s.Context(), applied, framework.OperatorFieldManager, client.ForceOwnership))
 	return patched, applied
 }
 
@@ -53,12 +53,12 @@ func scaleToZero(s *site.Site) (d *appsv1.Deployment) {
 
 func TestOperatorsWritesAreStoredWithTheFlagsOfTheirVersion(t *testing.T) {
 	s := parallel(t)
-	d := controlplane.VSphere(s.Namespace, "v1.11.0", "--max-concurrent-reconciles=5")
+	d := framework.VSphere(s.Namespace, "v1.11.0", "--max-concurrent-reconciles=5")
 	s.Must(cluster.Client.Create(s.Context(), d))
 	s.WantArgs(d, fanOut("v1.11.0", "5"))
 	s.Rollouts()
 
-	edited := controlplane.VSphere(s.Namespace, "v1.11.0", "--max-concurrent-reconciles=8")
+	edited := framework.VSphere(s.Namespace, "v1.11.0", "--max-concurrent-reconciles=8")
 	patched, applied := operatorEdit(s, edited)
 	s.WantArgs(patched, fanOut("v1.11.0", "8"))
 	s.WantArgs(applied, fanOut("v1.11.0", "8"))
@@ -105,10 +105,10 @@ func TestResyncStoresNothing(t *testing.T) {
 
 func TestUntaggedImageKeepsItsOwnersVersionThroughAnUpgrade(t *testing.T) {
 	s := parallel(t)
-	owner := controlplane.OperatorResource("InfrastructureProvider", s.Namespace, "vsphere", map[string]any{"version": "v1.11.0"})
+	owner := framework.OperatorResource("InfrastructureProvider", s.Namespace, "vsphere", map[string]any{"version": "v1.11.0"})
 	s.Must(cluster.Client.Create(s.Context(), owner))
 	manifest := func() *appsv1.Deployment {
-		return controlplane.OwnedBy(controlplane.VSphere(s.Namespace, "main", "--max-concurrent-reconciles=5"), owner)
+		return framework.OwnedBy(framework.VSphere(s.Namespace, "main", "--max-concurrent-reconciles=5"), owner)
 	}
 	d := manifest()
 	s.Must(cluster.Client.Create(s.Context(), d))

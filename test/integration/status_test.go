@@ -12,7 +12,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 	"github.com/capiflags/capiflags/test/integration/site"
 )
 
@@ -24,9 +24,9 @@ func paused(spec site.Spec) site.Spec {
 // teachStock has the kubelet run a tag with the flags of the stock release.
 func teachStock(s *site.Site, tag string) {
 	s.T.Helper()
-	release, err := providerflags.Builtin().Release(controlplane.VSphereProvider, site.Version)
+	release, err := providerflags.Builtin().Release(framework.VSphereProvider, site.Version)
 	s.Must(err)
-	cluster.Kubelet.Teach(controlplane.VSphereImage+":"+tag, release.FlagSet())
+	cluster.Kubelet.Teach(framework.VSphereImage+":"+tag, release.FlagSet())
 }
 
 func TestStatusGivesTheReleaseAndTheManagedFlags(t *testing.T) {
@@ -36,18 +36,18 @@ func TestStatusGivesTheReleaseAndTheManagedFlags(t *testing.T) {
 	status := s.AwaitReady().Status
 	want := []v1alpha1.ManagedFlag{{Name: "vspherevm-concurrency", Value: "20", Default: "10", Source: "spec.concurrency[VSphereVM]"}}
 	if !slices.Equal(status.Flags, want) || status.Release != site.Version || status.Confidence != "Verified" ||
-		status.Deployment != controlplane.VSphereDeployment || status.Container != "manager" || status.Rollout.State != v1alpha1.RolloutComplete {
+		status.Deployment != framework.VSphereDeployment || status.Container != "manager" || status.Rollout.State != v1alpha1.RolloutComplete {
 		t.Errorf("the status is %+v", status)
 	}
-	s.WantText(s.Kubectl("", "get", "ptune").Stdout, "RELEASE", "CONFIDENCE", "READY", controlplane.VSphereProvider, site.Version, "Verified", "True")
-	s.AwaitEvent(v1alpha1.ReasonReady, controlplane.VSphereDeployment)
+	s.WantText(s.Kubectl("", "get", "ptune").Stdout, "RELEASE", "CONFIDENCE", "READY", framework.VSphereProvider, site.Version, "Verified", "True")
+	s.AwaitEvent(v1alpha1.ReasonReady, framework.VSphereDeployment)
 }
 
 func TestFailedRolloutIsReportedWhileTheOldPodIsAvailable(t *testing.T) {
 	s := parallel(t)
 	const unlisted = "v1.16.99"
 	teachStock(s, unlisted)
-	s.Install(controlplane.VSphere(s.Namespace, unlisted))
+	s.Install(framework.VSphere(s.Namespace, unlisted))
 	s.Rollouts()
 
 	s.Tune(site.Flags("brand-new-flag", "1"))
@@ -75,7 +75,7 @@ func TestValuesThatWeDoNotManageAreNeverShown(t *testing.T) {
 	s := parallel(t)
 	const secret = "hunter2"
 	s.Install(s.VSphere("--watch-filter="+secret, "--sync-period="+secret, "--token="+secret, secret))
-	tuning := controlplane.Tuning(s.Namespace, site.TuningName, site.Flags("vspherevm-concurrency", "20", "\x1b[31m"+strings.Repeat("x", 5000), "1"))
+	tuning := framework.Tuning(s.Namespace, site.TuningName, site.Flags("vspherevm-concurrency", "20", "\x1b[31m"+strings.Repeat("x", 5000), "1"))
 	tuning.Annotations = map[string]string{v1alpha1.ValidationAnnotation: v1alpha1.ValidationWarn}
 	s.Must(cluster.Client.Create(t.Context(), tuning))
 	tuning = s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonRolloutFailed)
@@ -121,7 +121,7 @@ func TestSecondDeploymentNeedsATarget(t *testing.T) {
 	s.Tune(site.Workers(20))
 	s.Install(s.VSphere())
 	s.AwaitReady()
-	second := s.Install(controlplane.Deployment(s.Namespace, "second", controlplane.VSphereProvider, controlplane.VSphereImage+":"+site.Version, site.Args()...))
+	second := s.Install(framework.Deployment(s.Namespace, "second", framework.VSphereProvider, framework.VSphereImage+":"+site.Version, site.Args()...))
 	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonAmbiguousTarget)
 	s.WantArgs(second, site.Args())
 	s.WantArgs(s.Install(s.VSphere()), site.Args(site.WorkersFlag(20)))
@@ -150,7 +150,7 @@ func TestSecondDeploymentNeedsATarget(t *testing.T) {
 func TestNewTuningPicksNeitherOfTwoDeployments(t *testing.T) {
 	s := parallel(t)
 	s.Install(s.VSphere())
-	second := controlplane.Deployment(s.Namespace, "second", controlplane.VSphereProvider, controlplane.VSphereImage+":"+site.Version, site.Args()...)
+	second := framework.Deployment(s.Namespace, "second", framework.VSphereProvider, framework.VSphereImage+":"+site.Version, site.Args()...)
 	s.Install(second)
 	s.Rollouts()
 	s.Tune(site.Workers(20))
@@ -164,7 +164,7 @@ func TestOtherProgramUnderTheLabelIsLeftAlone(t *testing.T) {
 	s.Tune(site.Workers(20))
 	s.Install(s.VSphere())
 	s.AwaitReady()
-	other := controlplane.Deployment(s.Namespace, "helper", controlplane.VSphereProvider, "example.com/helper:v1.16.1", "--max-concurrent-reconciles=5")
+	other := framework.Deployment(s.Namespace, "helper", framework.VSphereProvider, "example.com/helper:v1.16.1", "--max-concurrent-reconciles=5")
 	s.WantArgs(s.Install(other), site.ArgsOf(other))
 	s.WantArgs(s.Install(s.VSphere()), site.Args(site.WorkersFlag(20)))
 }
@@ -182,7 +182,7 @@ func TestProviderUnderAnotherLabelIsFoundByItsImage(t *testing.T) {
 func TestUnknownReleaseChangesNothingUntilItIsTaught(t *testing.T) {
 	s := parallel(t)
 	const provider = "infrastructure-acme"
-	s.Install(controlplane.Deployment(s.Namespace, controlplane.VSphereDeployment, provider, "example.com/acme:v1.0.0", "--leader-elect"))
+	s.Install(framework.Deployment(s.Namespace, framework.VSphereDeployment, provider, "example.com/acme:v1.0.0", "--leader-elect"))
 	s.Tune(site.Spec{Provider: provider, MaxConcurrentReconciles: new(int32(20))})
 	tuning := s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonUnknownRelease)
 	s.WantText(site.Condition(tuning, v1alpha1.ConditionReady).Message, "ProviderFlagSet")
@@ -214,7 +214,7 @@ func TestPausedTuningHoldsTheSettingsLastApplied(t *testing.T) {
 
 	s.Must(cluster.Client.Delete(t.Context(), d))
 	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
-	s.WantArgs(s.Install(controlplane.VSphere(s.Namespace, "v1.15.3")), site.Args(site.WorkersFlag(20)))
+	s.WantArgs(s.Install(framework.VSphere(s.Namespace, "v1.15.3")), site.Args(site.WorkersFlag(20)))
 
 	s.Tune(site.Workers(30))
 	s.AwaitArgs(site.Args(site.WorkersFlag(30)))
@@ -253,7 +253,7 @@ func TestTuningThatStartsPausedAppliesNothing(t *testing.T) {
 
 func TestUpgradeLeavesOutOnlyTheSettingThatItBreaks(t *testing.T) {
 	s := parallel(t)
-	s.Install(controlplane.VSphere(s.Namespace, "v1.11.0"))
+	s.Install(framework.VSphere(s.Namespace, "v1.11.0"))
 	s.Tune(site.Flags("clustercachetracker-concurrency", "20", "vspherevm-concurrency", "20"))
 	s.AwaitReady()
 	s.WantArgs(s.Install(s.VSphere()), site.Args(site.WorkersFlag(20)))
@@ -263,7 +263,7 @@ func TestUpgradeLeavesOutOnlyTheSettingThatItBreaks(t *testing.T) {
 
 func TestManagersOwnNamespaceIsExcluded(t *testing.T) {
 	t.Parallel()
-	s := &site.Site{T: t, Cluster: cluster, Namespace: controlplane.ManagerNamespace}
+	s := &site.Site{T: t, Cluster: cluster, Namespace: framework.ManagerNamespace}
 	s.Tune(site.Workers(20))
 	s.WantArgs(s.Install(s.VSphere()), site.Args())
 	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNamespaceExcluded)

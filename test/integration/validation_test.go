@@ -11,7 +11,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/operator"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 	"github.com/capiflags/capiflags/test/integration/site"
 )
 
@@ -24,7 +24,7 @@ func forkFlagSet(namespace string) *v1alpha1.ProviderFlagSet {
 	return &v1alpha1.ProviderFlagSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "fork"},
 		Spec: v1alpha1.ProviderFlagSetSpec{
-			Provider: controlplane.VSphereProvider, Version: forkVersion, BasedOn: site.Version,
+			Provider: framework.VSphereProvider, Version: forkVersion, BasedOn: site.Version,
 			Flags: []v1alpha1.Flag{
 				{Name: forkFlag, Type: v1alpha1.TypeDuration},
 				{Name: "snapshot-concurrency", Type: v1alpha1.TypeInt, Default: "1", Role: v1alpha1.RoleReconciler},
@@ -38,7 +38,7 @@ func mergePatch(s *site.Site, object client.Object, patch string) error {
 }
 
 func vsphereResource(s *site.Site, manager map[string]any) *unstructured.Unstructured {
-	return controlplane.OperatorResource("InfrastructureProvider", s.Namespace, "vsphere", map[string]any{"version": site.Version, "manager": manager})
+	return framework.OperatorResource("InfrastructureProvider", s.Namespace, "vsphere", map[string]any{"version": site.Version, "manager": manager})
 }
 
 func TestBadTuningIsDeniedWithTheFieldAndTheFix(t *testing.T) {
@@ -66,8 +66,8 @@ func TestBadTuningIsDeniedWithTheFieldAndTheFix(t *testing.T) {
 func TestTuningIsJudgedByItsDeploymentsRelease(t *testing.T) {
 	s := parallel(t)
 	newer := site.Flags("virtualmachinegroup-concurrency", "5")
-	s.Must(cluster.Client.Create(s.Context(), controlplane.Tuning(s.Namespace, "alone", newer), client.DryRunAll))
-	s.Install(controlplane.VSphere(s.Namespace, "v1.11.0"))
+	s.Must(cluster.Client.Create(s.Context(), framework.Tuning(s.Namespace, "alone", newer), client.DryRunAll))
+	s.Install(framework.VSphere(s.Namespace, "v1.11.0"))
 	s.WantDenied(s.TryTuning("too-new", newer), "v1.11.0")
 }
 
@@ -75,7 +75,7 @@ func TestInstallersMistakeDoesNotDenyATuning(t *testing.T) {
 	s := parallel(t)
 	s.Install(s.VSphere("--no-such-flag"))
 	s.WantText(s.Warnings(func(c client.Client) error {
-		return c.Create(s.Context(), controlplane.Tuning(s.Namespace, site.TuningName, site.Workers(20)))
+		return c.Create(s.Context(), framework.Tuning(s.Namespace, site.TuningName, site.Workers(20)))
 	}), "no-such-flag")
 }
 
@@ -100,10 +100,10 @@ func TestTuningActsOnlyInItsNamespace(t *testing.T) {
 	start := time.Now()
 	other.Install(other.VSphere())
 	spec := site.Workers(20)
-	spec.Target = &v1alpha1.Target{Deployment: controlplane.VSphereDeployment}
+	spec.Target = &v1alpha1.Target{Deployment: framework.VSphereDeployment}
 	s.Tune(spec)
 	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
-	spec.Target.Deployment = "../../" + other.Namespace + "/deployments/" + controlplane.VSphereDeployment
+	spec.Target.Deployment = "../../" + other.Namespace + "/deployments/" + framework.VSphereDeployment
 	s.Tune(spec)
 	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
 
@@ -168,9 +168,9 @@ func TestEveryOperatorKindIsValidated(t *testing.T) {
 		"CoreProvider": "cluster-api", "BootstrapProvider": "kubeadm", "ControlPlaneProvider": "kubeadm", "InfrastructureProvider": "vsphere",
 		"AddonProvider": "helm", "IPAMProvider": "metal3", "RuntimeExtensionProvider": "nutanix",
 	} {
-		good := controlplane.OperatorResource(kind, s.Namespace, name, map[string]any{})
+		good := framework.OperatorResource(kind, s.Namespace, name, map[string]any{})
 		s.Must(cluster.Client.Create(s.Context(), good, client.DryRunAll))
-		bad := controlplane.OperatorResource(kind, s.Namespace, name, map[string]any{
+		bad := framework.OperatorResource(kind, s.Namespace, name, map[string]any{
 			"manager": map[string]any{"additionalArgs": map[string]any{"--no-such-flag": "1"}},
 		})
 		// A release whose list may have gaps only warns.
@@ -212,7 +212,7 @@ func TestStoredBadResourceCanBeAnnotatedCorrectedAndDeleted(t *testing.T) {
 	}{
 		"tuning": {
 			func(s *site.Site) client.Object {
-				return controlplane.Tuning(s.Namespace, "bad", site.Flags("first", "1", "second", "2"))
+				return framework.Tuning(s.Namespace, "bad", site.Flags("first", "1", "second", "2"))
 			},
 			`{"spec":{"verbosity":3}}`, `{"spec":{"flags":{"third":"3"}}}`, `{"spec":{"flags":{"first":null}}}`,
 		},

@@ -12,13 +12,13 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 // stored leaves out the attempts that lost a race for the optimistic lock.
-func stored(requests controlplane.Requests) controlplane.Requests {
-	return requests.Where(func(r controlplane.Request) bool { return r.Code != http.StatusConflict })
+func stored(requests framework.Requests) framework.Requests {
+	return requests.Where(func(r framework.Request) bool { return r.Code != http.StatusConflict })
 }
 
 // awaitFullSyncs waits for three passes over the cluster's providers.
@@ -122,7 +122,7 @@ func TestCrowdedNamespaceIsReadInBoundedPieces(t *testing.T) {
 	const crowd = 20
 	name := func(i int) string { return fmt.Sprint("capv-", i) }
 	manifest := func(i int) *appsv1.Deployment {
-		d := controlplane.Deployment(s.Namespace, name(i), controlplane.VSphereProvider, controlplane.VSphereImage+":"+site.Version, site.Args()...)
+		d := framework.Deployment(s.Namespace, name(i), framework.VSphereProvider, framework.VSphereImage+":"+site.Version, site.Args()...)
 		d.Spec.Replicas = new(int32(0))
 		return d
 	}

@@ -16,12 +16,12 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 // Install applies the shipped manifests, with the longest webhook timeout that
 // there is, so that a busy machine does not look like an outage.
-func Install(ctx context.Context, c *controlplane.Cluster) error {
+func Install(ctx context.Context, c *framework.Cluster) error {
 	if err := c.Install(ctx); err != nil {
 		return err
 	}
@@ -29,7 +29,7 @@ func Install(ctx context.Context, c *controlplane.Cluster) error {
 }
 
 // SetWebhookTimeout changes how many seconds the API server waits for each of our webhooks.
-func SetWebhookTimeout(ctx context.Context, c *controlplane.Cluster, seconds int32) error {
+func SetWebhookTimeout(ctx context.Context, c *framework.Cluster, seconds int32) error {
 	var mutating admissionregistrationv1.MutatingWebhookConfiguration
 	var validating admissionregistrationv1.ValidatingWebhookConfiguration
 	key := types.NamespacedName{Name: "capiflags"}
@@ -47,17 +47,17 @@ func SetWebhookTimeout(ctx context.Context, c *controlplane.Cluster, seconds int
 
 // AwaitWebhooks waits until the API server gets answers from the mutating and
 // the validating webhook. It stores nothing.
-func AwaitWebhooks(ctx context.Context, c *controlplane.Cluster) error {
+func AwaitWebhooks(ctx context.Context, c *framework.Cluster) error {
 	const generic = "--max-concurrent-reconciles=5"
-	return controlplane.Poll(ctx, controlplane.Patience, func() error {
-		d := controlplane.VSphere("default", Version, generic)
+	return framework.Poll(ctx, framework.Patience, func() error {
+		d := framework.VSphere("default", Version, generic)
 		if err := c.Client.Create(ctx, d, client.DryRunAll); err != nil {
 			return err
 		}
 		if slices.Contains(ArgsOf(d), generic) {
 			return errors.New("the Deployment webhook does not answer")
 		}
-		err := c.Client.Create(ctx, controlplane.Tuning("default", "probe", Flags("watch-filter", "$(NAME)")), client.DryRunAll)
+		err := c.Client.Create(ctx, framework.Tuning("default", "probe", Flags("watch-filter", "$(NAME)")), client.DryRunAll)
 		if !apierrors.IsForbidden(err) {
 			return errors.Join(errors.New("the validating webhook does not refuse an unsafe value"), err)
 		}
@@ -77,10 +77,10 @@ func (s *Site) Outage(during func()) {
 
 // AwaitSyncs waits until the manager has looked at count further Deployments
 // and found nothing to do.
-func AwaitSyncs(t *testing.T, m *controlplane.Manager, count int) {
+func AwaitSyncs(t *testing.T, m *framework.Manager, count int) {
 	t.Helper()
 	target := -1.0
-	controlplane.Eventually(t, func() error {
+	framework.Eventually(t, func() error {
 		now, err := m.Metric(t.Context(), "capiflags_skipped_writes_total", `reason="deployment_unchanged"`)
 		if err != nil {
 			return err

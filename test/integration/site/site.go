@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/test/controlplane"
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 const (
@@ -48,7 +48,7 @@ func Flags(pairs ...string) Spec {
 }
 
 // Args returns the stock arguments and then extra.
-func Args(extra ...string) []string { return append(controlplane.VSphereArgs(), extra...) }
+func Args(extra ...string) []string { return append(framework.VSphereArgs(), extra...) }
 
 // ArgsOf returns the arguments of d's first container.
 func ArgsOf(d *appsv1.Deployment) []string { return d.Spec.Template.Spec.Containers[0].Args }
@@ -56,12 +56,12 @@ func ArgsOf(d *appsv1.Deployment) []string { return d.Spec.Template.Spec.Contain
 // Site is one test's namespace.
 type Site struct {
 	T         *testing.T
-	Cluster   *controlplane.Cluster
+	Cluster   *framework.Cluster
 	Namespace string
 }
 
 // New creates a namespace.
-func New(t *testing.T, cluster *controlplane.Cluster) *Site {
+func New(t *testing.T, cluster *framework.Cluster) *Site {
 	t.Helper()
 	return &Site{T: t, Cluster: cluster, Namespace: cluster.Namespace(t)}
 }
@@ -80,12 +80,12 @@ func (s *Site) Must(err error) {
 // Eventually waits until check passes.
 func (s *Site) Eventually(check func() error) {
 	s.T.Helper()
-	controlplane.Eventually(s.T, check)
+	framework.Eventually(s.T, check)
 }
 
 // VSphere returns the provider's manifest, with extra after the stock arguments.
 func (s *Site) VSphere(extra ...string) *appsv1.Deployment {
-	return controlplane.VSphere(s.Namespace, Version, extra...)
+	return framework.VSphere(s.Namespace, Version, extra...)
 }
 
 // Install applies d on the server, with force, and returns what was stored.
@@ -99,7 +99,7 @@ func (s *Site) Install(d *appsv1.Deployment) *appsv1.Deployment {
 // Deployment returns the stored vSphere Deployment.
 func (s *Site) Deployment() *appsv1.Deployment {
 	s.T.Helper()
-	return s.Named(controlplane.VSphereDeployment)
+	return s.Named(framework.VSphereDeployment)
 }
 
 // Named returns a stored Deployment.
@@ -121,7 +121,7 @@ func (s *Site) Edit(change func(*appsv1.Deployment)) *appsv1.Deployment {
 }
 
 // Kubectl runs kubectl in the namespace.
-func (s *Site) Kubectl(stdin string, args ...string) controlplane.Output {
+func (s *Site) Kubectl(stdin string, args ...string) framework.Output {
 	s.T.Helper()
 	out, err := s.Cluster.Kubectl(s.Context(), stdin, append(args, "--namespace", s.Namespace)...)
 	s.Must(err)
@@ -136,7 +136,7 @@ func (s *Site) Tune(spec Spec) {
 
 // TryTuning creates a tuning or replaces its spec, and returns the API server's answer.
 func (s *Site) TryTuning(name string, spec Spec) error {
-	wanted := controlplane.Tuning(s.Namespace, name, spec)
+	wanted := framework.Tuning(s.Namespace, name, spec)
 	backoff := retry.DefaultRetry
 	backoff.Steps = 100
 	return retry.RetryOnConflict(backoff, func() error {
@@ -154,7 +154,7 @@ func (s *Site) TryTuning(name string, spec Spec) error {
 // Untune deletes the tuning, if it is there.
 func (s *Site) Untune() {
 	s.T.Helper()
-	s.Must(client.IgnoreNotFound(s.Cluster.Client.Delete(s.Context(), controlplane.Tuning(s.Namespace, TuningName, Spec{}))))
+	s.Must(client.IgnoreNotFound(s.Cluster.Client.Delete(s.Context(), framework.Tuning(s.Namespace, TuningName, Spec{}))))
 }
 
 // WantArgs requires d to have exactly these arguments.
@@ -221,15 +221,15 @@ func (s *Site) Rollouts() int {
 }
 
 // Writes returns the manager's writes in the namespace.
-func (s *Site) Writes(since time.Time) controlplane.Requests {
+func (s *Site) Writes(since time.Time) framework.Requests {
 	s.T.Helper()
 	return s.Requests(since).Writes()
 }
 
 // Requests returns the manager's requests in the namespace.
-func (s *Site) Requests(since time.Time) controlplane.Requests {
+func (s *Site) Requests(since time.Time) framework.Requests {
 	s.T.Helper()
 	requests, err := s.Cluster.Requests(since)
 	s.Must(err)
-	return requests.By(controlplane.ManagerUser).In(s.Namespace)
+	return requests.By(framework.ManagerUser).In(s.Namespace)
 }

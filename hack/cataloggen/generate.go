@@ -1,0 +1,210 @@
+// Package cataloggen writes the generated parts of the catalog: each provider's
+// releases, the revision and the support table.
+package cataloggen
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/capiflags/capiflags/hack/cataloggen/gittree"
+	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/learn/source"
+)
+
+// Generator writes releases/PROVIDER.yaml from clones of the providers.
+type Generator struct {
+	// Catalog and Clones are folders.
+	Catalog, Clones string
+	// Report is given a line for each provider, and one for each thing left unresolved.
+	Report io.Writer
+}
+
+// Generate reads the named providers or, given none, all that have a
+// repository. A provider that fails keeps its file, and the others go on.
+func (g Generator) Generate(ctx context.Context, providers ...string) error {
+	catalog := os.DirFS(g.Catalog)
+	shared, err := catalogfile.Read[catalogfile.Shared](catalog, catalogfile.SharedPath)
+	if err != nil {
+		return err
+	}
+	sources, err := readSources(catalog, providers)
+	if err != nil {
+		return err
+	}
+	// Providers of one repository are read in a row, and share parsed files.
+	order := slices.Sorted(maps.Keys(sources))
+	slices.SortStableFunc(order, func(a, b string) int { return strings.Compare(sources[a].Repository, sources[b].Repository) })
+	var failures []error
+	var cache *source.Cache
+	for i, provider := range order {
+		if i == 0 || sources[provider].Repository != sources[order[i-1]].Repository {
+			cache = &source.Cache{}
+		}
+		if err := g.generate(ctx, provider, sources[provider], shared, cache); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", catalogfile.FactsPath(provider), err))
+		}
+	}
+	return errors.Join(failures...)
+}
+
+func readSources(catalog fs.FS, providers []string) (map[string]catalogfile.Source, error) {
+	index, err := catalogfile.Read[catalogfile.Index](catalog, catalogfile.IndexPath)
+	if err != nil {
+		return nil, err
+	}
+	all := len(providers) == 0
+	if all {
+		providers = slices.Sorted(maps.Keys(index))
+	}
+	sources := map[string]catalogfile.Source{}
+	for _, provider := range providers {
+		if _, ok := index[provider]; !ok {
+			return nil, fmt.Errorf("%s has no provider %q; add it there, and write %s", catalogfile.IndexPath, provider, catalogfile.FactsPath(provider))
+		}
+		facts, err := catalogfile.Read[catalogfile.Facts](catalog, catalogfile.FactsPath(provider))
+		if err != nil {
+			return nil, err
+		}
+		if !all || facts.Source.Repository != "" {
+			sources[provider] = facts.Source
+		}
+	}
+	return sources, nil
+}
+
+func (g Generator) generate(ctx context.Context, provider string, from catalogfile.Source, shared catalogfile.Shared, cache *source.Cache) error {
+	readings, err := readReleases(ctx, g.Clones, from, cache)
+	if err != nil {
+		return err
+	}
+	releases := make([]catalogfile.Release, len(readings))
+	for i, r := range readings {
+		releases[i] = r.Release
+	}
+	if err := g.keepsReleases(provider, from, releases); err != nil {
+		return err
+	}
+	text, err := catalogfile.NewHistory(releases, shared).Encode()
+	if err != nil {
+		return err
+	}
+	if err := writeFile(filepath.Join(g.Catalog, catalogfile.ReleasesPath(provider)), text); err != nil {
+		return err
+	}
+	_, err = io.WriteString(g.Report, summary(provider, readings))
+	return err
+}
+
+// keepsReleases stops a stale or shallow clone from taking releases out of the catalog.
+func (g Generator) keepsReleases(provider string, from catalogfile.Source, releases []catalogfile.Release) error {
+	old, err := catalogfile.Read[catalogfile.History](os.DirFS(g.Catalog), catalogfile.ReleasesPath(provider))
+	if err != nil {
+		return nil //nolint:nilerr // A file that is missing or broken has nothing to lose.
+	}
+	var names []string
+	for _, change := range old {
+		if !slices.ContainsFunc(releases, func(r catalogfile.Release) bool { return r.Version == change.Version }) {
+			names = append(names, change.Version)
+		}
+	}
+	from.Also, from.Help = nil, nil
+	if lost, _ := releaseTags(names, from); len(lost) > 0 {
+		return fmt.Errorf("the clone lacks the tag of %s, which the catalog has; run git fetch --tags, or delete %s to drop it",
+			lost[0].version, catalogfile.ReleasesPath(provider))
+	}
+	return nil
+}
+
+func summary(provider string, readings []reading) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "%s: %s to %s, %d in all\n", provider, readings[0].Version, readings[len(readings)-1].Version, len(readings))
+	for _, r := range readings {
+		for _, gap := range r.unresolved {
+			fmt.Fprintf(&text, "  %s is partial: %s\n", r.Version, gap)
+		}
+	}
+	return text.String()
+}
+
+// reading is a release, and the reasons why it is partial.
+type reading struct {
+	catalogfile.Release
+	unresolved []string
+}
+
+func readReleases(ctx context.Context, clones string, from catalogfile.Source, cache *source.Cache) ([]reading, error) {
+	dir, err := findClone(clones, from.Repository)
+	if err != nil {
+		return nil, err
+	}
+	repository, err := gittree.Open(ctx, dir)
+	if err != nil {
+		return nil, err
+	}
+	defer repository.Close()
+	names, err := repository.Tags(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tags, err := releaseTags(names, from)
+	if err != nil {
+		return nil, err
+	}
+	readings := make([]reading, len(tags))
+	for i, tag := range tags {
+		if readings[i], err = readRelease(repository, tag, from, cache); err != nil {
+			return nil, fmt.Errorf("reading %s: %w", tag.name, err)
+		}
+	}
+	return readings, nil
+}
+
+func readRelease(repository *gittree.Repository, tag tag, from catalogfile.Source, cache *source.Cache) (reading, error) {
+	tree, commit, err := repository.At(tag.name)
+	if err != nil {
+		return reading{}, err
+	}
+	var r reading
+	if from.Stated != nil {
+		r.Parser, r.Flags = from.Stated.Parser, from.Stated.Flags
+		if !slices.Contains(from.Stated.Confirmed, tag.version) {
+			r.unresolved = []string{"its flags are stated, not read"}
+		}
+	} else {
+		result, err := source.Read(tree, source.Options{Main: from.Main, Tags: from.Tags, Cache: cache})
+		if err != nil {
+			return reading{}, err
+		}
+		r = fromResult(result)
+	}
+	const commitLength = 12
+	r.Version, r.Commit, r.Evidence = tag.version, commit[:commitLength], catalogfile.EvidenceSource
+	if len(r.unresolved) > 0 {
+		r.Evidence = catalogfile.EvidencePartial
+	} else if slices.Contains(from.Help, tag.version) {
+		r.Evidence = catalogfile.EvidenceHelp
+	}
+	return r, nil
+}
+
+func fromResult(result source.Result) reading {
+	release := catalogfile.Release{
+		Parser: result.Parser, Underscores: result.Underscores,
+		Flags: map[string]catalogfile.Flag{}, Gates: map[string]catalogfile.Gate{},
+	}
+	for _, flag := range result.Flags {
+		release.Flags[flag.Name] = catalogfile.Flag{Type: flag.Type, Default: flag.Default, Shorthand: flag.Shorthand, Deprecated: flag.Deprecated}
+	}
+	for _, gate := range result.Gates {
+		release.Gates[gate.Name] = catalogfile.Gate{Default: gate.Default, Stage: gate.Stage, Locked: gate.Locked}
+	}
+	return reading{release, result.Unresolved}
+}

@@ -1,0 +1,38 @@
+// Package text finds the name that someone probably meant.
+package text
+
+import (
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Nearest returns the candidate closest to name, or "" when none is close.
+// Letter case does not count, and of equally close candidates the first in
+// sort order wins.
+func Nearest(name string, candidates []string) string {
+	name = strings.ToLower(name)
+	best, bestDistance := "", min(max(2, len(name)/4), len(name)/2)+1
+	for _, candidate := range candidates {
+		if gap := len(candidate) - len(name); gap > bestDistance || -gap > bestDistance {
+			continue
+		}
+		distance := levenshtein.ComputeDistance(name, strings.ToLower(candidate))
+		if distance < bestDistance || distance == bestDistance && candidate < best {
+			best, bestDistance = candidate, distance
+		}
+	}
+	return best
+}
+
+// Choice words a fix for a wrong name: the nearest candidate, or else all of them.
+func Choice[T ~string](name T, candidates []T) string {
+	names := make([]string, len(candidates))
+	for i, candidate := range candidates {
+		names[i] = string(candidate)
+	}
+	if nearest := Nearest(string(name), names); nearest != "" {
+		return `did you mean "` + nearest + `"?`
+	}
+	return "use one of " + strings.Join(names, ", ")
+}

@@ -1,0 +1,260 @@
+package yamledit
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// Fault is the kind of a [Problem].
+type Fault int
+
+// The faults.
+const (
+	// Invalid is a value that could not be read, or a key given twice.
+	Invalid Fault = iota
+	// Unknown is a field that the type lacks.
+	Unknown
+	// Loose is a value that was understood, but that kubectl or an API server
+	// would read otherwise or refuse.
+	Loose
+)
+
+// Problem is something wrong with one field.
+type Problem struct {
+	Fault   Fault
+	Node    *yaml.Node
+	Field   string
+	Message string
+}
+
+// Scalar is the text of any scalar, for a field that may hold a ${VAR} in
+// place of its number or boolean.
+type Scalar string
+
+// Decode fills a struct by its json tags, and returns every problem with its
+// place. A field of type *yaml.Node takes the node as it is.
+func Decode[T any](node *yaml.Node, into *T) []Problem {
+	var d decoder
+	d.decode(node, reflect.ValueOf(into).Elem(), "")
+	return d.problems
+}
+
+// maxProblems keeps a file full of mistakes from costing more than one that is right.
+const maxProblems = 100
+
+type decoder struct {
+	problems []Problem
+	// onlyInvalid suits a type that covers only a part of the object.
+	onlyInvalid bool
+}
+
+// wants reports whether a problem of this kind would be recorded.
+func (d *decoder) wants(fault Fault) bool {
+	if fault == Invalid {
+		return len(d.problems) < 2*maxProblems
+	}
+	return !d.onlyInvalid && len(d.problems) < maxProblems
+}
+
+func (d *decoder) report(fault Fault, node *yaml.Node, field, message string) {
+	if d.wants(fault) {
+		d.problems = append(d.problems, Problem{fault, node, field, message})
+	}
+}
+
+func (d *decoder) mismatch(node *yaml.Node, field, wanted string) bool {
+	found := map[yaml.Kind]string{yaml.MappingNode: "a mapping", yaml.SequenceNode: "a list"}[node.Kind]
+	switch {
+	case IsNull(node):
+		found = "an empty value"
+	case found == "":
+		found = fmt.Sprintf("%.100q", node.Value)
+	}
+	fix := "write " + wanted
+	if strings.Contains(node.Value, "${") {
+		fix = "fill the variable in with --substitute, or " + fix
+	}
+	d.report(Invalid, node, field, found+" does not belong here; "+fix)
+	return false
+}
+
+// decode reports whether it filled the value.
+func (d *decoder) decode(node *yaml.Node, v reflect.Value, field string) bool {
+	if IsNull(node) {
+		return false
+	}
+	switch target := v.Addr().Interface().(type) {
+	case **yaml.Node:
+		*target = node
+		return true
+	case *metav1.Duration:
+		duration, err := time.ParseDuration(node.Value)
+		target.Duration = duration
+		return err == nil || d.mismatch(node, field, "a duration with a unit, such as 30s, 10m or 24h")
+	case json.Unmarshaler:
+		return target.UnmarshalJSON(d.literal(node, field)) == nil || d.mismatch(node, field, "a valid "+v.Type().Name())
+	}
+	switch v.Kind() {
+	case reflect.Pointer:
+		element := reflect.New(v.Type().Elem())
+		if !d.decode(node, element.Elem(), field) {
+			return false
+		}
+		v.Set(element)
+		return true
+	case reflect.Struct, reflect.Map:
+		return node.Kind == yaml.MappingNode && d.decodeMapping(node, v, field) || d.mismatch(node, field, "a mapping of keys and values")
+	case reflect.Slice:
+		return node.Kind == yaml.SequenceNode && d.decodeSequence(node, v, field) || d.mismatch(node, field, "a list")
+	default:
+		return d.decodeScalar(node, v, field)
+	}
+}
+
+// literal returns a node as JSON, reading bare words as kubectl does.
+func (d *decoder) literal(node *yaml.Node, field string) []byte {
+	if b, ok := yaml11Bools[strings.ToLower(node.Value)]; ok && node.Style == 0 {
+		d.report(Loose, node, field, fmt.Sprintf("%s is read as %t, as kubectl does; write %[2]t, or quote it to keep the word", node.Value, b))
+		return strconv.AppendBool(nil, b)
+	}
+	if n, err := strconv.ParseFloat(node.Value, 64); (node.Tag == tagInt || node.Tag == tagFloat) && len(node.Value) < 16 &&
+		(err != nil || strconv.FormatFloat(n, 'f', -1, 64) != node.Value) {
+		d.report(Loose, node, field, "kubectl would read "+node.Value+" as a number and spell it otherwise; quote it")
+		return JSON(String(node.Value))
+	}
+	return JSON(node)
+}
+
+func (d *decoder) decodeSequence(node *yaml.Node, v reflect.Value, field string) bool {
+	v.Set(reflect.MakeSlice(v.Type(), len(node.Content), len(node.Content)))
+	for i, item := range node.Content {
+		itemField := field + "[" + strconv.Itoa(i) + "]"
+		if IsNull(item) {
+			d.mismatch(item, itemField, "a value, or remove the item")
+		}
+		d.decode(item, v.Index(i), itemField)
+	}
+	return true
+}
+
+func (d *decoder) decodeMapping(node *yaml.Node, v reflect.Value, parent string) bool {
+	var fields map[string][]int
+	if v.Kind() == reflect.Map {
+		v.Set(reflect.MakeMap(v.Type()))
+	} else {
+		fields = fieldsOf(v.Type())
+	}
+	seen := map[string]bool{}
+	for key, value := range Entries(node) {
+		name := key.Value
+		field := providerflags.Field(parent, name)
+		if fields != nil && isWord(name) {
+			field = strings.TrimPrefix(parent+"."+name, ".")
+		}
+		switch {
+		case fields != nil && fields[name] == nil:
+			if d.wants(Unknown) {
+				d.report(Unknown, key, field, "is no field here; "+text.Choice(name, slices.Sorted(maps.Keys(fields))))
+			}
+		case seen[name]:
+			d.report(Invalid, key, field, "is given twice; remove one of them")
+		case fields != nil:
+			d.decode(value, v.FieldByIndex(fields[name]), field)
+		default:
+			d.decodeEntry(key, value, v, field)
+		}
+		seen[name] = true
+	}
+	return true
+}
+
+func (d *decoder) decodeEntry(key, value *yaml.Node, m reflect.Value, field string) {
+	element := reflect.New(m.Type().Elem()).Elem()
+	if IsNull(value) {
+		if _, takesAny := element.Addr().Interface().(json.Unmarshaler); takesAny || element.Kind() != reflect.Struct {
+			d.report(Invalid, key, field, "has no value; give it one, or remove the key")
+		}
+	}
+	if d.decode(value, element, field) {
+		m.SetMapIndex(reflect.ValueOf(key.Value), element)
+	}
+}
+
+// fieldsOf maps a struct's json names to its fields, those of inlined structs included.
+func fieldsOf(t reflect.Type) map[string][]int {
+	fields := map[string][]int{}
+	for f := range t.Fields() {
+		switch name, _, _ := strings.Cut(f.Tag.Get("json"), ","); {
+		case name == "" && f.Anonymous:
+			for inner, index := range fieldsOf(f.Type) {
+				fields[inner] = slices.Concat(f.Index, index)
+			}
+		case name != "" && name != "-":
+			fields[name] = f.Index
+		}
+	}
+	return fields
+}
+
+// Bool reads a boolean in any of YAML's spellings.
+func Bool(text string) (value, ok bool) {
+	text = strings.ToLower(text)
+	if value, ok = yaml11Bools[text]; ok {
+		return value, true
+	}
+	return text == "true", text == "true" || text == "false"
+}
+
+func (d *decoder) decodeScalar(node *yaml.Node, v reflect.Value, field string) bool {
+	number, err := strconv.ParseFloat(node.Value, 64)
+	if n, intErr := strconv.ParseInt(node.Value, 0, 64); intErr == nil {
+		number, err = float64(n), nil
+	}
+	switch v.Kind() {
+	case reflect.String:
+		if node.Kind != yaml.ScalarNode {
+			return d.mismatch(node, field, "a single value")
+		}
+		if _, isScalar := v.Interface().(Scalar); !isScalar && (node.Tag == tagInt || node.Tag == tagFloat || node.Tag == tagBool) {
+			d.report(Loose, node, field, fmt.Sprintf("an API server wants a string here; write %q", node.Value))
+		}
+		v.SetString(node.Value)
+		return true
+	case reflect.Bool:
+		b, ok := Bool(node.Value)
+		if !ok {
+			return d.mismatch(node, field, "true or false")
+		}
+		v.SetBool(b)
+	case reflect.Float64:
+		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+			return d.mismatch(node, field, "a number")
+		}
+		v.SetFloat(number)
+	default:
+		if err != nil || number != math.Trunc(number) {
+			return d.mismatch(node, field, "a whole number")
+		}
+		if math.Abs(number) >= math.MaxInt64 || v.OverflowInt(int64(number)) {
+			return d.mismatch(node, field, "a smaller number")
+		}
+		v.SetInt(int64(number))
+	}
+	if node.Style != 0 {
+		d.report(Loose, node, field, "an API server wants no quotes here; write "+node.Value)
+	}
+	return true
+}

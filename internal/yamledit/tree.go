@@ -1,0 +1,269 @@
+package yamledit
+
+import (
+	"iter"
+	"slices"
+	"strconv"
+	"strings"
+
+	"gopkg.in/yaml.v3"
+)
+
+// YAML's tags.
+const (
+	tagString = "!!str"
+	tagNull   = "!!null"
+	tagBool   = "!!bool"
+	tagInt    = "!!int"
+	tagFloat  = "!!float"
+	tagMap    = "!!map"
+	tagSeq    = "!!seq"
+)
+
+// Entries yields a mapping's keys and values. Anything else has none.
+func Entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
+	return func(yield func(key, value *yaml.Node) bool) {
+		if mapping == nil || mapping.Kind != yaml.MappingNode {
+			return
+		}
+		for i := 0; i+1 < len(mapping.Content); i += 2 {
+			if !yield(mapping.Content[i], mapping.Content[i+1]) {
+				return
+			}
+		}
+	}
+}
+
+// IsNull reports whether a value is absent or null.
+func IsNull(node *yaml.Node) bool {
+	return node == nil || node.Kind == yaml.ScalarNode && node.Tag == tagNull
+}
+
+// childIndex returns where in Content the value at a key or an index is, or -1.
+func childIndex(node *yaml.Node, step string) int {
+	switch {
+	case node == nil:
+	case node.Kind == yaml.MappingNode:
+		for i := 0; i+1 < len(node.Content); i += 2 {
+			if node.Content[i].Value == step {
+				return i + 1
+			}
+		}
+	case node.Kind == yaml.SequenceNode:
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(node.Content) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Get follows keys and indexes, and returns nil where one is missing.
+func Get(node *yaml.Node, path ...string) *yaml.Node {
+	for _, step := range path {
+		i := childIndex(node, step)
+		if i < 0 {
+			return nil
+		}
+		node = node.Content[i]
+	}
+	return node
+}
+
+// Text returns the scalar at a path, or "".
+func Text(node *yaml.Node, path ...string) string {
+	if node = Get(node, path...); IsNull(node) {
+		return ""
+	}
+	return node.Value
+}
+
+// repeated returns the second use of a key in a mapping, or nil.
+func repeated(mapping *yaml.Node, name string) *yaml.Node {
+	seen := false
+	for key := range Entries(mapping) {
+		if key.Value == name && seen {
+			return key
+		}
+		seen = seen || key.Value == name
+	}
+	return nil
+}
+
+// Locate returns the node that a field path such as spec.flags[v] names, or
+// the nearest one that exists. In a sequence, brackets hold an index or a name.
+func Locate(node *yaml.Node, field string) *yaml.Node {
+	place, rest := node, "."+field
+	for rest != "" {
+		key, value, after := step(node, rest)
+		if value == nil {
+			break
+		}
+		place, node, rest = key, value, after
+	}
+	return place
+}
+
+func step(node *yaml.Node, path string) (key, value *yaml.Node, rest string) {
+	if node.Kind == yaml.SequenceNode {
+		name, after, _ := strings.Cut(strings.TrimPrefix(path, "["), "]")
+		if item := Get(node, name); item != nil {
+			return item, item, after
+		}
+		if i := slices.IndexFunc(node.Content, func(item *yaml.Node) bool { return Text(item, "name") == name }); i >= 0 {
+			return node.Content[i], node.Content[i], after
+		}
+	}
+	for key, value := range Entries(node) {
+		for _, spelling := range []string{"." + key.Value, "[" + key.Value + "]", "[" + strconv.Quote(key.Value) + "]"} {
+			if after, ok := strings.CutPrefix(path, spelling); ok && (after == "" || after[0] == '.' || after[0] == '[') {
+				return key, value, after
+			}
+		}
+	}
+	return nil, nil, path
+}
+
+func shallowCopy(node *yaml.Node) *yaml.Node {
+	copied := *node
+	copied.Content = slices.Clone(node.Content)
+	return &copied
+}
+
+// String returns a new string scalar.
+func String(value string) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tagString, Value: value}
+}
+
+// SingleQuoted returns a new string scalar that is written in single quotes.
+func SingleQuoted(value string) *yaml.Node {
+	node := String(value)
+	node.Style = yaml.SingleQuotedStyle
+	return node
+}
+
+// Int returns a new integer scalar.
+func Int(value int) *yaml.Node {
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tagInt, Value: strconv.Itoa(value)}
+}
+
+// Append returns a copy of a sequence with more items. Null counts as empty.
+func Append(sequence *yaml.Node, more ...*yaml.Node) *yaml.Node {
+	if IsNull(sequence) {
+		sequence = &yaml.Node{Kind: yaml.SequenceNode, Tag: tagSeq}
+	}
+	longer := shallowCopy(sequence)
+	longer.Content = append(longer.Content, more...)
+	return longer
+}
+
+// Set returns a tree with a value at a path, making mappings on the way. It
+// shares the rest with the old tree, which stays as it is.
+func Set(node, value *yaml.Node, path ...string) *yaml.Node {
+	if len(path) == 0 {
+		return value
+	}
+	i := childIndex(node, path[0])
+	if i < 0 && (node == nil || node.Kind != yaml.MappingNode) {
+		node = &yaml.Node{Kind: yaml.MappingNode, Tag: tagMap}
+	}
+	node = shallowCopy(node)
+	if i < 0 {
+		node.Content = append(node.Content, String(path[0]), Set(nil, value, path[1:]...))
+	} else {
+		node.Content[i] = Set(node.Content[i], value, path[1:]...)
+	}
+	return node
+}
+
+// Delete returns a tree without the value at a path, in the way of [Set].
+// Collections that this empties go too.
+func Delete(node *yaml.Node, path ...string) *yaml.Node {
+	i := childIndex(node, path[0])
+	if i < 0 || Get(node, path...) == nil {
+		return node
+	}
+	node = shallowCopy(node)
+	if len(path) > 1 {
+		if node.Content[i] = Delete(node.Content[i], path[1:]...); len(node.Content[i].Content) > 0 {
+			return node
+		}
+	}
+	if node.Kind == yaml.MappingNode {
+		node.Content = slices.Delete(node.Content, i-1, i+1)
+	} else {
+		node.Content = slices.Delete(node.Content, i, i+1)
+	}
+	return node
+}
+
+// Strings returns a sequence of these strings that reuses the old one's items:
+// those that stay, and those of which only the part after = changes.
+func Strings(old *yaml.Node, values []string) *yaml.Node {
+	if IsNull(old) || old.Kind != yaml.SequenceNode {
+		old = nil
+	}
+	sequence := Append(old)
+	unused := slices.DeleteFunc(slices.Clone(sequence.Content), func(item *yaml.Node) bool { return item.Kind != yaml.ScalarNode })
+	sequence.Content = make([]*yaml.Node, len(values))
+	lastUse := make(map[string]int, len(values))
+	for i, value := range values {
+		lastUse[value] = i
+	}
+	for i, value := range values {
+		at := slices.IndexFunc(unused, func(item *yaml.Node) bool { return item.Value == value })
+		if at != 0 {
+			// An item that is still to come must not be passed over.
+			free := unused
+			if next := slices.IndexFunc(unused, func(item *yaml.Node) bool { return lastUse[item.Value] > i }); next >= 0 {
+				free = unused[:next]
+			}
+			if at < 0 || at > len(free) {
+				at = slices.IndexFunc(free, func(item *yaml.Node) bool { return subject(item.Value) == subject(value) })
+			}
+		}
+		if at < 0 {
+			sequence.Content[i] = String(value)
+			continue
+		}
+		item := unused[at]
+		if item.Value != value {
+			item = shallowCopy(item)
+			item.Tag, item.Value = tagString, value
+		}
+		sequence.Content[i], unused = item, unused[at+1:]
+	}
+	return sequence
+}
+
+// subject is the part of an argument that says what it sets; a value on its own has none.
+func subject(argument string) string {
+	if !strings.HasPrefix(argument, "-") {
+		return ""
+	}
+	name, _, _ := strings.Cut(argument, "=")
+	return name
+}
+
+// equal reports whether two resolved trees hold the same data.
+func equal(a, b *yaml.Node) bool {
+	switch {
+	case a == b:
+		return true
+	case a == nil || b == nil || a.Kind != b.Kind || len(a.Content) != len(b.Content):
+		return false
+	case a.Kind == yaml.ScalarNode:
+		return a.Tag == b.Tag && (a.Value == b.Value || a.Tag == tagNull)
+	case a.Kind == yaml.SequenceNode:
+		return slices.EqualFunc(a.Content, b.Content, equal)
+	}
+	for i := 0; i+1 < len(a.Content); i += 2 {
+		other := b.Content[i+1]
+		if a.Content[i].Value != b.Content[i].Value {
+			other = Get(b, a.Content[i].Value)
+		}
+		if !equal(a.Content[i+1], other) {
+			return false
+		}
+	}
+	return true
+}

@@ -1,0 +1,47 @@
+// Package framework runs a real Kubernetes control plane and the built
+// capiflags-manager on loopback, for tests, benchmarks and the demo.
+//
+// A cluster takes some seconds to start, so a package's tests share one and
+// keep apart by namespace:
+//
+//	var cluster *controlplane.Cluster
+//
+//	func TestMain(m *testing.M) {
+//		os.Exit(controlplane.Run(m, controlplane.Options{Rollouts: true},
+//			func(ctx context.Context, c *controlplane.Cluster) error {
+//				cluster = c
+//				if err := c.Install(ctx); err != nil {
+//					return err
+//				}
+//				_, err := c.StartManager(ctx, "--write-interval=1s")
+//				return err
+//			}))
+//	}
+//
+//	func TestProviderStarts(t *testing.T) {
+//		d := controlplane.VSphere(cluster.Namespace(t), "v1.16.1", "--max-concurrent-reconciles=5")
+//		if err := cluster.Apply(t.Context(), d, controlplane.OperatorFieldManager, client.ForceOwnership); err != nil {
+//			t.Fatal(err)
+//		}
+//		controlplane.Eventually(t, func() error { return cluster.RolledOut(t.Context(), d) })
+//	}
+//
+// The parts:
+//
+//   - [Start] runs etcd and kube-apiserver with RBAC on; [Cluster.Restart]
+//     restarts them on the same data and ports. [Options.Rollouts] adds
+//     kube-controller-manager and a [Kubelet] stand-in.
+//   - [Cluster.Install] applies config/default, and [Cluster.InstallOperatorCRDs]
+//     the operator's kinds.
+//   - [Cluster.StartManager] runs one replica under the shipped ServiceAccount.
+//     Replicas answer behind [Cluster.Webhooks], a [Relay] that can be cut.
+//   - [Cluster.Requests] counts requests by user, verb and resource, and
+//     [Cluster.ManagerLink] the manager's bytes.
+//   - [Cluster.Kubectl] and [Cluster.Helm] run the real clients.
+//
+// The programs come from KUBEBUILDER_ASSETS, or else from hack/tools.sh. When
+// they cannot be had, Start fails. Every child process ends with its parent,
+// however the parent ends.
+//
+// The test cache does not see the manager's sources, so run with -count=1.
+package framework

@@ -1,0 +1,188 @@
+package framework
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// Where config/default puts the manager.
+const (
+	ManagerNamespace = "capiflags-system"
+	ManagerName      = "capiflags-manager"
+	// ManagerUser is the name under which the API server knows the manager.
+	ManagerUser = "system:serviceaccount:" + ManagerNamespace + ":" + ManagerName
+)
+
+const (
+	installer = "installer"
+	crdKind   = "CustomResourceDefinition"
+)
+
+// Kustomize builds a folder of the checkout, such as config/default. It needs no cluster.
+func Kustomize(ctx context.Context, dir string) ([]*unstructured.Unstructured, error) {
+	root, err := Root()
+	if err != nil {
+		return nil, err
+	}
+	kustomize, err := Tool("kustomize")
+	if err != nil {
+		return nil, err
+	}
+	manifests, err := output(exec.CommandContext(ctx, kustomize, "build", filepath.Join(root, dir)))
+	if err != nil {
+		return nil, err
+	}
+	return Decode(manifests)
+}
+
+// Decode reads a stream of YAML documents.
+func Decode(manifests string) ([]*unstructured.Unstructured, error) {
+	var objects []*unstructured.Unstructured
+	for decoder := yaml.NewYAMLToJSONDecoder(strings.NewReader(manifests)); ; {
+		var raw runtime.RawExtension
+		if err := decoder.Decode(&raw); errors.Is(err, io.EOF) {
+			return objects, nil
+		} else if err != nil {
+			return nil, err
+		}
+		if len(raw.Raw) == 0 {
+			continue
+		}
+		object := &unstructured.Unstructured{}
+		if err := object.UnmarshalJSON(raw.Raw); err != nil {
+			return nil, err
+		}
+		objects = append(objects, object)
+	}
+}
+
+// Install applies config/default. A test authority stands in for cert-manager,
+// and the webhooks call [Cluster.Webhooks]. No manager runs until
+// [Cluster.StartManager]. Calling it again undoes edits, such as a revoked right.
+func (c *Cluster) Install(ctx context.Context) error {
+	objects, err := Kustomize(ctx, "config/default")
+	if err != nil {
+		return err
+	}
+	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool {
+		return o.GroupVersionKind().Group == "cert-manager.io"
+	})
+	for _, object := range objects {
+		if isWebhookConfiguration(object) {
+			c.redirect(object, c.webhookCA.certPEM)
+		}
+	}
+	if err := c.applyAll(ctx, objects); err != nil {
+		return err
+	}
+	return c.adoptDeployment(ctx, client.ObjectKey{Namespace: ManagerNamespace, Name: ManagerName})
+}
+
+// Adopt takes over an installation that something else made, such as Helm: it
+// points the webhooks of the Deployment's namespace at [Cluster.Webhooks], and
+// makes [Cluster.StartManager] run that Deployment's container.
+func (c *Cluster) Adopt(ctx context.Context, deployment client.ObjectKey) error {
+	if err := c.adoptDeployment(ctx, deployment); err != nil {
+		return err
+	}
+	return c.trustForWebhooks(ctx, c.webhookCA.certPEM)
+}
+
+func (c *Cluster) adoptDeployment(ctx context.Context, key client.ObjectKey) error {
+	shipped := &appsv1.Deployment{}
+	if err := c.Client.Get(ctx, key, shipped); err != nil {
+		return err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.shipped = shipped
+	return nil
+}
+
+// InstallCRDs applies our CRDs alone, so that nothing validates the resources.
+func (c *Cluster) InstallCRDs(ctx context.Context) error {
+	root, err := Root()
+	if err != nil {
+		return err
+	}
+	objects, err := decodeFiles(filepath.Join(root, "config", "crd", "bases", "*.yaml"))
+	if err != nil {
+		return err
+	}
+	return c.applyAll(ctx, objects)
+}
+
+// applyAll returns once the kinds of any CRDs among the objects are served.
+func (c *Cluster) applyAll(ctx context.Context, objects []*unstructured.Unstructured) error {
+	for _, first := range []bool{true, false} {
+		for _, object := range objects {
+			if (object.GetKind() == "Namespace") != first {
+				continue
+			}
+			if err := c.Apply(ctx, object, installer, client.ForceOwnership); err != nil {
+				return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
+			}
+		}
+	}
+	for _, object := range objects {
+		if object.GetKind() == crdKind {
+			if err := Poll(ctx, Patience, func() error { return c.served(ctx, object) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (c *Cluster) served(ctx context.Context, crd *unstructured.Unstructured) error {
+	group, _, _ := unstructured.NestedString(crd.Object, "spec", "group")
+	kind, _, _ := unstructured.NestedString(crd.Object, "spec", "names", "kind")
+	stored, _, _ := unstructured.NestedStringSlice(crd.Object, "status", "storedVersions")
+	if len(stored) == 0 {
+		return fmt.Errorf("%s has no stored version", crd.GetName())
+	}
+	list := &unstructured.UnstructuredList{}
+	list.SetAPIVersion(group + "/" + stored[0])
+	list.SetKind(kind + "List")
+	return c.Client.List(ctx, list, client.Limit(1))
+}
+
+// Apply sends object by server-side apply under the given field manager, and
+// fills it with the reply. As that holds fields of other owners, build the
+// object anew for the next apply.
+func (c *Cluster) Apply(ctx context.Context, object client.Object, fieldManager string, opts ...client.ApplyOption) error {
+	kind, err := c.Client.GroupVersionKindFor(object)
+	if err != nil {
+		return err
+	}
+	content, err := runtime.DefaultUnstructuredConverter.ToUnstructured(object.DeepCopyObject())
+	if err != nil {
+		return err
+	}
+	applied := &unstructured.Unstructured{Object: content}
+	applied.SetGroupVersionKind(kind)
+	applied.SetManagedFields(nil)
+	applied.SetResourceVersion("")
+	delete(applied.Object, "status")
+	opts = append(slices.Clip(opts), client.FieldOwner(fieldManager))
+	if err := c.Client.Apply(ctx, client.ApplyConfigurationFromUnstructured(applied), opts...); err != nil {
+		return err
+	}
+	if u, ok := object.(*unstructured.Unstructured); ok {
+		u.Object = applied.Object
+		return nil
+	}
+	return runtime.DefaultUnstructuredConverter.FromUnstructured(applied.Object, object)
+}

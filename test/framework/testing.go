@@ -1,0 +1,94 @@
+package framework
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Patience is how long [Eventually] waits. Only a failing test pays for it, so
+// it allows for a busy machine.
+const Patience = 90 * time.Second
+
+const startPatience = 3 * time.Minute
+
+// Run is the body of a TestMain: it starts a cluster, calls setup, runs the
+// tests and stops the cluster. After a failure it prints the end of each
+// manager's log. It returns the exit code.
+func Run(m *testing.M, opts Options, setup func(context.Context, *Cluster) error) int {
+	ctx := context.Background()
+	c, err := Start(ctx, opts)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	code := 1
+	if err := setup(ctx, c); err != nil {
+		fmt.Fprintln(os.Stderr, "setting up the cluster:", err)
+	} else if code = m.Run(); code != 0 {
+		for _, manager := range c.Managers() {
+			fmt.Fprintf(os.Stderr, "The log of %s ends:\n%s\n", manager.Name, tail(manager.Logs(), 30))
+		}
+	}
+	if err := c.Stop(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	return code
+}
+
+// New starts a cluster that lasts as long as one test or benchmark.
+func New(t testing.TB, opts Options) *Cluster {
+	t.Helper()
+	c, err := Start(t.Context(), opts)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := c.Stop(); err != nil {
+			t.Error(err)
+		}
+	})
+	return c
+}
+
+// Namespace creates a namespace with a new name. It is never removed, as no
+// namespace controller runs.
+func (c *Cluster) Namespace(t testing.TB) string {
+	t.Helper()
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
+	if err := c.Client.Create(t.Context(), namespace); err != nil {
+		t.Fatal(err)
+	}
+	return namespace.Name
+}
+
+// Eventually fails the test unless check returns nil within [Patience].
+func Eventually(t testing.TB, check func() error) {
+	t.Helper()
+	if err := Poll(t.Context(), Patience, check); err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Poll calls check until it returns nil. When the time is up it returns the last error.
+func Poll(ctx context.Context, timeout time.Duration, check func() error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
+		err := check()
+		if err == nil {
+			return nil
+		}
+		select {
+		case <-ctx.Done():
+			return fmt.Errorf("gave up waiting (%w): %w", ctx.Err(), err)
+		case <-time.After(pause):
+		}
+	}
+}
