@@ -11,6 +11,7 @@ import (
 
 	"github.com/capiflags/capiflags/internal/evaluate"
 	"github.com/capiflags/capiflags/internal/learn/help"
+	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -133,7 +134,7 @@ func others(t *testing.T, text string, manager evaluate.Target) string {
 	}
 	var containers []providerflags.Container
 	for _, object := range file.Objects {
-		w, _ := yamledit.ReadWorkload(object.Node)
+		w, _ := workload.Read(object.Node)
 		containers = append(containers, slices.DeleteFunc(w.Containers, func(c providerflags.Container) bool {
 			return w.Name == manager.Object.Name && c.Name == manager.Container
 		})...)

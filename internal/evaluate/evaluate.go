@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -156,7 +157,7 @@ func (e *evaluation) judge(j *job) {
 		containers[j.manager.Container] = e.judgeManager(j)
 	}
 	if e.Render && len(d.problems) == 0 {
-		if node := yamledit.WithContainers(d.Node, containers); node != d.Node {
+		if node := workload.WithContainers(d.Node, containers); node != d.Node {
 			d.Replace(node)
 		}
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -109,8 +110,8 @@ func (e *evaluation) read(object *yamledit.Object) {
 	s := newSource(object)
 	switch {
 	case isDeployment(s.APIVersion, s.Kind):
-		workload, problems := yamledit.ReadWorkload(s.Node)
-		e.deployments.add(s.namespace, &deployment{s, workload, problems})
+		w, problems := workload.Read(s.Node)
+		e.deployments.add(s.namespace, &deployment{s, w, problems})
 	case isOurs(s.APIVersion, s.Kind):
 		e.readOurs(s)
 	case operator.Handles(s.APIVersion, s.Kind):

@@ -11,6 +11,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -33,11 +34,11 @@ func managerLayouts(registries func(string) *providerflags.Registry, files []*ya
 			if object.Kind != "Deployment" {
 				continue
 			}
-			workload, _ := yamledit.ReadWorkload(object.Node)
+			w, _ := workload.Read(object.Node)
 			registry := registries(yamledit.Text(object.Node, "metadata", "namespace"))
-			for _, m := range registry.Assign([]providerflags.Workload{workload}, nil).Managers {
+			for _, m := range registry.Assign([]providerflags.Workload{w}, nil).Managers {
 				if _, seen := layouts[m.Provider]; !seen || !m.Guessed {
-					layouts[m.Provider] = layout{workload.Name, m.Container, len(workload.Containers[m.Container].Args) > 0}
+					layouts[m.Provider] = layout{w.Name, m.Container, len(w.Containers[m.Container].Args) > 0}
 				}
 			}
 		}
@@ -90,7 +91,7 @@ func (x *expansion) order(resource *operator.Resource, release *providerflags.Re
 		flag, _, _ := strings.Cut(argument, "=")
 		x.removeArgument(container, flag)
 		operation := yamledit.Set(nil, yamledit.String("add"), "op")
-		operation = yamledit.Set(operation, yamledit.String("/"+strings.Join(yamledit.ContainersPath(strconv.Itoa(l.container), "args", "-"), "/")), "path")
+		operation = yamledit.Set(operation, yamledit.String("/"+strings.Join(workload.ContainersPath(strconv.Itoa(l.container), "args", "-"), "/")), "path")
 		operations = yamledit.Append(operations, yamledit.Set(operation, yamledit.String(argument), "value"))
 	}
 	patch := yamledit.Set(nil, yamledit.String("Deployment"), "target", "kind")

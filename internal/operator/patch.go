@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -108,7 +109,7 @@ func (a *application) applyPatch(patch *yaml.Node, names providerflags.Names, fi
 			"the operator cannot apply this to the Deployment %q (%.200q); correct its path or its value", a.Deployment.Workload.Name, err.Error()))
 		return
 	}
-	if replaced := yamledit.Get(patch, yamledit.ContainersPath()...); replaced != nil && slices.ContainsFunc(replaced.Content, func(c *yaml.Node) bool {
+	if replaced := yamledit.Get(patch, workload.ContainersPath()...); replaced != nil && slices.ContainsFunc(replaced.Content, func(c *yaml.Node) bool {
 		return yamledit.Text(c, "image") == ""
 	}) {
 		a.report(providerflags.Warning, providerflags.CodeInvalidPatch, field,
@@ -166,7 +167,7 @@ func (a *application) patched(patch *yaml.Node) ([]providerflags.Container, erro
 	if object == nil {
 		object = yamledit.Set(nil, yamledit.String("Deployment"), "kind")
 	} else {
-		object = yamledit.WithContainers(object, a.containers)
+		object = workload.WithContainers(object, a.containers)
 	}
 	var result []byte
 	var err error
@@ -190,14 +191,14 @@ func (a *application) patched(patch *yaml.Node) ([]providerflags.Container, erro
 	if err != nil {
 		return nil, err
 	}
-	workload, problems := yamledit.ReadWorkload(node)
+	patched, problems := workload.Read(node)
 	if len(problems) > 0 {
 		return nil, errors.New(problems[0].Field + ": " + problems[0].Message)
 	}
 	if a.Node != nil {
 		a.Node = node // Later patches build on this one.
 	}
-	return workload.Containers, nil
+	return patched.Containers, nil
 }
 
 // maxCopied bounds what a patch's copy operations can add, in bytes.

@@ -225,7 +225,7 @@ func (p *Resource) note(problem yamledit.Problem) {
 		severity = providerflags.Error
 	case yamledit.Unknown:
 		misplaced := slices.Contains(managerKeys, strings.TrimPrefix(problem.Field, "spec."))
-		nearMiss := strings.HasPrefix(problem.Field, "spec.") && strings.Contains(problem.Message, "did you mean")
+		nearMiss := strings.HasPrefix(problem.Field, "spec.") && problem.Nearest != ""
 		if !strings.Contains(problem.Field, ".manager.") && !misplaced && !nearMiss {
 			return
 		}

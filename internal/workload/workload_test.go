@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -57,5 +58,13 @@ func TestOfCopiesContainersAndResolvesProbePorts(t *testing.T) {
 	}
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
+	}
+
+	node, err := yamledit.ParseValue("deployment", []byte(deployment))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got, problems := Read(node); !reflect.DeepEqual(got, want) || len(problems) > 0 {
+		t.Errorf("from the file: got %+v and %v\nwant %+v", got, problems, want)
 	}
 }

@@ -15,7 +15,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
 // Fault is the kind of a [Problem].
@@ -38,6 +37,8 @@ type Problem struct {
 	Node    *yaml.Node
 	Field   string
 	Message string
+	// Nearest is the field that an [Unknown] one is probably a typo of, if any.
+	Nearest string
 }
 
 // Scalar is the text of any scalar, for a field that may hold a ${VAR} in
@@ -48,6 +49,14 @@ type Scalar string
 // place. A field of type *yaml.Node takes the node as it is.
 func Decode[T any](node *yaml.Node, into *T) []Problem {
 	var d decoder
+	d.decode(node, reflect.ValueOf(into).Elem(), "")
+	return d.problems
+}
+
+// DecodePart is [Decode] for a struct that covers only a part of the object. It
+// returns only the [Invalid] problems.
+func DecodePart[T any](node *yaml.Node, into *T) []Problem {
+	d := decoder{onlyInvalid: true}
 	d.decode(node, reflect.ValueOf(into).Elem(), "")
 	return d.problems
 }
@@ -71,7 +80,7 @@ func (d *decoder) wants(fault Fault) bool {
 
 func (d *decoder) report(fault Fault, node *yaml.Node, field, message string) {
 	if d.wants(fault) {
-		d.problems = append(d.problems, Problem{fault, node, field, message})
+		d.problems = append(d.problems, Problem{Fault: fault, Node: node, Field: field, Message: message})
 	}
 }
 
@@ -160,14 +169,15 @@ func (d *decoder) decodeMapping(node *yaml.Node, v reflect.Value, parent string)
 	seen := map[string]bool{}
 	for key, value := range Entries(node) {
 		name := key.Value
-		field := providerflags.Field(parent, name)
+		field := entryPath(parent, name)
 		if fields != nil && isWord(name) {
 			field = strings.TrimPrefix(parent+"."+name, ".")
 		}
 		switch {
 		case fields != nil && fields[name] == nil:
 			if d.wants(Unknown) {
-				d.report(Unknown, key, field, "is no field here; "+text.Choice(name, slices.Sorted(maps.Keys(fields))))
+				names := slices.Sorted(maps.Keys(fields))
+				d.problems = append(d.problems, Problem{Unknown, key, field, "is no field here; " + text.Choice(name, names), text.Nearest(name, names)})
 			}
 		case seen[name]:
 			d.report(Invalid, key, field, "is given twice; remove one of them")
@@ -257,4 +267,12 @@ func (d *decoder) decodeScalar(node *yaml.Node, v reflect.Value, field string) b
 		d.report(Loose, node, field, "an API server wants no quotes here; write "+node.Value)
 	}
 	return true
+}
+
+// entryPath returns the path of a map's entry, such as spec.flags[sync-period].
+func entryPath(parent, key string) string {
+	if key == "" || len(key) > 100 || !isPrintable(key) {
+		key = fmt.Sprintf("%.100q", key)
+	}
+	return parent + "[" + key + "]"
 }

@@ -6,6 +6,7 @@ package yamledit
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
@@ -56,6 +57,11 @@ type File struct {
 	jsonStream bool
 }
 
+// Edited reports whether one of the file's objects was replaced or dropped.
+func (f *File) Edited() bool {
+	return slices.ContainsFunc(f.documents, func(d *document) bool { return d.edited })
+}
+
 // Reader parses files within one set of limits.
 type Reader struct {
 	// Wanted says which objects to parse. Nil means all. Lists and documents
@@ -66,6 +72,9 @@ type Reader struct {
 
 	size, nodes, documents int
 }
+
+// Room returns how many more bytes [Reader.Parse] accepts.
+func (r *Reader) Room() int { return MaxSize - r.size }
 
 // Parse reads one file's content.
 func (r *Reader) Parse(name string, data []byte) (*File, error) {

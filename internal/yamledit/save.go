@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 )
 
 // Save writes the files that have changed back to where they came from, and
@@ -21,7 +20,7 @@ func Save(files []*File) (saved []string, err error) {
 		}
 	}()
 	for _, f := range files {
-		if !slices.ContainsFunc(f.documents, func(d *document) bool { return d.edited }) {
+		if !f.Edited() {
 			continue
 		}
 		content, err := f.Bytes()

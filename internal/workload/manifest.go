@@ -1,0 +1,99 @@
+package workload
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"gopkg.in/yaml.v3"
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+
+	"github.com/capiflags/capiflags/internal/yamledit"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// ContainersPath returns the path of a Deployment's containers, followed by more.
+func ContainersPath(more ...string) []string {
+	return append([]string{"spec", "template", "spec", "containers"}, more...)
+}
+
+// manifest is the part of a Deployment that must be readable. The real type
+// would refuse a release's manifest, which may have a ${VAR} for a port.
+type manifest struct {
+	Spec struct {
+		Template struct {
+			Spec struct {
+				Containers []struct {
+					Name    string   `json:"name"`
+					Image   string   `json:"image"`
+					Command []string `json:"command"`
+					Args    []string `json:"args"`
+				} `json:"containers"`
+			} `json:"spec"`
+		} `json:"template"`
+	} `json:"spec"`
+}
+
+// Read is [Of] for a Deployment in a file. It also returns the problems that
+// keep the Deployment from being read in full.
+func Read(node *yaml.Node) (providerflags.Workload, []yamledit.Problem) {
+	var m manifest
+	problems := yamledit.DecodePart(node, &m)
+	var d appsv1.Deployment
+	d.Name = yamledit.Text(node, "metadata", "name")
+	d.Labels = map[string]string{providerflags.ProviderLabel: yamledit.Text(node, "metadata", "labels", providerflags.ProviderLabel)}
+	pod := &d.Spec.Template.Spec
+	for i, c := range m.Spec.Template.Spec.Containers {
+		written := yamledit.Get(node, ContainersPath(strconv.Itoa(i))...)
+		container := corev1.Container{
+			Name: c.Name, Image: c.Image, Command: c.Command, Args: c.Args,
+			LivenessProbe:  readProbe(yamledit.Get(written, "livenessProbe")),
+			ReadinessProbe: readProbe(yamledit.Get(written, "readinessProbe")),
+			StartupProbe:   readProbe(yamledit.Get(written, "startupProbe")),
+		}
+		for _, port := range yamledit.Append(yamledit.Get(written, "ports")).Content {
+			number := intstr.Parse(yamledit.Text(port, "containerPort")).IntVal
+			container.Ports = append(container.Ports, corev1.ContainerPort{Name: yamledit.Text(port, "name"), ContainerPort: number})
+		}
+		pod.Containers = append(pod.Containers, container)
+	}
+	return Of(&d), problems
+}
+
+// readProbe keeps only a probe's port, so it reads every protocol as TCP.
+func readProbe(probe *yaml.Node) *corev1.Probe {
+	port := cmp.Or(yamledit.Text(probe, "httpGet", "port"), yamledit.Text(probe, "tcpSocket", "port"), yamledit.Text(probe, "grpc", "port"))
+	if port == "" {
+		return nil
+	}
+	return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.Parse(port)}}}
+}
+
+// WithContainers returns a Deployment in which the containers of these names
+// have these images, commands and args.
+func WithContainers(node *yaml.Node, containers []providerflags.Container) *yaml.Node {
+	current, _ := Read(node)
+	for i, old := range current.Containers {
+		j := slices.IndexFunc(containers, func(c providerflags.Container) bool { return c.Name == old.Name })
+		if i < len(containers) && containers[i].Name == old.Name {
+			j = i
+		}
+		if j < 0 {
+			continue
+		}
+		path := func(key string) []string { return ContainersPath(strconv.Itoa(i), key) }
+		c := containers[j]
+		if c.Image != old.Image {
+			node = yamledit.Set(node, yamledit.String(c.Image), path("image")...)
+		}
+		if !slices.Equal(c.Command, old.Command) {
+			node = yamledit.Set(node, yamledit.Strings(yamledit.Get(node, path("command")...), c.Command), path("command")...)
+		}
+		if !slices.Equal(c.Args, old.Args) {
+			node = yamledit.Set(node, yamledit.Strings(yamledit.Get(node, path("args")...), c.Args), path("args")...)
+		}
+	}
+	return node
+}
