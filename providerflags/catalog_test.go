@@ -12,7 +12,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/realflags"
+	"github.com/capiflags/capiflags/test/framework/realflags"
 )
 
 func allReleases(t testing.TB) []*providerflags.Release {

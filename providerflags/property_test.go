@@ -14,7 +14,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/realflags"
+	"github.com/capiflags/capiflags/test/framework/realflags"
 )
 
 // use is one flag of the installer's, in one token or two.

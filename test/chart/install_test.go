@@ -59,7 +59,7 @@ func TestInstalledChartRunsTheManager(t *testing.T) {
 	_, err := c.StartManager(ctx, "--leader-elect")
 	must(t, err)
 
-	namespace := c.Namespace(t)
+	namespace := c.Namespace(t).Name
 	provider := framework.VSphere(namespace, "v1.16.1")
 	must(t, c.Client.Create(ctx, provider))
 	framework.Eventually(t, func() error {

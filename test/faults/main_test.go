@@ -16,7 +16,6 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/test/framework"
-	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 var (
@@ -30,7 +29,7 @@ var usualFlags = []string{"--sync-period=1s", "--write-interval=0", "--status-up
 func TestMain(m *testing.M) {
 	os.Exit(framework.Run(m, framework.Options{Rollouts: true}, func(ctx context.Context, c *framework.Cluster) error {
 		cluster = c
-		return site.Install(ctx, c)
+		return c.InstallWithLongTimeout(ctx)
 	}))
 }
 
@@ -52,7 +51,7 @@ func startManager(t *testing.T, flags ...string) *framework.Manager {
 				t.Error(err)
 			}
 		})
-		err = site.AwaitWebhooks(t.Context(), cluster)
+		err = cluster.AwaitWebhooks(t.Context())
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -62,51 +61,53 @@ func startManager(t *testing.T, flags ...string) *framework.Manager {
 
 // trial is a tuned provider to which something is about to happen.
 type trial struct {
-	*site.Site
+	*framework.Namespace
 	// leader is the replica that runs the sync controller.
 	leader *framework.Manager
 }
 
 // installerArgs has a flag that the tuning overrides, so that only a record can bring it back.
-func installerArgs() []string { return site.Args(site.WorkersFlag(11), "--watch-filter=team") }
-
-func tunedArgs(workers int) []string {
-	return site.Args(site.WorkersFlag(workers), "--watch-filter=team")
+func installerArgs() []string {
+	return framework.VSphereArgs(framework.WorkersFlag(11), "--watch-filter=team")
 }
 
-func newSite(t *testing.T) *site.Site {
+func tunedArgs(workers int) []string {
+	return framework.VSphereArgs(framework.WorkersFlag(workers), "--watch-filter=team")
+}
+
+func newNamespace(t *testing.T) *framework.Namespace {
 	t.Helper()
-	s := site.New(t, cluster)
+	ns := cluster.Namespace(t)
 	// What one trial leaves would count among the next one's syncs.
 	t.Cleanup(func() {
-		s.Must(cluster.Client.DeleteAllOf(context.WithoutCancel(t.Context()), s.VSphere(), client.InNamespace(s.Namespace)))
+		ns.Must(cluster.Client.DeleteAllOf(context.WithoutCancel(t.Context()), ns.VSphere(), client.InNamespace(ns.Name)))
 	})
-	return s
+	return ns
 }
 
 // newTrial installs the provider and then tunes it to 20 workers, in two rollouts.
 func newTrial(t *testing.T, leader *framework.Manager) *trial {
 	t.Helper()
-	tr := &trial{Site: newSite(t), leader: leader}
+	tr := &trial{Namespace: newNamespace(t), leader: leader}
 	tr.install()
 	tr.Rollouts()
-	tr.Tune(site.Workers(20))
+	tr.Tune(framework.Workers(20))
 	tr.AwaitReady()
 	return tr
 }
 
-func (tr *trial) install() { tr.Install(tr.VSphere(site.WorkersFlag(11), "--watch-filter=team")) }
+func (tr *trial) install() { tr.Install(tr.VSphere(framework.WorkersFlag(11), "--watch-filter=team")) }
 
 // insist tunes until the API server accepts it, as it does not while no webhook answers.
 func (tr *trial) insist(workers int) {
 	tr.T.Helper()
-	tr.Eventually(func() error { return tr.TryTuning(site.TuningName, site.Workers(workers)) })
+	tr.Eventually(func() error { return tr.TryTuning(framework.TuningName, framework.Workers(workers)) })
 }
 
 // awaitCause waits until status names the cause.
 func (tr *trial) awaitCause(reason string) *v1alpha1.ProviderTuning {
 	tr.T.Helper()
-	return tr.Await(site.TuningName, v1alpha1.ConditionReady, reason)
+	return tr.Await(framework.TuningName, v1alpha1.ConditionReady, reason)
 }
 
 // wantQuiet requires some full syncs to pass without a change to the Deployment.
@@ -114,7 +115,7 @@ func (tr *trial) wantQuiet() {
 	tr.T.Helper()
 	tr.Rollouts()
 	before, start := tr.Deployment(), time.Now()
-	site.AwaitSyncs(tr.T, tr.leader, 3)
+	tr.leader.AwaitSyncs(tr.T, 3)
 	if after := tr.Deployment(); after.Generation != before.Generation {
 		tr.T.Fatalf("the Deployment went on from generation %d to %d:\n%s", before.Generation, after.Generation, tr.Writes(start))
 	}
@@ -127,7 +128,7 @@ func (tr *trial) wantRecovered(workers, maxRollouts int) {
 	tr.T.Helper()
 	tr.AwaitArgs(tunedArgs(workers))
 	tr.AwaitReady()
-	tr.Await(site.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
+	tr.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
 	tr.wantQuiet()
 	if got := tr.Rollouts(); got > maxRollouts {
 		tr.T.Errorf("%d rollouts in all, want at most %d", got, maxRollouts)

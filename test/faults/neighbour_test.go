@@ -17,7 +17,6 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/test/framework"
-	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 // addNeighbour runs another mutating webhook in the trial's namespace. The API
@@ -37,12 +36,12 @@ func (tr *trial) addNeighbour(prefix string, change func(*corev1.Container)) (re
 	})})
 	tr.Must(err)
 	configuration := &admissionregistrationv1.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: prefix + tr.Namespace},
+		ObjectMeta: metav1.ObjectMeta{Name: prefix + tr.Name},
 		Webhooks: []admissionregistrationv1.MutatingWebhook{{
 			Name: "neighbour.example.com", ClientConfig: server, AdmissionReviewVersions: []string{"v1"}, TimeoutSeconds: new(int32(30)),
 			SideEffects:        new(admissionregistrationv1.SideEffectClassNone),
 			ReinvocationPolicy: new(admissionregistrationv1.IfNeededReinvocationPolicy),
-			NamespaceSelector:  &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: tr.Namespace}},
+			NamespaceSelector:  &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: tr.Name}},
 			Rules: []admissionregistrationv1.RuleWithOperations{{
 				Operations: []admissionregistrationv1.OperationType{admissionregistrationv1.Create, admissionregistrationv1.Update},
 				Rule:       admissionregistrationv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments"}},
@@ -51,7 +50,7 @@ func (tr *trial) addNeighbour(prefix string, change func(*corev1.Container)) (re
 	}
 	tr.Must(cluster.Client.Create(tr.Context(), configuration))
 	tr.Eventually(func() error {
-		probe := framework.Deployment(tr.Namespace, "probe", "probe", "probe:v1.0.0")
+		probe := framework.Deployment(tr.Name, "probe", "probe", "probe:v1.0.0")
 		if err := cluster.Client.Create(tr.Context(), probe, client.DryRunAll); err != nil || probe.Labels[stamp] == "" {
 			return errors.Join(errors.New("the other webhook is not called yet"), err)
 		}
@@ -79,18 +78,18 @@ func TestAnotherWebhookRewritesImages(t *testing.T) {
 		"to a digest, after ours":  {"z-", toDigest},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tr := &trial{Site: newSite(t), leader: m}
+			tr := &trial{Namespace: newNamespace(t), leader: m}
 			tr.addNeighbour(test.prefix, test.rewrite)
-			tr.Tune(site.Workers(20))
+			tr.Tune(framework.Workers(20))
 			tr.install()
 			tr.AwaitReady()
 			tr.Rollouts()
 			before := tr.Deployment().Generation
 			tr.install()
-			if d := tr.Deployment(); d.Generation != before || strings.HasSuffix(d.Spec.Template.Spec.Containers[0].Image, framework.VSphereImage+":"+site.Version) {
+			if d := tr.Deployment(); d.Generation != before || strings.HasSuffix(d.Spec.Template.Spec.Containers[0].Image, framework.VSphereImage+":"+framework.VSphereVersion) {
 				t.Errorf("applying again went from generation %d to %d, with the image %s", before, d.Generation, d.Spec.Template.Spec.Containers[0].Image)
 			}
-			tr.Tune(site.Workers(30))
+			tr.Tune(framework.Workers(30))
 			tr.AwaitReady()
 			tr.install()
 			tr.wantRecovered(30, 2)
@@ -101,11 +100,11 @@ func TestAnotherWebhookRewritesImages(t *testing.T) {
 func TestAnotherWebhookUndoesTheRender(t *testing.T) {
 	tr := newTrial(t, startManager(t))
 	remove := tr.addNeighbour("z-", func(c *corev1.Container) {
-		if i := slices.Index(c.Args, site.WorkersFlag(30)); i >= 0 {
-			c.Args[i] = site.WorkersFlag(20)
+		if i := slices.Index(c.Args, framework.WorkersFlag(30)); i >= 0 {
+			c.Args[i] = framework.WorkersFlag(20)
 		}
 	})
-	tr.Tune(site.Workers(30))
+	tr.Tune(framework.Workers(30))
 	tr.awaitCause(v1alpha1.ReasonRenderOverruled)
 	remove()
 	tr.AwaitReady()

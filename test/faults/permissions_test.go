@@ -11,7 +11,6 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/test/framework"
-	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 func (tr *trial) allowed(right authorizationv1.ResourceAttributes) bool {
@@ -61,8 +60,8 @@ func TestPermissionIsRevoked(t *testing.T) {
 	t.Run("to patch Deployments", func(t *testing.T) {
 		tr := newTrial(t, m)
 		tr.without(right{Group: "apps", Resource: "deployments", Verb: "patch"}, func() {
-			tr.Tune(site.Workers(30))
-			tr.WantText(site.Condition(tr.awaitCause(v1alpha1.ReasonWriteFailed), v1alpha1.ConditionReady).Message, "Forbidden", "RBAC")
+			tr.Tune(framework.Workers(30))
+			tr.WantText(framework.Condition(tr.awaitCause(v1alpha1.ReasonWriteFailed), v1alpha1.ConditionReady).Message, "Forbidden", "RBAC")
 			tr.WantArgs(tr.Deployment(), tunedArgs(20))
 		})
 		tr.wantRecovered(30, 3)
@@ -78,14 +77,14 @@ func TestPermissionIsRevoked(t *testing.T) {
 			tr.WantArgs(tr.Deployment(), tunedArgs(20))
 		})
 		tr.AwaitArgs(installerArgs())
-		tr.Tune(site.Workers(30))
+		tr.Tune(framework.Workers(30))
 		tr.wantRecovered(30, 4)
 	})
 
 	t.Run("to write status", func(t *testing.T) {
 		tr := newTrial(t, m)
 		tr.without(right{Group: "capiflags.io", Resource: "providertunings", Subresource: "status", Verb: "update"}, func() {
-			tr.Tune(site.Workers(30))
+			tr.Tune(framework.Workers(30))
 			tr.AwaitArgs(tunedArgs(30))
 			tr.AwaitEvent(v1alpha1.ReasonWriteFailed, "status")
 		})
@@ -94,9 +93,9 @@ func TestPermissionIsRevoked(t *testing.T) {
 
 	t.Run("to list pods", func(t *testing.T) {
 		tr := newTrial(t, m)
-		release := cluster.Kubelet.Hold(tr.Namespace)
+		release := cluster.Kubelet.Hold(tr.Name)
 		tr.without(right{Resource: "pods", Verb: "list"}, func() {
-			tr.Tune(site.Workers(30))
+			tr.Tune(framework.Workers(30))
 			tr.AwaitArgs(tunedArgs(30))
 			tr.Eventually(func() error {
 				if rollout := tr.awaitCause(v1alpha1.ReasonRollingOut).Status.Rollout; rollout.Message != "the manager cannot list pods: Forbidden" {
@@ -111,7 +110,7 @@ func TestPermissionIsRevoked(t *testing.T) {
 }
 
 func TestServiceAccountHasNoFurtherRights(t *testing.T) {
-	tr := &trial{Site: site.New(t, cluster)}
+	tr := &trial{Namespace: cluster.Namespace(t)}
 	for _, right := range []authorizationv1.ResourceAttributes{
 		{Resource: "secrets", Verb: "get"},
 		{Resource: "secrets", Verb: "get", Namespace: framework.ManagerNamespace},

@@ -9,7 +9,6 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/test/framework"
-	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 // A leader on a busy machine must not lose its lease, so only the wait between attempts is short.
@@ -19,11 +18,11 @@ func TestManagerKilledInMidBurst(t *testing.T) {
 	m := startManager(t, "--write-interval=1h")
 	tr := newTrial(t, m)
 	for workers := 21; workers <= 30; workers++ {
-		tr.Tune(site.Workers(workers))
+		tr.Tune(framework.Workers(workers))
 	}
 	tr.awaitCause(v1alpha1.ReasonWritePending)
 	m.Kill()
-	if err := tr.TryTuning(site.TuningName, site.Workers(31)); err == nil {
+	if err := tr.TryTuning(framework.TuningName, framework.Workers(31)); err == nil {
 		t.Fatal("an edit was accepted with no manager")
 	}
 
@@ -34,19 +33,19 @@ func TestManagerKilledInMidBurst(t *testing.T) {
 
 func TestManagerStopsBeforeItsCachesSync(t *testing.T) {
 	c := framework.New(t, framework.Options{})
-	s := &site.Site{T: t, Cluster: c}
-	s.Must(c.Install(t.Context()))
+	ns := &framework.Namespace{T: t, Cluster: c}
+	ns.Must(c.Install(t.Context()))
 	_, err := c.Kubectl(t.Context(), "", "delete", "crd", "providerflagsets.capiflags.io")
-	s.Must(err)
+	ns.Must(err)
 	m, err := c.StartManager(t.Context())
-	s.Must(err)
-	s.Eventually(func() error {
+	ns.Must(err)
+	ns.Eventually(func() error {
 		if !strings.Contains(m.Logs(), "the CRDs of capiflags are not installed") {
 			return fmt.Errorf("the log does not name the cause:\n%s", m.Logs())
 		}
 		return nil
 	})
-	s.Must(m.Stop())
+	ns.Must(m.Stop())
 }
 
 func failOver(t *testing.T, stop func(*framework.Manager) error) {
@@ -64,7 +63,7 @@ func failOver(t *testing.T, stop func(*framework.Manager) error) {
 	}
 	tr.Must(<-stopped)
 	tr.leader = awaitLeader(t, second)
-	tr.Must(site.AwaitWebhooks(t.Context(), cluster))
+	tr.Must(cluster.AwaitWebhooks(t.Context()))
 	tr.wantRecovered(30, 2+10)
 }
 
@@ -84,9 +83,9 @@ func TestAPIServerAndEtcdRestart(t *testing.T) {
 	slow(t)
 	m := startManager(t, "--write-interval=5s")
 	tr := newTrial(t, m)
-	tr.Tune(site.Workers(30))
+	tr.Tune(framework.Workers(30))
 	tr.Must(cluster.Restart(t.Context()))
-	tr.Must(site.AwaitWebhooks(t.Context(), cluster))
+	tr.Must(cluster.AwaitWebhooks(t.Context()))
 	tr.AwaitArgs(tunedArgs(30))
 	tr.insist(40)
 	tr.wantRecovered(40, 4)
@@ -119,7 +118,7 @@ func TestWebhookUnreachableWhileTheControllerLives(t *testing.T) {
 		tr.install()
 		tr.WantArgs(tr.Deployment(), installerArgs())
 		tuning := tr.awaitCause(v1alpha1.ReasonWebhookUnreachable)
-		if site.Condition(tuning, v1alpha1.ConditionApplied).Reason != v1alpha1.ReasonWebhookUnreachable {
+		if framework.Condition(tuning, v1alpha1.ConditionApplied).Reason != v1alpha1.ReasonWebhookUnreachable {
 			t.Errorf("the conditions are %+v", tuning.Status.Conditions)
 		}
 		tr.AwaitEvent(v1alpha1.ReasonWebhookUnreachable, "MutatingWebhookConfiguration")
@@ -130,11 +129,11 @@ func TestWebhookUnreachableWhileTheControllerLives(t *testing.T) {
 func TestWebhookHangsWhileTheControllerLives(t *testing.T) {
 	slow(t)
 	tr := newTrial(t, startManager(t))
-	tr.Must(site.SetWebhookTimeout(t.Context(), cluster, 5))
-	t.Cleanup(func() { tr.Must(site.SetWebhookTimeout(context.WithoutCancel(t.Context()), cluster, 30)) })
+	tr.Must(cluster.SetWebhookTimeout(t.Context(), 5))
+	t.Cleanup(func() { tr.Must(cluster.SetWebhookTimeout(context.WithoutCancel(t.Context()), 30)) })
 	cluster.Webhooks.Stall()
 	tr.install()
-	if args := site.ArgsOf(tr.Deployment()); slices.Contains(args, site.WorkersFlag(20)) {
+	if args := framework.ArgsOf(tr.Deployment()); slices.Contains(args, framework.WorkersFlag(20)) {
 		t.Fatalf("the apply was rendered by a webhook that hangs: %q", args)
 	}
 	tr.awaitCause(v1alpha1.ReasonWebhookUnreachable)

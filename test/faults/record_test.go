@@ -9,7 +9,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/record"
-	"github.com/capiflags/capiflags/test/integration/site"
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 // harm changes a record's text. The empty text deletes the annotation.
@@ -74,18 +74,18 @@ func TestRecordHarmedInAnOutageIsRebuiltFromTheReplicaSets(t *testing.T) {
 		t.Log(name)
 		tr.Outage(func() {
 			tr.harmRecord(harm.change)
-			tr.Await(site.TuningName, v1alpha1.ConditionRestorable, harm.reason)
+			tr.Await(framework.TuningName, v1alpha1.ConditionRestorable, harm.reason)
 		})
-		tr.Await(site.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
+		tr.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
 		tr.AwaitReady()
 	}
 	tr.wantRecovered(20, 2)
 }
 
 func TestRecordLostForGoodIsNamedUntilTheNextApply(t *testing.T) {
-	tr := &trial{Site: newSite(t), leader: startManager(t)}
+	tr := &trial{Namespace: newNamespace(t), leader: startManager(t)}
 	// Tuned from the start, no ReplicaSet has the installer's own arguments.
-	tr.Tune(site.Workers(20))
+	tr.Tune(framework.Workers(20))
 	tr.install()
 	tr.AwaitReady()
 	tr.Outage(func() {
@@ -93,10 +93,10 @@ func TestRecordLostForGoodIsNamedUntilTheNextApply(t *testing.T) {
 		tr.Rollouts() // The ReplicaSet's copy is overwritten.
 	})
 	tr.AwaitReady()
-	tr.Tune(site.Workers(30))
+	tr.Tune(framework.Workers(30))
 	tr.AwaitReady()
-	lost := tr.Await(site.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRecordCorrupt)
-	tr.WantText(site.Condition(lost, v1alpha1.ConditionRestorable).Message, "apply its manifest again")
+	lost := tr.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRecordCorrupt)
+	tr.WantText(framework.Condition(lost, v1alpha1.ConditionRestorable).Message, "apply its manifest again")
 
 	tr.install()
 	tr.wantRecovered(30, 2)
@@ -106,7 +106,7 @@ func TestRecordOfALaterFormatIsLeftAloneUntilItIsDismissed(t *testing.T) {
 	tr := newTrial(t, startManager(t))
 	tr.Outage(func() { tr.harmRecord(forge(func(r *record.Record) { r.Format++ })) })
 	later := tr.Deployment().Annotations[record.Annotation]
-	tr.Tune(site.Workers(30))
+	tr.Tune(framework.Workers(30))
 	tr.awaitCause(v1alpha1.ReasonRecordNewerFormat)
 	tr.install()
 	if d := tr.AwaitArgs(tunedArgs(20)); d.Annotations[record.Annotation] != later {
@@ -119,7 +119,7 @@ func TestRecordOfALaterFormatIsLeftAloneUntilItIsDismissed(t *testing.T) {
 
 func TestHeldSettingsInTheRecordObeyThePrivilegeRules(t *testing.T) {
 	tr := newTrial(t, startManager(t))
-	spec := site.Workers(20)
+	spec := framework.Workers(20)
 	spec.Paused = true
 	tr.Tune(spec)
 	spec.Verbosity = new(int32(1))
@@ -128,30 +128,30 @@ func TestHeldSettingsInTheRecordObeyThePrivilegeRules(t *testing.T) {
 	tr.Outage(func() {
 		tr.harmRecord(forge(func(r *record.Record) {
 			r.Tuning.Generation++
-			r.Tuning.Spec.Flags = site.Flags("kubeconfig", "/tmp/other", "watch-filter", "$(PASSWORD)").Flags
+			r.Tuning.Spec.Flags = framework.Flags("kubeconfig", "/tmp/other", "watch-filter", "$(PASSWORD)").Flags
 		}))
 	})
 	tr.install()
 	tr.WantArgs(tr.Deployment(), tunedArgs(20))
-	tr.Tune(site.Workers(20))
+	tr.Tune(framework.Workers(20))
 	tr.wantRecovered(20, 2)
 }
 
 func TestRecordThatDoesNotFitNeverBlocksTheInstaller(t *testing.T) {
 	tr := newTrial(t, startManager(t))
 	huge := "--watch-filter=" + strings.Repeat("x", record.MaxSize/2)
-	tr.WantArgs(tr.Install(tr.VSphere(huge)), site.Args(huge, site.WorkersFlag(20)))
-	tr.Await(site.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRecordOversized)
+	tr.WantArgs(tr.Install(tr.VSphere(huge)), framework.VSphereArgs(huge, framework.WorkersFlag(20)))
+	tr.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRecordOversized)
 	tr.AwaitReady()
 	tr.wantQuiet()
 
 	// Kubernetes allows 256 KiB of annotations in all.
-	crowded := tr.VSphere(site.WorkersFlag(11), "--watch-filter=team")
+	crowded := tr.VSphere(framework.WorkersFlag(11), "--watch-filter=team")
 	crowded.Annotations = map[string]string{"filler": strings.Repeat("x", 256<<10-1300)}
 	tr.WantArgs(tr.Install(crowded), tunedArgs(20))
 	tr.AwaitReady()
 	tr.wantQuiet()
-	tr.Await(site.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRecordOversized)
+	tr.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRecordOversized)
 
 	tr.install()
 	tr.wantRecovered(20, 4)

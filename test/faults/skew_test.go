@@ -13,7 +13,6 @@ import (
 	"github.com/capiflags/capiflags/internal/catalogfile"
 	"github.com/capiflags/capiflags/providerflags"
 	"github.com/capiflags/capiflags/test/framework"
-	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 // The built-in catalog takes this release for the last one that it knows.
@@ -51,37 +50,39 @@ func newerCatalog(t *testing.T) string {
 
 func (tr *trial) installFuture(extra ...string) *appsv1.Deployment {
 	tr.T.Helper()
-	return tr.Install(framework.VSphere(tr.Namespace, futureVersion, extra...))
+	return tr.Install(framework.VSphere(tr.Name, futureVersion, extra...))
 }
 
 // answerWith sends all webhook calls to one replica.
 func (tr *trial) answerWith(m *framework.Manager) {
 	tr.T.Helper()
 	cluster.Webhooks.Only(m)
-	tr.Must(site.AwaitWebhooks(tr.Context(), cluster))
+	tr.Must(cluster.AwaitWebhooks(tr.Context()))
 }
 
 func (tr *trial) awaitArg(arg string) {
 	tr.T.Helper()
 	tr.Eventually(func() error {
-		if args := site.ArgsOf(tr.Deployment()); !slices.Contains(args, arg) {
+		if args := framework.ArgsOf(tr.Deployment()); !slices.Contains(args, arg) {
 			return fmt.Errorf("want %s in %q", arg, args)
 		}
 		return nil
 	})
 }
 
-func everyReconciler(workers int32) site.Spec { return site.Spec{MaxConcurrentReconciles: &workers} }
+func everyReconciler(workers int32) framework.Spec {
+	return framework.Spec{MaxConcurrentReconciles: &workers}
+}
 
 func TestOlderReplicaAnswersBesideANewerLeader(t *testing.T) {
 	newer := awaitLeader(t, startManager(t, append(elected, newerCatalog(t))...))
 	older := startManager(t, elected...)
 
 	t.Run("it leaves a newer render alone", func(t *testing.T) {
-		tr := &trial{Site: newSite(t), leader: newer}
+		tr := &trial{Namespace: newNamespace(t), leader: newer}
 		tr.answerWith(newer)
 		tr.Tune(everyReconciler(20))
-		rendered := site.ArgsOf(tr.installFuture())
+		rendered := framework.ArgsOf(tr.installFuture())
 		tr.awaitArg("--snapshot-concurrency=20")
 
 		tr.answerWith(older)
@@ -99,20 +100,20 @@ func TestOlderReplicaAnswersBesideANewerLeader(t *testing.T) {
 		}
 		tr.answerWith(older)
 		tr.Untune()
-		tr.AwaitArgs(site.Args())
+		tr.AwaitArgs(framework.VSphereArgs())
 	})
 
 	t.Run("it does not repeat a change that was taken back", func(t *testing.T) {
-		tr := &trial{Site: newSite(t), leader: newer}
+		tr := &trial{Namespace: newNamespace(t), leader: newer}
 		const genuine = "--max-concurrent-reconciles=5"
 		tr.answerWith(older)
-		if args := site.ArgsOf(tr.installFuture(genuine)); slices.Contains(args, genuine) {
+		if args := framework.ArgsOf(tr.installFuture(genuine)); slices.Contains(args, genuine) {
 			t.Fatalf("the older catalog should take the flag for a generic one: %q", args)
 		}
 		tr.AwaitEvent(v1alpha1.ReasonCatalogSkew, "catalog revision")
 		tr.answerWith(newer)
 		tr.awaitArg(genuine)
-		rendered := site.ArgsOf(tr.Deployment())
+		rendered := framework.ArgsOf(tr.Deployment())
 
 		tr.answerWith(older)
 		tr.WantArgs(tr.installFuture(genuine), rendered)
@@ -123,7 +124,7 @@ func TestOlderReplicaAnswersBesideANewerLeader(t *testing.T) {
 func TestNewerReplicaAnswersBesideAnOlderLeader(t *testing.T) {
 	older := awaitLeader(t, startManager(t, elected...))
 	newer := startManager(t, append(elected, newerCatalog(t))...)
-	tr := &trial{Site: newSite(t), leader: older}
+	tr := &trial{Namespace: newNamespace(t), leader: older}
 	tr.answerWith(newer)
 	tr.Tune(everyReconciler(20))
 	tr.installFuture()
@@ -141,5 +142,5 @@ func TestNewerReplicaAnswersBesideAnOlderLeader(t *testing.T) {
 		t.Errorf("%d rollouts, want at most 2", n)
 	}
 	tr.Untune()
-	tr.AwaitArgs(site.Args())
+	tr.AwaitArgs(framework.VSphereArgs())
 }

@@ -1,14 +1,14 @@
 // Package framework runs a real Kubernetes control plane and the built
-// capiflags-manager on loopback, for tests, benchmarks and the demo.
+// capiflags-manager on loopback, for tests and benchmarks.
 //
 // A cluster takes some seconds to start, so a package's tests share one and
 // keep apart by namespace:
 //
-//	var cluster *controlplane.Cluster
+//	var cluster *framework.Cluster
 //
 //	func TestMain(m *testing.M) {
-//		os.Exit(controlplane.Run(m, controlplane.Options{Rollouts: true},
-//			func(ctx context.Context, c *controlplane.Cluster) error {
+//		os.Exit(framework.Run(m, framework.Options{Rollouts: true},
+//			func(ctx context.Context, c *framework.Cluster) error {
 //				cluster = c
 //				if err := c.Install(ctx); err != nil {
 //					return err
@@ -19,11 +19,10 @@
 //	}
 //
 //	func TestProviderStarts(t *testing.T) {
-//		d := controlplane.VSphere(cluster.Namespace(t), "v1.16.1", "--max-concurrent-reconciles=5")
-//		if err := cluster.Apply(t.Context(), d, controlplane.OperatorFieldManager, client.ForceOwnership); err != nil {
-//			t.Fatal(err)
-//		}
-//		controlplane.Eventually(t, func() error { return cluster.RolledOut(t.Context(), d) })
+//		ns := cluster.Namespace(t)
+//		ns.Install(ns.VSphere())
+//		ns.Tune(framework.Workers(20))
+//		ns.AwaitArgs(framework.VSphereArgs(framework.WorkersFlag(20)))
 //	}
 //
 // The parts:

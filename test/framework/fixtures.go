@@ -26,21 +26,21 @@ const (
 	VSphereImage      = "registry.k8s.io/cluster-api-vsphere/cluster-api-vsphere-controller"
 )
 
-// VSphereArgs returns arguments that every vSphere release from v1.9 on accepts.
-func VSphereArgs() []string {
-	return []string{
+// VSphereArgs returns arguments that every vSphere release from v1.9 on accepts, and then extra.
+func VSphereArgs(extra ...string) []string {
+	return append([]string{
 		"--leader-elect",
 		"--diagnostics-address=:8443",
 		"--insecure-diagnostics=false",
 		"--v=4",
 		"--feature-gates=NodeAntiAffinity=false",
-	}
+	}, extra...)
 }
 
 // VSphere returns vSphere's Deployment as the operator writes it, with extra
 // after [VSphereArgs]. See [OwnedBy] for its owner reference.
 func VSphere(namespace, version string, extra ...string) *appsv1.Deployment {
-	return Deployment(namespace, VSphereDeployment, VSphereProvider, VSphereImage+":"+version, append(VSphereArgs(), extra...)...)
+	return Deployment(namespace, VSphereDeployment, VSphereProvider, VSphereImage+":"+version, VSphereArgs(extra...)...)
 }
 
 // Deployment returns any provider's Deployment, labelled as clusterctl does,

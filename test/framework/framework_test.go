@@ -38,7 +38,7 @@ func TestCluster(t *testing.T) {
 }
 
 func testUnknownFlagCrashes(t *testing.T, c *Cluster) {
-	ctx, namespace := t.Context(), c.Namespace(t)
+	ctx, namespace := t.Context(), c.Namespace(t).Name
 	c.Kubelet.Teach("acme:v1", v1alpha1.ProviderFlagSetSpec{Flags: []v1alpha1.Flag{{Name: "workers", Type: v1alpha1.TypeInt}}})
 	good := Deployment(namespace, "acme", "infrastructure-acme", "acme:v1", "--workers=2")
 	must(t, c.Apply(ctx, good, OperatorFieldManager))
@@ -84,7 +84,7 @@ func testUserHasNoRights(t *testing.T, c *Cluster) {
 
 func testRestartKeepsData(t *testing.T, c *Cluster) {
 	must(t, c.InstallOperatorCRDs(t.Context()))
-	provider := OperatorResource("InfrastructureProvider", c.Namespace(t), "vsphere", map[string]any{"version": "v1.16.1"})
+	provider := OperatorResource("InfrastructureProvider", c.Namespace(t).Name, "vsphere", map[string]any{"version": "v1.16.1"})
 	must(t, c.Client.Create(t.Context(), provider))
 	must(t, c.Restart(t.Context()))
 	Eventually(t, func() error {

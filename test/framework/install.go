@@ -25,10 +25,7 @@ const (
 	ManagerUser = "system:serviceaccount:" + ManagerNamespace + ":" + ManagerName
 )
 
-const (
-	installer = "installer"
-	crdKind   = "CustomResourceDefinition"
-)
+const crdKind = "CustomResourceDefinition"
 
 // Kustomize builds a folder of the checkout, such as config/default. It needs no cluster.
 func Kustomize(ctx context.Context, dir string) ([]*unstructured.Unstructured, error) {
@@ -131,7 +128,7 @@ func (c *Cluster) applyAll(ctx context.Context, objects []*unstructured.Unstruct
 			if (object.GetKind() == "Namespace") != first {
 				continue
 			}
-			if err := c.Apply(ctx, object, installer, client.ForceOwnership); err != nil {
+			if err := c.Apply(ctx, object, Installer, client.ForceOwnership); err != nil {
 				return fmt.Errorf("applying %s %s: %w", object.GetKind(), object.GetName(), err)
 			}
 		}

@@ -17,7 +17,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/providerflags"
-	"github.com/capiflags/capiflags/test/realflags"
+	"github.com/capiflags/capiflags/test/framework/realflags"
 )
 
 // Kubelet stands in for the kubelet. It runs nothing: it parses a container's

@@ -6,9 +6,6 @@ import (
 	"os"
 	"testing"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // Patience is how long [Eventually] waits. Only a failing test pays for it, so
@@ -55,17 +52,6 @@ func New(t testing.TB, opts Options) *Cluster {
 		}
 	})
 	return c
-}
-
-// Namespace creates a namespace with a new name. It is never removed, as no
-// namespace controller runs.
-func (c *Cluster) Namespace(t testing.TB) string {
-	t.Helper()
-	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{GenerateName: "test-"}}
-	if err := c.Client.Create(t.Context(), namespace); err != nil {
-		t.Fatal(err)
-	}
-	return namespace.Name
 }
 
 // Eventually fails the test unless check returns nil within [Patience].

@@ -10,17 +10,15 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 func TestMetricsNeedATokenThatRBACAllows(t *testing.T) {
 	restartManager(t, "--insecure-diagnostics=false")
-	s := site.New(t, cluster)
-	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: "scraper"}}
+	ns := cluster.Namespace(t)
+	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: ns.Name, Name: "scraper"}}
 	request := &authenticationv1.TokenRequest{}
-	s.Must(cluster.Client.Create(t.Context(), account))
-	s.Must(cluster.Client.SubResource("token").Create(t.Context(), account, request))
+	ns.Must(cluster.Client.Create(t.Context(), account))
+	ns.Must(cluster.Client.SubResource("token").Create(t.Context(), account, request))
 
 	scraper := &http.Client{Transport: &http.Transport{
 		DisableKeepAlives: true,
@@ -28,9 +26,9 @@ func TestMetricsNeedATokenThatRBACAllows(t *testing.T) {
 	}}
 	await := func(path, token string, code int) (body []byte) {
 		t.Helper()
-		s.Eventually(func() error {
+		ns.Eventually(func() error {
 			get, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+manager.DiagnosticsAddress()+path, nil)
-			s.Must(err)
+			ns.Must(err)
 			get.Header.Set("Authorization", "Bearer "+token)
 			response, err := scraper.Do(get)
 			if err != nil {
@@ -48,12 +46,12 @@ func TestMetricsNeedATokenThatRBACAllows(t *testing.T) {
 	await("/metrics", "not-a-token", http.StatusUnauthorized)
 	await("/metrics", request.Status.Token, http.StatusForbidden)
 
-	s.Must(cluster.Client.Create(t.Context(), &rbacv1.ClusterRoleBinding{
-		ObjectMeta: metav1.ObjectMeta{Name: s.Namespace},
+	ns.Must(cluster.Client.Create(t.Context(), &rbacv1.ClusterRoleBinding{
+		ObjectMeta: metav1.ObjectMeta{Name: ns.Name},
 		RoleRef:    rbacv1.RoleRef{Kind: "ClusterRole", Name: "capiflags-metrics-reader"},
-		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: s.Namespace, Name: account.Name}},
+		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: ns.Name, Name: account.Name}},
 	}))
-	s.WantText(string(await("/metrics", request.Status.Token, http.StatusOK)),
+	ns.WantText(string(await("/metrics", request.Status.Token, http.StatusOK)),
 		`capiflags_renders_total{result="changed"}`, `capiflags_rejections_total{kind="ProviderTuning"}`, "capiflags_render_duration_seconds_bucket")
 	await("/debug/pprof/heap", request.Status.Token, http.StatusForbidden)
 }

@@ -18,7 +18,6 @@ import (
 	"github.com/capiflags/capiflags/internal/record"
 	"github.com/capiflags/capiflags/providerflags"
 	"github.com/capiflags/capiflags/test/framework"
-	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 func errorIf(failed bool, message string) error {
@@ -28,26 +27,26 @@ func errorIf(failed bool, message string) error {
 	return nil
 }
 
-func manifestOf(s *site.Site, d *appsv1.Deployment) string {
-	s.T.Helper()
+func manifestOf(ns *framework.Namespace, d *appsv1.Deployment) string {
+	ns.T.Helper()
 	text, err := json.Marshal(map[string]any{"apiVersion": d.APIVersion, "kind": d.Kind, "metadata": d.ObjectMeta, "spec": d.Spec})
-	s.Must(err)
+	ns.Must(err)
 	return string(text)
 }
 
 // installers write a manifest with the real clients. None of them forces.
-var installers = map[string]func(*site.Site, *appsv1.Deployment){
-	"client-side apply": func(s *site.Site, d *appsv1.Deployment) { s.Kubectl(manifestOf(s, d), "apply", "-f", "-") },
-	"server-side apply": func(s *site.Site, d *appsv1.Deployment) {
-		s.Kubectl(manifestOf(s, d), "apply", "--server-side", "-f", "-")
+var installers = map[string]func(*framework.Namespace, *appsv1.Deployment){
+	"client-side apply": func(ns *framework.Namespace, d *appsv1.Deployment) { ns.Kubectl(manifestOf(ns, d), "apply", "-f", "-") },
+	"server-side apply": func(ns *framework.Namespace, d *appsv1.Deployment) {
+		ns.Kubectl(manifestOf(ns, d), "apply", "--server-side", "-f", "-")
 	},
-	"helm": func(s *site.Site, d *appsv1.Deployment) {
-		chart := s.T.TempDir()
-		s.Must(os.Mkdir(filepath.Join(chart, "templates"), 0o700))
-		s.Must(os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: provider, version: 1.0.0}"), 0o600))
-		s.Must(os.WriteFile(filepath.Join(chart, "templates", "deployment.yaml"), []byte(manifestOf(s, d)), 0o600))
-		_, err := cluster.Helm(s.Context(), "upgrade", "--install", "provider", chart, "--namespace", s.Namespace)
-		s.Must(err)
+	"helm": func(ns *framework.Namespace, d *appsv1.Deployment) {
+		chart := ns.T.TempDir()
+		ns.Must(os.Mkdir(filepath.Join(chart, "templates"), 0o700))
+		ns.Must(os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: provider, version: 1.0.0}"), 0o600))
+		ns.Must(os.WriteFile(filepath.Join(chart, "templates", "deployment.yaml"), []byte(manifestOf(ns, d)), 0o600))
+		_, err := cluster.Helm(ns.Context(), "upgrade", "--install", "provider", chart, "--namespace", ns.Name)
+		ns.Must(err)
 	},
 }
 
@@ -55,31 +54,31 @@ func TestReapplyCausesNoConflictAndNoRollout(t *testing.T) {
 	t.Parallel()
 	for name, install := range installers {
 		t.Run(name, func(t *testing.T) {
-			s := parallel(t)
+			ns := parallel(t)
 			wantRollouts := func(want int, after string) {
 				t.Helper()
-				if got := s.Rollouts(); got != want {
+				if got := ns.Rollouts(); got != want {
 					t.Fatalf("%d rollouts after %s, want %d", got, after, want)
 				}
 			}
-			s.Tune(site.Workers(20))
-			install(s, s.VSphere("--sync-period=5m", "--watch-filter=a"))
+			ns.Tune(framework.Workers(20))
+			install(ns, ns.VSphere("--sync-period=5m", "--watch-filter=a"))
 			wantRollouts(1, "the install")
-			install(s, s.VSphere("--sync-period=5m", "--watch-filter=a"))
+			install(ns, ns.VSphere("--sync-period=5m", "--watch-filter=a"))
 			wantRollouts(1, "applying it again")
 
-			s.Tune(site.Workers(30))
-			s.AwaitReady()
-			install(s, s.VSphere("--sync-period=5m", "--watch-filter=a"))
+			ns.Tune(framework.Workers(30))
+			ns.AwaitReady()
+			install(ns, ns.VSphere("--sync-period=5m", "--watch-filter=a"))
 			wantRollouts(2, "one edit")
-			install(s, s.VSphere("--watch-filter=a", "--sync-period=5m"))
+			install(ns, ns.VSphere("--watch-filter=a", "--sync-period=5m"))
 			wantRollouts(2, "reordering")
-			s.WantArgs(s.Deployment(), site.Args("--sync-period=5m", "--watch-filter=a", site.WorkersFlag(30)))
+			ns.WantArgs(ns.Deployment(), framework.VSphereArgs("--sync-period=5m", "--watch-filter=a", framework.WorkersFlag(30)))
 
-			install(s, s.VSphere("--watch-filter=b"))
-			s.WantArgs(s.Deployment(), site.Args("--watch-filter=b", site.WorkersFlag(30)))
-			s.Untune()
-			if d := s.AwaitArgs(site.Args("--watch-filter=b")); d.Annotations[record.Annotation] != "" {
+			install(ns, ns.VSphere("--watch-filter=b"))
+			ns.WantArgs(ns.Deployment(), framework.VSphereArgs("--watch-filter=b", framework.WorkersFlag(30)))
+			ns.Untune()
+			if d := ns.AwaitArgs(framework.VSphereArgs("--watch-filter=b")); d.Annotations[record.Annotation] != "" {
 				t.Errorf("the record outlasts the tuning: %s", d.Annotations[record.Annotation])
 			}
 		})
@@ -87,29 +86,29 @@ func TestReapplyCausesNoConflictAndNoRollout(t *testing.T) {
 }
 
 func TestReorderingRestartsNothingUnlessItChangesTheMeaning(t *testing.T) {
-	s := parallel(t)
-	s.Install(s.VSphere("--sync-period=5m", "--watch-filter=a"))
-	s.WantArgs(s.Install(s.VSphere("--watch-filter=a", "--sync-period=5m")), site.Args("--sync-period=5m", "--watch-filter=a"))
+	ns := parallel(t)
+	ns.Install(ns.VSphere("--sync-period=5m", "--watch-filter=a"))
+	ns.WantArgs(ns.Install(ns.VSphere("--watch-filter=a", "--sync-period=5m")), framework.VSphereArgs("--sync-period=5m", "--watch-filter=a"))
 
-	s.Install(s.VSphere("--watch-filter=a", "--watch-filter=b"))
-	s.WantArgs(s.Install(s.VSphere("--watch-filter=b", "--watch-filter=a")), site.Args("--watch-filter=b", "--watch-filter=a"))
+	ns.Install(ns.VSphere("--watch-filter=a", "--watch-filter=b"))
+	ns.WantArgs(ns.Install(ns.VSphere("--watch-filter=b", "--watch-filter=a")), framework.VSphereArgs("--watch-filter=b", "--watch-filter=a"))
 }
 
 func TestReorderingBesideAnOverriddenChangeKeepsTheRecordSound(t *testing.T) {
-	s := parallel(t)
+	ns := parallel(t)
 	install := func(args ...string) []string {
-		d := s.VSphere()
+		d := ns.VSphere()
 		d.Spec.Template.Spec.Containers[0].Args = args
-		s.Install(d)
-		s.AwaitReady()
+		ns.Install(d)
+		ns.AwaitReady()
 		return args
 	}
-	s.Tune(site.Spec{Verbosity: new(int32(2))})
+	ns.Tune(framework.Spec{Verbosity: new(int32(2))})
 	install("--v=4", "--watch-filter=a", "--sync-period=5m")
 	last := install("--v=3", "--sync-period=5m", "--watch-filter=a")
-	s.Await(site.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
-	s.Untune()
-	s.AwaitArgs(last)
+	ns.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
+	ns.Untune()
+	ns.AwaitArgs(last)
 }
 
 func TestRemovingATuningRestoresTheInstallersLineExactly(t *testing.T) {
@@ -121,21 +120,21 @@ func TestRemovingATuningRestoresTheInstallersLineExactly(t *testing.T) {
 		"neither":          {},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := site.New(t, cluster)
-			d := s.VSphere()
+			ns := cluster.Namespace(t)
+			d := ns.VSphere()
 			c := &d.Spec.Template.Spec.Containers[0]
 			c.Command, c.Args, c.Env = line.Command, line.Args, []corev1.EnvVar{{Name: "N", Value: "3"}}
-			s.Install(d)
-			spec := site.Workers(20)
+			ns.Install(d)
+			spec := framework.Workers(20)
 			spec.Verbosity, spec.FeatureGates, spec.RemoveFlags = new(int32(1)), map[string]bool{"NodeAntiAffinity": true}, []string{"profiler-address"}
-			s.Tune(spec)
-			s.AwaitReady()
-			if c := s.Install(d).Spec.Template.Spec.Containers[0]; !slices.Contains(slices.Concat(c.Command, c.Args), site.WorkersFlag(20)) {
+			ns.Tune(spec)
+			ns.AwaitReady()
+			if c := ns.Install(d).Spec.Template.Spec.Containers[0]; !slices.Contains(slices.Concat(c.Command, c.Args), framework.WorkersFlag(20)) {
 				t.Fatalf("not tuned: %q %q", c.Command, c.Args)
 			}
 
-			s.Untune()
-			if got := s.AwaitArgs(line.Args).Spec.Template.Spec.Containers[0].Command; !slices.Equal(got, line.Command) {
+			ns.Untune()
+			if got := ns.AwaitArgs(line.Args).Spec.Template.Spec.Containers[0].Command; !slices.Equal(got, line.Command) {
 				t.Errorf("the command is %q, want %q", got, line.Command)
 			}
 		})
@@ -146,17 +145,17 @@ func TestFlagsThatTheInstallerTakesOverOutlastTheTuning(t *testing.T) {
 	t.Parallel()
 	for name, install := range installers {
 		t.Run(name, func(t *testing.T) {
-			s := parallel(t)
-			install(s, s.VSphere())
-			s.Tune(site.Workers(20))
-			s.AwaitReady()
-			install(s, s.VSphere(site.WorkersFlag(20)))
-			s.Eventually(func() error { return errorIf(s.Deployment().Annotations[record.Annotation] != "", "the record stays") })
-			s.Await(site.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
+			ns := parallel(t)
+			install(ns, ns.VSphere())
+			ns.Tune(framework.Workers(20))
+			ns.AwaitReady()
+			install(ns, ns.VSphere(framework.WorkersFlag(20)))
+			ns.Eventually(func() error { return errorIf(ns.Deployment().Annotations[record.Annotation] != "", "the record stays") })
+			ns.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
 
-			s.Untune()
-			s.WantArgs(s.Edit(func(d *appsv1.Deployment) { d.Labels["touched"] = "yes" }), site.Args(site.WorkersFlag(20)))
-			if got := s.Rollouts(); got != 2 {
+			ns.Untune()
+			ns.WantArgs(ns.Edit(func(d *appsv1.Deployment) { d.Labels["touched"] = "yes" }), framework.VSphereArgs(framework.WorkersFlag(20)))
+			if got := ns.Rollouts(); got != 2 {
 				t.Errorf("%d rollouts, want the install's and the tuning's", got)
 			}
 		})
@@ -164,138 +163,138 @@ func TestFlagsThatTheInstallerTakesOverOutlastTheTuning(t *testing.T) {
 }
 
 func TestApplyingACopyOfTheLiveObjectTakesNothingOver(t *testing.T) {
-	s := parallel(t)
-	s.Tune(site.Workers(20))
-	installers["client-side apply"](s, s.VSphere())
-	s.AwaitReady()
-	s.Kubectl(s.Kubectl("", "get", "deployment", framework.VSphereDeployment, "-o", "yaml").Stdout, "apply", "-f", "-")
-	s.Untune()
-	s.AwaitArgs(site.Args())
+	ns := parallel(t)
+	ns.Tune(framework.Workers(20))
+	installers["client-side apply"](ns, ns.VSphere())
+	ns.AwaitReady()
+	ns.Kubectl(ns.Kubectl("", "get", "deployment", framework.VSphereDeployment, "-o", "yaml").Stdout, "apply", "-f", "-")
+	ns.Untune()
+	ns.AwaitArgs(framework.VSphereArgs())
 }
 
 func TestPlainPatchByAnApplierIsNoApply(t *testing.T) {
-	s := parallel(t)
-	s.Tune(site.Workers(20))
-	d := s.Install(s.VSphere())
+	ns := parallel(t)
+	ns.Tune(framework.Workers(20))
+	d := ns.Install(ns.VSphere())
 	patch := client.MergeFrom(d.DeepCopy())
 	d.Labels["team"] = "platform"
-	s.Must(cluster.Client.Patch(s.Context(), d, patch, client.FieldOwner(site.Installer)))
-	s.Untune()
-	s.AwaitArgs(site.Args())
+	ns.Must(cluster.Client.Patch(ns.Context(), d, patch, client.FieldOwner(framework.Installer)))
+	ns.Untune()
+	ns.AwaitArgs(framework.VSphereArgs())
 }
 
 func TestHandEditIsKeptAndOurFlagsStayOurs(t *testing.T) {
-	s := parallel(t)
-	spec := site.Workers(20)
+	ns := parallel(t)
+	spec := framework.Workers(20)
 	spec.Verbosity = new(int32(1))
-	s.Tune(spec)
-	s.Install(s.VSphere())
-	s.Edit(func(d *appsv1.Deployment) {
-		d.Spec.Template.Spec.Containers[0].Args = append(site.ArgsOf(d), "--watch-filter", "mine")
+	ns.Tune(spec)
+	ns.Install(ns.VSphere())
+	ns.Edit(func(d *appsv1.Deployment) {
+		d.Spec.Template.Spec.Containers[0].Args = append(framework.ArgsOf(d), "--watch-filter", "mine")
 	})
-	s.Untune()
-	s.AwaitArgs(site.Args("--watch-filter", "mine"))
+	ns.Untune()
+	ns.AwaitArgs(framework.VSphereArgs("--watch-filter", "mine"))
 }
 
 func TestHandEditThatTheTuningOverrulesRestartsNothing(t *testing.T) {
-	s := parallel(t)
-	s.Tune(site.Spec{MaxConcurrentReconciles: new(int32(20))})
-	tuned := site.ArgsOf(s.Install(s.VSphere()))
-	s.AwaitReady()
+	ns := parallel(t)
+	ns.Tune(framework.Spec{MaxConcurrentReconciles: new(int32(20))})
+	tuned := framework.ArgsOf(ns.Install(ns.VSphere()))
+	ns.AwaitReady()
 	patch := fmt.Sprintf(`[{"op": "replace", "path": "/spec/template/spec/containers/0/args/%d", "value": %q}]`,
-		slices.Index(tuned, site.WorkersFlag(20)), site.WorkersFlag(70))
-	s.WantText(s.Kubectl("", "patch", "deployment", framework.VSphereDeployment, "--type=json", "-p", patch).Stderr, "vsphere overrules")
-	s.WantArgs(s.Deployment(), tuned)
-	s.AwaitReady()
+		slices.Index(tuned, framework.WorkersFlag(20)), framework.WorkersFlag(70))
+	ns.WantText(ns.Kubectl("", "patch", "deployment", framework.VSphereDeployment, "--type=json", "-p", patch).Stderr, "vsphere overrules")
+	ns.WantArgs(ns.Deployment(), tuned)
+	ns.AwaitReady()
 	patch = `[{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--watch-filter=a"}]`
-	if said := s.Kubectl("", "patch", "deployment", framework.VSphereDeployment, "--type=json", "-p", patch).Stderr; strings.Contains(said, "overrules") {
+	if said := ns.Kubectl("", "patch", "deployment", framework.VSphereDeployment, "--type=json", "-p", patch).Stderr; strings.Contains(said, "overrules") {
 		t.Errorf("an edit that is kept got the warning %s", said)
 	}
-	s.Untune()
-	s.AwaitArgs(site.Args(site.WorkersFlag(70), "--watch-filter=a"))
+	ns.Untune()
+	ns.AwaitArgs(framework.VSphereArgs(framework.WorkersFlag(70), "--watch-filter=a"))
 }
 
 func TestHandEditKeepsWhatTheTuningRemovedOrMerged(t *testing.T) {
 	t.Parallel()
 	const gates = "--feature-gates=NodeAntiAffinity=false,MultiNetworks="
-	for name, spec := range map[string]site.Spec{
+	for name, spec := range map[string]framework.Spec{
 		"a removal": {RemoveFlags: []string{"profiler-address"}},
 		"a gate":    {FeatureGates: map[string]bool{"NodeAntiAffinity": true}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := parallel(t)
-			s.Tune(spec)
-			d := s.VSphere()
+			ns := parallel(t)
+			ns.Tune(spec)
+			d := ns.VSphere()
 			d.Spec.Template.Spec.Containers[0].Args = []string{"--leader-elect", "--profiler-address=:6060", gates + "false"}
-			s.Install(d)
-			s.AwaitReady()
-			s.Edit(func(d *appsv1.Deployment) {
-				last := &site.ArgsOf(d)[len(site.ArgsOf(d))-1]
+			ns.Install(d)
+			ns.AwaitReady()
+			ns.Edit(func(d *appsv1.Deployment) {
+				last := &framework.ArgsOf(d)[len(framework.ArgsOf(d))-1]
 				*last = strings.Replace(*last, "MultiNetworks=false", "MultiNetworks=true", 1)
 			})
-			s.Untune()
-			s.AwaitArgs([]string{"--leader-elect", "--profiler-address=:6060", gates + "true"})
+			ns.Untune()
+			ns.AwaitArgs([]string{"--leader-elect", "--profiler-address=:6060", gates + "true"})
 		})
 	}
 }
 
 func TestRollbackKeepsTheTuningAndTheInstallersArguments(t *testing.T) {
-	s := parallel(t)
-	s.Tune(site.Workers(20))
-	s.Install(s.VSphere("--watch-filter=old"))
-	s.Rollouts()
-	s.Tune(site.Workers(30))
-	s.AwaitReady()
-	s.Install(s.VSphere("--watch-filter=new"))
-	s.Rollouts()
+	ns := parallel(t)
+	ns.Tune(framework.Workers(20))
+	ns.Install(ns.VSphere("--watch-filter=old"))
+	ns.Rollouts()
+	ns.Tune(framework.Workers(30))
+	ns.AwaitReady()
+	ns.Install(ns.VSphere("--watch-filter=new"))
+	ns.Rollouts()
 
-	s.Kubectl("", "rollout", "undo", "deployment", framework.VSphereDeployment, "--to-revision=1")
-	s.WantArgs(s.Deployment(), site.Args("--watch-filter=old", site.WorkersFlag(30)))
-	s.Untune()
-	s.AwaitArgs(site.Args("--watch-filter=old"))
+	ns.Kubectl("", "rollout", "undo", "deployment", framework.VSphereDeployment, "--to-revision=1")
+	ns.WantArgs(ns.Deployment(), framework.VSphereArgs("--watch-filter=old", framework.WorkersFlag(30)))
+	ns.Untune()
+	ns.AwaitArgs(framework.VSphereArgs("--watch-filter=old"))
 }
 
 func TestRemovingTheLabelRestoresTheArguments(t *testing.T) {
-	s := parallel(t)
-	s.Tune(site.Workers(20))
-	s.Install(s.VSphere())
-	s.AwaitReady()
-	s.WantArgs(s.Edit(func(d *appsv1.Deployment) { delete(d.Labels, providerflags.ProviderLabel) }), site.Args())
-	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
+	ns := parallel(t)
+	ns.Tune(framework.Workers(20))
+	ns.Install(ns.VSphere())
+	ns.AwaitReady()
+	ns.WantArgs(ns.Edit(func(d *appsv1.Deployment) { delete(d.Labels, providerflags.ProviderLabel) }), framework.VSphereArgs())
+	ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
 }
 
 func TestInstallersAreNotBlockedWhileTheManagerIsDown(t *testing.T) {
-	broken, untuned := site.New(t, cluster), site.New(t, cluster)
-	untuned.Tune(site.Workers(20))
+	broken, untuned := cluster.Namespace(t), cluster.Namespace(t)
+	untuned.Tune(framework.Workers(20))
 	untuned.Install(untuned.VSphere())
 	tuning := untuned.AwaitReady()
 
 	stopManager(t, func() {
 		broken.Must(cluster.Client.Create(t.Context(), vsphereResource(broken, map[string]any{"maxConcurrentReconciles": int64(5)})))
-		broken.WantArgs(broken.Install(broken.VSphere("--max-concurrent-reconciles=5")), site.Args("--max-concurrent-reconciles=5"))
+		broken.WantArgs(broken.Install(broken.VSphere("--max-concurrent-reconciles=5")), framework.VSphereArgs("--max-concurrent-reconciles=5"))
 
-		if err := untuned.TryTuning(site.TuningName, site.Workers(30)); err == nil {
+		if err := untuned.TryTuning(framework.TuningName, framework.Workers(30)); err == nil {
 			t.Error("a tuning was edited with nothing to validate it")
 		}
 		untuned.Must(mergePatch(untuned, tuning, `{"metadata":{"annotations":{"note":"x"}}}`))
 		untuned.Untune()
 	})
-	broken.AwaitArgs(fanOut(site.Version, "5"))
+	broken.AwaitArgs(fanOut(framework.VSphereVersion, "5"))
 	broken.Rollouts()
-	untuned.AwaitArgs(site.Args())
+	untuned.AwaitArgs(framework.VSphereArgs())
 }
 
 func TestUninstallGuideListsWhatStillDependsOnTranslation(t *testing.T) {
-	s := parallel(t)
+	ns := parallel(t)
 	guide, err := os.ReadFile("../../docs/install.md")
-	s.Must(err)
+	ns.Must(err)
 	_, rest, _ := strings.Cut(string(guide), "-o jsonpath='")
 	query, _, _ := strings.Cut(rest, "'")
-	list := func() string { return s.Kubectl("", "get", "deployments", "-o", "jsonpath="+query).Stdout }
+	list := func() string { return ns.Kubectl("", "get", "deployments", "-o", "jsonpath="+query).Stdout }
 
-	s.Install(s.VSphere("--max-concurrent-reconciles=5"))
-	s.WantText(list(), s.Namespace+"/"+framework.VSphereDeployment)
-	s.Install(s.VSphere())
+	ns.Install(ns.VSphere("--max-concurrent-reconciles=5"))
+	ns.WantText(list(), ns.Name+"/"+framework.VSphereDeployment)
+	ns.Install(ns.VSphere())
 	if left := list(); left != "" {
 		t.Errorf("with nothing to translate, it lists %s", left)
 	}

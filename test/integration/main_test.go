@@ -1,4 +1,4 @@
-// Package integration tests the built manager against a real API server, under
+// Package integration tests the built programs against a real API server, under
 // the shipped manifests and its own ServiceAccount.
 //
 // The tests share one manager. Those that stop it, change its flags or cut the
@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/capiflags/capiflags/test/framework"
-	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 var (
@@ -26,7 +25,7 @@ var usualFlags = []string{"--write-interval=0", "--status-update-frequency=200ms
 func TestMain(m *testing.M) {
 	os.Exit(framework.Run(m, framework.Options{Rollouts: true}, func(ctx context.Context, c *framework.Cluster) (err error) {
 		cluster = c
-		if err := site.Install(ctx, c); err != nil {
+		if err := c.InstallWithLongTimeout(ctx); err != nil {
 			return err
 		}
 		// The operator's CRDs arrive after the manager, which needs no restart for them.
@@ -39,15 +38,15 @@ func TestMain(m *testing.M) {
 		if err := c.InstallSchemalessCRDs(ctx, "turtles-capi.cattle.io", "v1alpha1", "CAPIProvider"); err != nil {
 			return err
 		}
-		return site.AwaitWebhooks(ctx, c)
+		return c.AwaitWebhooks(ctx)
 	}))
 }
 
-// parallel returns the site of a test that leaves the manager alone.
-func parallel(t *testing.T) *site.Site {
+// parallel returns the namespace of a test that leaves the manager alone.
+func parallel(t *testing.T) *framework.Namespace {
 	t.Helper()
 	t.Parallel()
-	return site.New(t, cluster)
+	return cluster.Namespace(t)
 }
 
 // restartManager runs the manager with further flags until the test ends.
@@ -59,7 +58,7 @@ func restartManager(t *testing.T, flags ...string) {
 		if err := manager.Restart(ctx); err != nil {
 			t.Fatal(err)
 		}
-		if err := site.AwaitWebhooks(ctx, cluster); err != nil {
+		if err := cluster.AwaitWebhooks(ctx); err != nil {
 			t.Fatal(err)
 		}
 	}

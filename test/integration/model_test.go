@@ -15,19 +15,18 @@ import (
 	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/providerflags"
 	"github.com/capiflags/capiflags/test/framework"
-	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 var seeds = flag.Uint64("seeds", 12, "the number of sequences that the model-based test runs")
 
 // model is what a namespace has been asked for.
 type model struct {
-	*site.Site
+	*framework.Namespace
 	random  *rand.Rand
 	install func(*appsv1.Deployment)
 
 	extra   []string
-	spec    *site.Spec
+	spec    *framework.Spec
 	flagSet *v1alpha1.ProviderFlagSet
 	// byHand says that the Deployment may have been changed since the installer wrote it.
 	byHand bool
@@ -36,7 +35,7 @@ type model struct {
 func pick[T any](m *model, choices ...T) T { return choices[m.random.IntN(len(choices))] }
 
 func (m *model) manifest() *appsv1.Deployment {
-	return framework.VSphere(m.Namespace, forkVersion, m.extra...)
+	return framework.VSphere(m.Name, forkVersion, m.extra...)
 }
 
 // expected is the installer's arguments plus the tuning, worked out with no cluster.
@@ -66,7 +65,7 @@ func (m *model) replace() {
 func (m *model) editByHand() {
 	m.Edit(func(d *appsv1.Deployment) {
 		args := &d.Spec.Template.Spec.Containers[0].Args
-		if last := len(*args) - 1; m.random.IntN(3) == 0 && last >= len(site.Args()) {
+		if last := len(*args) - 1; m.random.IntN(3) == 0 && last >= len(framework.VSphereArgs()) {
 			*args = (*args)[:last]
 		} else {
 			*args = append(*args, "--watch-filter="+strconv.Itoa(m.random.IntN(100)))
@@ -77,14 +76,14 @@ func (m *model) editByHand() {
 
 func (m *model) rollBack() {
 	// It fails harmlessly when there is no earlier revision yet.
-	_, _ = cluster.Kubectl(m.Context(), "", "rollout", "undo", "deployment", framework.VSphereDeployment, "--namespace", m.Namespace)
+	_, _ = cluster.Kubectl(m.Context(), "", "rollout", "undo", "deployment", framework.VSphereDeployment, "--namespace", m.Name)
 	m.byHand = true
 }
 
 func (m *model) tune() {
-	m.spec = pick(m, nil, new(site.Workers(20)), new(site.Workers(30)),
-		&site.Spec{MaxConcurrentReconciles: new(int32(15)), Verbosity: new(int32(2))},
-		&site.Spec{FeatureGates: map[string]bool{"NodeAntiAffinity": true}, RemoveFlags: []string{"profiler-address", "v"}})
+	m.spec = pick(m, nil, new(framework.Workers(20)), new(framework.Workers(30)),
+		&framework.Spec{MaxConcurrentReconciles: new(int32(15)), Verbosity: new(int32(2))},
+		&framework.Spec{FeatureGates: map[string]bool{"NodeAntiAffinity": true}, RemoveFlags: []string{"profiler-address", "v"}})
 	if m.spec == nil {
 		m.Untune()
 		return
@@ -94,7 +93,7 @@ func (m *model) tune() {
 
 func (m *model) toggleFlagSet() {
 	if m.flagSet == nil {
-		m.flagSet = forkFlagSet(m.Namespace)
+		m.flagSet = forkFlagSet(m.Name)
 		m.Must(cluster.Client.Create(m.Context(), m.flagSet))
 		return
 	}
@@ -115,17 +114,17 @@ func (m *model) step(inOutage bool) {
 	}
 	next := pick(m, actions...)
 	next.do()
-	m.T.Logf("%s (in an outage: %t): %q", next.name, inOutage, site.ArgsOf(m.Deployment()))
+	m.T.Logf("%s (in an outage: %t): %q", next.name, inOutage, framework.ArgsOf(m.Deployment()))
 }
 
 func TestAnySequenceEndsInTheInstallersArgumentsPlusTheTuning(t *testing.T) {
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			m := &model{Site: site.New(t, cluster), random: rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // It has to repeat.
+			m := &model{Namespace: cluster.Namespace(t), random: rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // It has to repeat.
 			m.install = []func(*appsv1.Deployment){
 				func(d *appsv1.Deployment) { m.Install(d) },
-				func(d *appsv1.Deployment) { operatorEdit(m.Site, d) },
-				func(d *appsv1.Deployment) { installers["client-side apply"](m.Site, d) },
+				func(d *appsv1.Deployment) { operatorEdit(m.Namespace, d) },
+				func(d *appsv1.Deployment) { installers["client-side apply"](m.Namespace, d) },
 			}[seed%3]
 			m.Must(cluster.Client.Create(t.Context(), m.manifest()))
 			for range 12 {
@@ -139,8 +138,8 @@ func TestAnySequenceEndsInTheInstallersArgumentsPlusTheTuning(t *testing.T) {
 			m.WantArgs(m.Deployment(), m.expected())
 			m.Untune()
 			m.spec = nil
-			if d := m.AwaitArgs(m.expected()); slices.Contains(site.ArgsOf(d), "--max-concurrent-reconciles=5") {
-				t.Errorf("the fatal flag is back: %q", site.ArgsOf(d))
+			if d := m.AwaitArgs(m.expected()); slices.Contains(framework.ArgsOf(d), "--max-concurrent-reconciles=5") {
+				t.Errorf("the fatal flag is back: %q", framework.ArgsOf(d))
 			}
 		})
 	}

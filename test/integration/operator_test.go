@@ -12,7 +12,6 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/record"
 	"github.com/capiflags/capiflags/test/framework"
-	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 // fanOut returns the arguments that --max-concurrent-reconciles=n becomes.
@@ -29,71 +28,71 @@ func fanOut(version, n string) []string {
 		flags = append(flags, "--"+stem+"-concurrency="+n)
 	}
 	slices.Sort(flags)
-	return site.Args(flags...)
+	return framework.VSphereArgs(flags...)
 }
 
 // operatorEdit writes as the operator does when its resource changes: a patch, and then a forced apply.
-func operatorEdit(s *site.Site, d *appsv1.Deployment) (patched, applied *appsv1.Deployment) {
-	s.T.Helper()
+func operatorEdit(ns *framework.Namespace, d *appsv1.Deployment) (patched, applied *appsv1.Deployment) {
+	ns.T.Helper()
 	patched, applied = d.DeepCopy(), d.DeepCopy()
-	s.Must(cluster.Client.Patch(s.Context(), patched, client.Merge))
-	s.Must(cluster.Apply(s.Context(), applied, framework.OperatorFieldManager, client.ForceOwnership))
+	ns.Must(cluster.Client.Patch(ns.Context(), patched, client.Merge))
+	ns.Must(cluster.Apply(ns.Context(), applied, framework.OperatorFieldManager, client.ForceOwnership))
 	return patched, applied
 }
 
-func scaleToZero(s *site.Site) (d *appsv1.Deployment) {
-	s.T.Helper()
-	s.Eventually(func() error {
-		d = s.Deployment()
+func scaleToZero(ns *framework.Namespace) (d *appsv1.Deployment) {
+	ns.T.Helper()
+	ns.Eventually(func() error {
+		d = ns.Deployment()
 		d.Spec.Replicas = new(int32(0))
-		return cluster.Client.Update(s.Context(), d)
+		return cluster.Client.Update(ns.Context(), d)
 	})
 	return d
 }
 
 func TestOperatorsWritesAreStoredWithTheFlagsOfTheirVersion(t *testing.T) {
-	s := parallel(t)
-	d := framework.VSphere(s.Namespace, "v1.11.0", "--max-concurrent-reconciles=5")
-	s.Must(cluster.Client.Create(s.Context(), d))
-	s.WantArgs(d, fanOut("v1.11.0", "5"))
-	s.Rollouts()
+	ns := parallel(t)
+	d := framework.VSphere(ns.Name, "v1.11.0", "--max-concurrent-reconciles=5")
+	ns.Must(cluster.Client.Create(ns.Context(), d))
+	ns.WantArgs(d, fanOut("v1.11.0", "5"))
+	ns.Rollouts()
 
-	edited := framework.VSphere(s.Namespace, "v1.11.0", "--max-concurrent-reconciles=8")
-	patched, applied := operatorEdit(s, edited)
-	s.WantArgs(patched, fanOut("v1.11.0", "8"))
-	s.WantArgs(applied, fanOut("v1.11.0", "8"))
-	if n := s.Rollouts(); n != 2 {
+	edited := framework.VSphere(ns.Name, "v1.11.0", "--max-concurrent-reconciles=8")
+	patched, applied := operatorEdit(ns, edited)
+	ns.WantArgs(patched, fanOut("v1.11.0", "8"))
+	ns.WantArgs(applied, fanOut("v1.11.0", "8"))
+	if n := ns.Rollouts(); n != 2 {
 		t.Errorf("the install and one edit took %d rollouts, want 2", n)
 	}
 
-	s.WantArgs(scaleToZero(s), fanOut("v1.11.0", "8"))
-	s.Must(cluster.Client.Delete(s.Context(), d))
-	upgraded := s.VSphere("--max-concurrent-reconciles=8")
-	s.Must(cluster.Client.Create(s.Context(), upgraded))
-	s.WantArgs(upgraded, fanOut("v1.16.1", "8"))
-	s.Rollouts()
+	ns.WantArgs(scaleToZero(ns), fanOut("v1.11.0", "8"))
+	ns.Must(cluster.Client.Delete(ns.Context(), d))
+	upgraded := ns.VSphere("--max-concurrent-reconciles=8")
+	ns.Must(cluster.Client.Create(ns.Context(), upgraded))
+	ns.WantArgs(upgraded, fanOut("v1.16.1", "8"))
+	ns.Rollouts()
 
-	_, applied = operatorEdit(s, s.VSphere())
-	s.WantArgs(applied, site.Args())
+	_, applied = operatorEdit(ns, ns.VSphere())
+	ns.WantArgs(applied, framework.VSphereArgs())
 	if text, ok := applied.Annotations[record.Annotation]; ok {
 		t.Errorf("with nothing to translate, the record stays: %s", text)
 	}
 }
 
 func TestResyncStoresNothing(t *testing.T) {
-	s := parallel(t)
-	d := s.VSphere("--max-concurrent-reconciles=5")
-	s.Install(d)
-	s.Rollouts()
+	ns := parallel(t)
+	d := ns.VSphere("--max-concurrent-reconciles=5")
+	ns.Install(d)
+	ns.Rollouts()
 	// Managed fields count in seconds, and an apply must not even move their times.
 	installed := time.Now()
-	s.Eventually(func() error {
-		before := s.Deployment()
-		after := s.Install(d)
+	ns.Eventually(func() error {
+		before := ns.Deployment()
+		after := ns.Install(d)
 		return errorIf(time.Since(installed) < time.Second || after.ResourceVersion != before.ResourceVersion, "the apply stored something")
 	})
-	after := s.Deployment()
-	if entry := after.ManagedFields[0]; entry.Manager != site.Installer || entry.Time.After(installed) {
+	after := ns.Deployment()
+	if entry := after.ManagedFields[0]; entry.Manager != framework.Installer || entry.Time.After(installed) {
 		t.Errorf("a resync rewrote the managed fields: %s at %v", entry.Manager, entry.Time)
 	}
 	for _, c := range after.Status.Conditions {
@@ -104,46 +103,46 @@ func TestResyncStoresNothing(t *testing.T) {
 }
 
 func TestUntaggedImageKeepsItsOwnersVersionThroughAnUpgrade(t *testing.T) {
-	s := parallel(t)
-	owner := framework.OperatorResource("InfrastructureProvider", s.Namespace, "vsphere", map[string]any{"version": "v1.11.0"})
-	s.Must(cluster.Client.Create(s.Context(), owner))
+	ns := parallel(t)
+	owner := framework.OperatorResource("InfrastructureProvider", ns.Name, "vsphere", map[string]any{"version": "v1.11.0"})
+	ns.Must(cluster.Client.Create(ns.Context(), owner))
 	manifest := func() *appsv1.Deployment {
-		return framework.OwnedBy(framework.VSphere(s.Namespace, "main", "--max-concurrent-reconciles=5"), owner)
+		return framework.OwnedBy(framework.VSphere(ns.Name, "main", "--max-concurrent-reconciles=5"), owner)
 	}
 	d := manifest()
-	s.Must(cluster.Client.Create(s.Context(), d))
-	s.WantArgs(d, fanOut("v1.11.0", "5"))
+	ns.Must(cluster.Client.Create(ns.Context(), d))
+	ns.WantArgs(d, fanOut("v1.11.0", "5"))
 
-	s.Must(cluster.Client.Patch(s.Context(), owner, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"version":"v1.16.1"}}`))))
-	s.WantArgs(scaleToZero(s), fanOut("v1.11.0", "5"))
-	s.Must(cluster.Client.Delete(s.Context(), d))
+	ns.Must(cluster.Client.Patch(ns.Context(), owner, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"version":"v1.16.1"}}`))))
+	ns.WantArgs(scaleToZero(ns), fanOut("v1.11.0", "5"))
+	ns.Must(cluster.Client.Delete(ns.Context(), d))
 	d = manifest()
-	s.Must(cluster.Client.Create(s.Context(), d))
-	s.WantArgs(d, fanOut("v1.16.1", "5"))
+	ns.Must(cluster.Client.Create(ns.Context(), d))
+	ns.WantArgs(d, fanOut("v1.16.1", "5"))
 }
 
 func TestDeploymentThatNeedsNoChangeIsLeftAlone(t *testing.T) {
-	s := parallel(t)
+	ns := parallel(t)
 	start := time.Now()
-	s.Install(s.VSphere())
-	s.Tune(site.Spec{Verbosity: new(int32(4))})
-	s.AwaitReady()
-	if text, ok := s.Deployment().Annotations[record.Annotation]; ok {
+	ns.Install(ns.VSphere())
+	ns.Tune(framework.Spec{Verbosity: new(int32(4))})
+	ns.AwaitReady()
+	if text, ok := ns.Deployment().Annotations[record.Annotation]; ok {
 		t.Errorf("the Deployment has a record: %s", text)
 	}
-	if writes := s.Writes(start).On("deployments"); len(writes) > 0 {
+	if writes := ns.Writes(start).On("deployments"); len(writes) > 0 {
 		t.Errorf("the Deployment was written:\n%s", writes)
 	}
 }
 
 func TestUserWithNoTuningGetsWarningsAndEvents(t *testing.T) {
-	s := parallel(t)
-	d := s.VSphere("--max-concurrent-reconciles=5", "--webhook-host=internal.example")
-	warnings := s.Warnings(func(c client.Client) error { return c.Create(s.Context(), d) })
-	s.WantText(warnings, "webhook-host")
-	if !slices.Contains(site.ArgsOf(d), "--webhook-host=internal.example") {
-		t.Errorf("an unknown flag of the installer's was dropped: %q", site.ArgsOf(d))
+	ns := parallel(t)
+	d := ns.VSphere("--max-concurrent-reconciles=5", "--webhook-host=internal.example")
+	warnings := ns.Warnings(func(c client.Client) error { return c.Create(ns.Context(), d) })
+	ns.WantText(warnings, "webhook-host")
+	if !slices.Contains(framework.ArgsOf(d), "--webhook-host=internal.example") {
+		t.Errorf("an unknown flag of the installer's was dropped: %q", framework.ArgsOf(d))
 	}
-	s.AwaitEvent("ArgumentFindings", "webhook-host")
-	s.AwaitEvent(v1alpha1.ReasonRolloutFailed, "unknown flag: --webhook-host")
+	ns.AwaitEvent("ArgumentFindings", "webhook-host")
+	ns.AwaitEvent(v1alpha1.ReasonRolloutFailed, "unknown flag: --webhook-host")
 }

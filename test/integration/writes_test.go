@@ -13,7 +13,6 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/providerflags"
 	"github.com/capiflags/capiflags/test/framework"
-	"github.com/capiflags/capiflags/test/integration/site"
 )
 
 // stored leaves out the attempts that lost a race for the optimistic lock.
@@ -22,62 +21,62 @@ func stored(requests framework.Requests) framework.Requests {
 }
 
 // awaitFullSyncs waits for three passes over the cluster's providers.
-func awaitFullSyncs(s *site.Site) {
-	s.T.Helper()
+func awaitFullSyncs(ns *framework.Namespace) {
+	ns.T.Helper()
 	var all appsv1.DeploymentList
-	s.Must(cluster.Client.List(s.Context(), &all, client.HasLabels{providerflags.ProviderLabel}))
-	site.AwaitSyncs(s.T, manager, 3*len(all.Items))
+	ns.Must(cluster.Client.List(ns.Context(), &all, client.HasLabels{providerflags.ProviderLabel}))
+	manager.AwaitSyncs(ns.T, 3*len(all.Items))
 }
 
 func TestNothingIsWrittenOrReadAtRest(t *testing.T) {
-	s := site.New(t, cluster)
-	s.Install(s.VSphere("--max-concurrent-reconciles=15"))
-	s.Tune(site.Workers(20))
-	s.Must(s.TryTuning("waiting", site.Spec{Provider: "cluster-api"}))
-	s.Await("waiting", v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
-	tuning := s.AwaitReady()
+	ns := cluster.Namespace(t)
+	ns.Install(ns.VSphere("--max-concurrent-reconciles=15"))
+	ns.Tune(framework.Workers(20))
+	ns.Must(ns.TryTuning("waiting", framework.Spec{Provider: "cluster-api"}))
+	ns.Await("waiting", v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
+	tuning := ns.AwaitReady()
 
-	s.Must(manager.Stop())
+	ns.Must(manager.Stop())
 	start := time.Now()
 	restartManager(t, "--sync-period=1s")
-	awaitFullSyncs(s)
-	if requests := s.Requests(start); len(requests) > 0 {
+	awaitFullSyncs(ns)
+	if requests := ns.Requests(start); len(requests) > 0 {
 		t.Fatalf("a restart and full syncs made requests:\n%s", requests)
 	}
 
-	d := s.Edit(func(d *appsv1.Deployment) { d.Annotations["note"], d.Labels["team"] = "x", "platform" })
+	d := ns.Edit(func(d *appsv1.Deployment) { d.Annotations["note"], d.Labels["team"] = "x", "platform" })
 	status := client.RawPatch(types.MergePatchType, []byte(`{"status":{"collisionCount":0}}`))
-	s.Must(cluster.Client.Status().Patch(t.Context(), d, status))
-	s.Must(mergePatch(s, tuning, `{"metadata":{"labels":{"team":"platform"}}}`))
-	s.Rollouts()
-	awaitFullSyncs(s)
-	if writes := s.Writes(start); len(writes) > 0 {
+	ns.Must(cluster.Client.Status().Patch(t.Context(), d, status))
+	ns.Must(mergePatch(ns, tuning, `{"metadata":{"labels":{"team":"platform"}}}`))
+	ns.Rollouts()
+	awaitFullSyncs(ns)
+	if writes := ns.Writes(start); len(writes) > 0 {
 		t.Errorf("unrelated updates caused writes:\n%s", writes)
 	}
 }
 
 func TestOneEditCostsOneDeploymentWrite(t *testing.T) {
-	s := parallel(t)
-	s.Tune(site.Workers(20))
-	s.Install(s.VSphere())
-	s.AwaitReady()
-	release := cluster.Kubelet.Hold(s.Namespace)
+	ns := parallel(t)
+	ns.Tune(framework.Workers(20))
+	ns.Install(ns.VSphere())
+	ns.AwaitReady()
+	release := cluster.Kubelet.Hold(ns.Name)
 	defer release()
 
 	start := time.Now()
-	s.Tune(site.Workers(30))
-	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonRollingOut)
-	s.Eventually(func() error {
-		return errorIf(len(s.Requests(start).On("pods")) < 2, "the open rollout's pods are not polled")
+	ns.Tune(framework.Workers(30))
+	ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonRollingOut)
+	ns.Eventually(func() error {
+		return errorIf(len(ns.Requests(start).On("pods")) < 2, "the open rollout's pods are not polled")
 	})
-	writes := stored(s.Writes(start))
+	writes := stored(ns.Writes(start))
 	if len(writes.On("deployments")) != 1 || len(writes.On("providertunings/status")) > 2 {
 		t.Errorf("want one Deployment write and at most two of the status, got:\n%s", writes)
 	}
 
 	release()
-	s.AwaitReady()
-	if writes := stored(s.Writes(start)).On("deployments"); len(writes) != 1 {
+	ns.AwaitReady()
+	if writes := stored(ns.Writes(start)).On("deployments"); len(writes) != 1 {
 		t.Errorf("the rollout caused further writes:\n%s", writes)
 	}
 }
@@ -85,66 +84,66 @@ func TestOneEditCostsOneDeploymentWrite(t *testing.T) {
 func TestBurstOfEditsBecomesOneFurtherRollout(t *testing.T) {
 	const interval = 4 * time.Second
 	restartManager(t, fmt.Sprint("--write-interval=", interval))
-	s := site.New(t, cluster)
-	s.Install(s.VSphere())
-	before := s.Rollouts()
+	ns := cluster.Namespace(t)
+	ns.Install(ns.VSphere())
+	before := ns.Rollouts()
 
 	start := time.Now()
 	for n := 11; n <= 30; n++ {
-		s.Tune(site.Workers(n))
+		ns.Tune(framework.Workers(n))
 	}
 	// A busy machine may stretch the burst over further intervals.
 	allowed := 2 + int(time.Since(start)/interval)
-	s.AwaitReady()
-	s.WantArgs(s.Deployment(), site.Args(site.WorkersFlag(30)))
-	if got := s.Rollouts() - before; got > allowed {
+	ns.AwaitReady()
+	ns.WantArgs(ns.Deployment(), framework.VSphereArgs(framework.WorkersFlag(30)))
+	if got := ns.Rollouts() - before; got > allowed {
 		t.Errorf("twenty edits caused %d rollouts, want at most %d", got, allowed)
 	}
 }
 
 func TestFirstEditGoesOutAtOnceAndTheNextWaits(t *testing.T) {
-	s := site.New(t, cluster)
+	ns := cluster.Namespace(t)
 	t.Run("within the interval", func(t *testing.T) {
 		restartManager(t, "--write-interval=1h")
-		s.Install(s.VSphere())
-		s.Rollouts()
-		s.Tune(site.Workers(20))
-		s.AwaitReady()
-		s.Tune(site.Workers(30))
-		s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonWritePending)
-		s.WantArgs(s.Deployment(), site.Args(site.WorkersFlag(20)))
+		ns.Install(ns.VSphere())
+		ns.Rollouts()
+		ns.Tune(framework.Workers(20))
+		ns.AwaitReady()
+		ns.Tune(framework.Workers(30))
+		ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonWritePending)
+		ns.WantArgs(ns.Deployment(), framework.VSphereArgs(framework.WorkersFlag(20)))
 	})
-	s.AwaitArgs(site.Args(site.WorkersFlag(30)))
+	ns.AwaitArgs(framework.VSphereArgs(framework.WorkersFlag(30)))
 }
 
 func TestCrowdedNamespaceIsReadInBoundedPieces(t *testing.T) {
-	s := parallel(t)
+	ns := parallel(t)
 	const crowd = 20
 	name := func(i int) string { return fmt.Sprint("capv-", i) }
 	manifest := func(i int) *appsv1.Deployment {
-		d := framework.Deployment(s.Namespace, name(i), framework.VSphereProvider, framework.VSphereImage+":"+site.Version, site.Args()...)
+		d := framework.Deployment(ns.Name, name(i), framework.VSphereProvider, framework.VSphereImage+":"+framework.VSphereVersion, framework.VSphereArgs()...)
 		d.Spec.Replicas = new(int32(0))
 		return d
 	}
 	for i := range crowd {
-		spec := site.Workers(20 + i)
+		spec := framework.Workers(20 + i)
 		spec.Target = &v1alpha1.Target{Deployment: name(i)}
-		s.Must(s.TryTuning(name(i), spec))
-		s.Install(manifest(i))
+		ns.Must(ns.TryTuning(name(i), spec))
+		ns.Install(manifest(i))
 	}
 	for i := range crowd {
-		s.Await(name(i), v1alpha1.ConditionReady, v1alpha1.ReasonScaledToZero)
+		ns.Await(name(i), v1alpha1.ConditionReady, v1alpha1.ReasonScaledToZero)
 	}
 	start := time.Now()
 	// A dry run, as the API server repeats admission when a real write loses a race.
 	last := manifest(crowd - 1)
-	s.Must(cluster.Apply(t.Context(), last, site.Installer, client.DryRunAll))
-	s.WantArgs(last, site.Args(site.WorkersFlag(20+crowd-1)))
-	if requests := s.Requests(start).On("providertunings", "providerflagsets", "deployments"); len(requests) > 3 {
+	ns.Must(cluster.Apply(t.Context(), last, framework.Installer, client.DryRunAll))
+	ns.WantArgs(last, framework.VSphereArgs(framework.WorkersFlag(20+crowd-1)))
+	if requests := ns.Requests(start).On("providertunings", "providerflagsets", "deployments"); len(requests) > 3 {
 		t.Errorf("one apply took more than three reads:\n%s", requests)
 	}
 
-	s.Tune(site.Workers(5))
-	s.Await(site.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonAmbiguousTarget)
-	s.WantArgs(s.Install(manifest(0)), site.Args(site.WorkersFlag(20)))
+	ns.Tune(framework.Workers(5))
+	ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonAmbiguousTarget)
+	ns.WantArgs(ns.Install(manifest(0)), framework.VSphereArgs(framework.WorkersFlag(20)))
 }

@@ -1,4 +1,4 @@
-package site
+package framework
 
 import (
 	"context"
@@ -15,21 +15,19 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/capiflags/capiflags/test/framework"
 )
 
-// Install applies the shipped manifests, with the longest webhook timeout that
+// InstallWithLongTimeout is [Cluster.Install] with the longest webhook timeout that
 // there is, so that a busy machine does not look like an outage.
-func Install(ctx context.Context, c *framework.Cluster) error {
+func (c *Cluster) InstallWithLongTimeout(ctx context.Context) error {
 	if err := c.Install(ctx); err != nil {
 		return err
 	}
-	return SetWebhookTimeout(ctx, c, 30)
+	return c.SetWebhookTimeout(ctx, 30)
 }
 
 // SetWebhookTimeout changes how many seconds the API server waits for each of our webhooks.
-func SetWebhookTimeout(ctx context.Context, c *framework.Cluster, seconds int32) error {
+func (c *Cluster) SetWebhookTimeout(ctx context.Context, seconds int32) error {
 	var mutating admissionregistrationv1.MutatingWebhookConfiguration
 	var validating admissionregistrationv1.ValidatingWebhookConfiguration
 	key := types.NamespacedName{Name: "capiflags"}
@@ -47,17 +45,17 @@ func SetWebhookTimeout(ctx context.Context, c *framework.Cluster, seconds int32)
 
 // AwaitWebhooks waits until the API server gets answers from the mutating and
 // the validating webhook. It stores nothing.
-func AwaitWebhooks(ctx context.Context, c *framework.Cluster) error {
+func (c *Cluster) AwaitWebhooks(ctx context.Context) error {
 	const generic = "--max-concurrent-reconciles=5"
-	return framework.Poll(ctx, framework.Patience, func() error {
-		d := framework.VSphere("default", Version, generic)
+	return Poll(ctx, Patience, func() error {
+		d := VSphere("default", VSphereVersion, generic)
 		if err := c.Client.Create(ctx, d, client.DryRunAll); err != nil {
 			return err
 		}
 		if slices.Contains(ArgsOf(d), generic) {
 			return errors.New("the Deployment webhook does not answer")
 		}
-		err := c.Client.Create(ctx, framework.Tuning("default", "probe", Flags("watch-filter", "$(NAME)")), client.DryRunAll)
+		err := c.Client.Create(ctx, Tuning("default", "probe", Flags("watch-filter", "$(NAME)")), client.DryRunAll)
 		if !apierrors.IsForbidden(err) {
 			return errors.Join(errors.New("the validating webhook does not refuse an unsafe value"), err)
 		}
@@ -66,21 +64,21 @@ func AwaitWebhooks(ctx context.Context, c *framework.Cluster) error {
 }
 
 // Outage keeps the API server from every webhook while during runs.
-func (s *Site) Outage(during func()) {
-	s.T.Helper()
-	s.Cluster.Webhooks.Cut()
-	defer s.Cluster.Webhooks.Restore()
+func (ns *Namespace) Outage(during func()) {
+	ns.T.Helper()
+	ns.Cluster.Webhooks.Cut()
+	defer ns.Cluster.Webhooks.Restore()
 	during()
-	s.Cluster.Webhooks.Restore()
-	s.Must(AwaitWebhooks(s.Context(), s.Cluster))
+	ns.Cluster.Webhooks.Restore()
+	ns.Must(ns.Cluster.AwaitWebhooks(ns.Context()))
 }
 
 // AwaitSyncs waits until the manager has looked at count further Deployments
 // and found nothing to do.
-func AwaitSyncs(t *testing.T, m *framework.Manager, count int) {
+func (m *Manager) AwaitSyncs(t testing.TB, count int) {
 	t.Helper()
 	target := -1.0
-	framework.Eventually(t, func() error {
+	Eventually(t, func() error {
 		now, err := m.Metric(t.Context(), "capiflags_skipped_writes_total", `reason="deployment_unchanged"`)
 		if err != nil {
 			return err
@@ -96,19 +94,19 @@ func AwaitSyncs(t *testing.T, m *framework.Manager, count int) {
 }
 
 // Events returns the manager's Events in the namespace.
-func (s *Site) Events() []eventsv1.Event {
-	s.T.Helper()
+func (ns *Namespace) Events() []eventsv1.Event {
+	ns.T.Helper()
 	var list eventsv1.EventList
-	s.Must(s.Cluster.Client.List(s.Context(), &list, client.InNamespace(s.Namespace)))
+	ns.Must(ns.Cluster.Client.List(ns.Context(), &list, client.InNamespace(ns.Name)))
 	return slices.DeleteFunc(list.Items, func(e eventsv1.Event) bool { return e.ReportingController != "capiflags" })
 }
 
 // AwaitEvent waits for an Event with the reason, whose note holds text.
-func (s *Site) AwaitEvent(reason, text string) {
-	s.T.Helper()
-	s.Eventually(func() error {
+func (ns *Namespace) AwaitEvent(reason, text string) {
+	ns.T.Helper()
+	ns.Eventually(func() error {
 		var seen []string
-		for _, e := range s.Events() {
+		for _, e := range ns.Events() {
 			if e.Reason == reason && strings.Contains(e.Note, text) {
 				return nil
 			}
@@ -130,32 +128,32 @@ func (w *warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, t
 }
 
 // Warnings returns the admission warnings that a request earns, one a line.
-func (s *Site) Warnings(request func(client.Client) error) string {
-	s.T.Helper()
+func (ns *Namespace) Warnings(request func(client.Client) error) string {
+	ns.T.Helper()
 	var seen warnings
-	config := rest.CopyConfig(s.Cluster.Config)
+	config := rest.CopyConfig(ns.Cluster.Config)
 	config.WarningHandlerWithContext = &seen
-	c, err := client.New(config, client.Options{Scheme: s.Cluster.Client.Scheme(), Mapper: s.Cluster.Client.RESTMapper()})
-	s.Must(err)
-	s.Must(request(c))
+	c, err := client.New(config, client.Options{Scheme: ns.Cluster.Client.Scheme(), Mapper: ns.Cluster.Client.RESTMapper()})
+	ns.Must(err)
+	ns.Must(request(c))
 	return strings.Join(seen.texts, "\n")
 }
 
 // WantText requires text to hold every one of parts.
-func (s *Site) WantText(text string, parts ...string) {
-	s.T.Helper()
+func (ns *Namespace) WantText(text string, parts ...string) {
+	ns.T.Helper()
 	for _, part := range parts {
 		if !strings.Contains(text, part) {
-			s.T.Fatalf("want %q in:\n%s", part, text)
+			ns.T.Fatalf("want %q in:\n%s", part, text)
 		}
 	}
 }
 
 // WantDenied requires err to be a rejection that says every one of parts.
-func (s *Site) WantDenied(err error, parts ...string) {
-	s.T.Helper()
+func (ns *Namespace) WantDenied(err error, parts ...string) {
+	ns.T.Helper()
 	if !apierrors.IsForbidden(err) {
-		s.T.Fatalf("want a rejection that says %q, got %v", parts, err)
+		ns.T.Fatalf("want a rejection that says %q, got %v", parts, err)
 	}
-	s.WantText(err.Error(), parts...)
+	ns.WantText(err.Error(), parts...)
 }

@@ -1,9 +1,7 @@
-// Package audit tests the built command's status against a real API server.
-package audit
+package integration
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -18,48 +16,34 @@ import (
 	"github.com/capiflags/capiflags/test/framework"
 )
 
-// The shared cluster never has anything of ours installed.
-var (
-	cluster *framework.Cluster
-	auditor framework.Access
-	command string
-)
-
 const auditorName = "auditor"
 
-func TestMain(m *testing.M) {
-	os.Exit(framework.Run(m, framework.Options{Rollouts: true}, func(ctx context.Context, c *framework.Cluster) (err error) {
-		cluster = c
-		if command, err = framework.Build(ctx, "capiflags"); err != nil {
-			return err
-		}
-		auditor, err = newAuditor(ctx, c)
-		return err
-	}))
+// command returns the path of the built capiflags.
+func command(t *testing.T) string {
+	t.Helper()
+	path, err := framework.Build(t.Context(), "capiflags")
+	must(t, err)
+	return path
 }
 
 // newAuditor returns a user with the role that the manual gives, and no other.
-func newAuditor(ctx context.Context, c *framework.Cluster) (framework.Access, error) {
+func newAuditor(t *testing.T, c *framework.Cluster) framework.Access {
+	t.Helper()
 	manual, err := os.ReadFile("../../docs/audit.md")
-	if err != nil {
-		return framework.Access{}, err
-	}
+	must(t, err)
 	_, role, _ := strings.Cut(string(manual), "```yaml\n")
 	role, _, _ = strings.Cut(role, "```")
-	if _, err := c.Kubectl(ctx, role, "apply", "--filename", "-"); err != nil {
-		return framework.Access{}, err
-	}
-	if _, err := c.Kubectl(ctx, "", "create", "clusterrolebinding", auditorName, "--clusterrole=capiflags-status", "--user="+auditorName); err != nil {
-		return framework.Access{}, err
-	}
-	err = framework.Poll(ctx, framework.Patience, func() error {
-		_, err := c.Kubectl(ctx, "", "auth", "can-i", "list", "pods", "--as="+auditorName)
+	_, err = c.Kubectl(t.Context(), role, "apply", "--filename", "-")
+	must(t, err)
+	_, err = c.Kubectl(t.Context(), "", "create", "clusterrolebinding", auditorName, "--clusterrole=capiflags-status", "--user="+auditorName)
+	must(t, err)
+	framework.Eventually(t, func() error {
+		_, err := c.Kubectl(t.Context(), "", "auth", "can-i", "list", "pods", "--as="+auditorName)
 		return err
 	})
-	if err != nil {
-		return framework.Access{}, err
-	}
-	return c.User(auditorName)
+	auditor, err := c.User(auditorName)
+	must(t, err)
+	return auditor
 }
 
 func must(t *testing.T, err error) {
@@ -89,7 +73,7 @@ func execute(t *testing.T, env []string, program string, args ...string) outcome
 
 func status(t *testing.T, user framework.Access, args ...string) outcome {
 	t.Helper()
-	return execute(t, []string{"KUBECONFIG=" + user.Kubeconfig}, command, append([]string{"status"}, args...)...)
+	return execute(t, []string{"KUBECONFIG=" + user.Kubeconfig}, command(t), append([]string{"status"}, args...)...)
 }
 
 // expect compares with runs of spaces squeezed, as a table's widths vary.
@@ -130,8 +114,8 @@ func apply(t *testing.T, c *framework.Cluster, d *appsv1.Deployment) *appsv1.Dep
 	return d
 }
 
-func rollOut(t *testing.T, d *appsv1.Deployment) {
+func rollOut(t *testing.T, c *framework.Cluster, d *appsv1.Deployment) {
 	t.Helper()
-	apply(t, cluster, d)
-	framework.Eventually(t, func() error { return cluster.RolledOut(t.Context(), d) })
+	apply(t, c, d)
+	framework.Eventually(t, func() error { return c.RolledOut(t.Context(), d) })
 }

@@ -1,4 +1,4 @@
-package audit
+package integration
 
 import (
 	"errors"
@@ -22,9 +22,29 @@ import (
 
 const generic = "--max-concurrent-reconciles=20"
 
-func TestShowsEffectiveSettingsAndOnlyReads(t *testing.T) {
-	namespace, start := cluster.Namespace(t), time.Now()
-	rollOut(t, framework.VSphere(namespace, "v1.16.1", "--vspherevm-concurrency", "50", "--sync-period=300s"))
+// This test has a cluster of its own, as status must need nothing of ours.
+func TestStatusCommandWithoutCapiflagsInstalled(t *testing.T) {
+	c := framework.New(t, framework.Options{Rollouts: true})
+	auditor := newAuditor(t, c)
+	for name, test := range map[string]func(*testing.T, *framework.Cluster, framework.Access){
+		"shows effective settings and only reads":          statusShowsEffectiveSettingsAndOnlyReads,
+		"reports a stuck rollout behind an available pod":  statusReportsAStuckRolloutBehindAnAvailablePod,
+		"a flag that translation would drop crashes":       statusAFlagThatTranslationWouldDropCrashes,
+		"an assumed release only warns":                    statusAnAssumedReleaseOnlyWarns,
+		"the owner gives the version of an untagged image": statusTheOwnerGivesTheVersionOfAnUntaggedImage,
+		"to judges the next release":                       statusToJudgesTheNextRelease,
+		"looks in all namespaces and past the first page":  statusLooksInAllNamespacesAndPastTheFirstPage,
+		"missing rights are named":                         statusMissingRightsAreNamed,
+		"takes kubectls connection flags":                  statusTakesKubectlsConnectionFlags,
+		"works as a kubectl plugin":                        statusWorksAsAKubectlPlugin,
+	} {
+		t.Run(name, func(t *testing.T) { test(t, c, auditor) })
+	}
+}
+
+func statusShowsEffectiveSettingsAndOnlyReads(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+	namespace, start := c.Namespace(t).Name, time.Now()
+	rollOut(t, c, framework.VSphere(namespace, "v1.16.1", "--vspherevm-concurrency", "50", "--sync-period=300s"))
 
 	status(t, auditor, "-n", namespace).expect(t, 0, "capv-controller-manager infrastructure-vsphere v1.16.1 Verified 10,50 5m Complete")
 	p := status(t, auditor, "-n", namespace, "-o", "json").only(t)
@@ -36,17 +56,17 @@ func TestShowsEffectiveSettingsAndOnlyReads(t *testing.T) {
 			t.Errorf("no %+v in %+v", want, p.Settings)
 		}
 	}
-	requests, err := cluster.Requests(start)
+	requests, err := c.Requests(start)
 	must(t, err)
 	if mine := requests.By(auditorName); len(mine) == 0 || len(mine.Verb("get", "list")) != len(mine) {
 		t.Errorf("want only reads, got:\n%s", mine)
 	}
 }
 
-func TestReportsAStuckRolloutBehindAnAvailablePod(t *testing.T) {
-	namespace := cluster.Namespace(t)
-	rollOut(t, framework.VSphere(namespace, "v1.16.1"))
-	apply(t, cluster, framework.VSphere(namespace, "v1.16.1", generic, "--token=hunter2"))
+func statusReportsAStuckRolloutBehindAnAvailablePod(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+	namespace := c.Namespace(t).Name
+	rollOut(t, c, framework.VSphere(namespace, "v1.16.1"))
+	apply(t, c, framework.VSphere(namespace, "v1.16.1", generic, "--token=hunter2"))
 
 	var got outcome
 	framework.Eventually(t, func() error {
@@ -62,35 +82,35 @@ func TestReportsAStuckRolloutBehindAnAvailablePod(t *testing.T) {
 	}
 }
 
-func TestAFlagThatTranslationWouldDropCrashes(t *testing.T) {
-	namespace := cluster.Namespace(t)
-	apply(t, cluster, framework.VSphere(namespace, "v1.16.1", "--nosuchkind-concurrency=3"))
+func statusAFlagThatTranslationWouldDropCrashes(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+	namespace := c.Namespace(t).Name
+	apply(t, c, framework.VSphere(namespace, "v1.16.1", "--nosuchkind-concurrency=3"))
 	got := status(t, auditor, "-n", namespace)
 	got.expect(t, 1, "--nosuchkind-concurrency has to go", "[dropped-flag]")
 }
 
-func TestAnAssumedReleaseOnlyWarns(t *testing.T) {
-	namespace := cluster.Namespace(t)
-	rollOut(t, framework.VSphere(namespace, "v1.99.0", generic))
+func statusAnAssumedReleaseOnlyWarns(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+	namespace := c.Namespace(t).Name
+	rollOut(t, c, framework.VSphere(namespace, "v1.99.0", generic))
 	status(t, auditor, "-n", namespace).expect(t, 0, "v1.99.0 Assumed", "warning: spec.template", "[assumed-release]")
 	status(t, auditor, "-n", namespace, "--strict").expect(t, 1)
 }
 
-func TestTheOwnerGivesTheVersionOfAnUntaggedImage(t *testing.T) {
-	namespace := cluster.Namespace(t)
-	rollOut(t, framework.VSphere(namespace, "main"))
+func statusTheOwnerGivesTheVersionOfAnUntaggedImage(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+	namespace := c.Namespace(t).Name
+	rollOut(t, c, framework.VSphere(namespace, "main"))
 	status(t, auditor, "-n", namespace).expect(t, 0, "? Unknown ? ?", "[unknown-release]")
 
-	must(t, cluster.InstallOperatorCRDs(t.Context()))
+	must(t, c.InstallOperatorCRDs(t.Context()))
 	owner := framework.OperatorResource("InfrastructureProvider", namespace, "vsphere", map[string]any{"version": "v1.16.1"})
-	must(t, cluster.Client.Create(t.Context(), owner))
-	apply(t, cluster, framework.OwnedBy(framework.VSphere(namespace, "main"), owner))
+	must(t, c.Client.Create(t.Context(), owner))
+	apply(t, c, framework.OwnedBy(framework.VSphere(namespace, "main"), owner))
 	status(t, auditor, "-n", namespace).expect(t, 0, "v1.16.1 Assumed 10")
 }
 
-func TestToJudgesTheNextRelease(t *testing.T) {
-	namespace := cluster.Namespace(t)
-	rollOut(t, framework.VSphere(namespace, "v1.11.0", "--clustercachetracker-concurrency=5", "--metrics-bind-addr=:8080"))
+func statusToJudgesTheNextRelease(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+	namespace := c.Namespace(t).Name
+	rollOut(t, c, framework.VSphere(namespace, "v1.11.0", "--clustercachetracker-concurrency=5", "--metrics-bind-addr=:8080"))
 	status(t, auditor, "-n", namespace).expect(t, 0)
 
 	got := status(t, auditor, "-n", namespace, "--to", "vsphere=v1.16.1", "-o", "json")
@@ -104,33 +124,33 @@ func TestToJudgesTheNextRelease(t *testing.T) {
 	status(t, auditor, "-n", namespace, "--to", "vsphere").expect(t, 2, "PROVIDER=VERSION")
 }
 
-func TestLooksInAllNamespacesAndPastTheFirstPage(t *testing.T) {
-	first, second := cluster.Namespace(t), cluster.Namespace(t)
+func statusLooksInAllNamespacesAndPastTheFirstPage(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+	first, second := c.Namespace(t).Name, c.Namespace(t).Name
 	for i := range 510 {
 		d := framework.Deployment(first, "app-"+strconv.Itoa(i), "none", "example.com/app:v1.0.0")
 		d.Labels, d.Spec.Replicas, d.Spec.Paused = nil, new(int32(0)), true
-		must(t, cluster.Client.Create(t.Context(), d))
+		must(t, c.Client.Create(t.Context(), d))
 	}
-	apply(t, cluster, framework.VSphere(first, "v1.16.1"))
-	apply(t, cluster, framework.VSphere(second, "v1.16.1"))
+	apply(t, c, framework.VSphere(first, "v1.16.1"))
+	apply(t, c, framework.VSphere(second, "v1.16.1"))
 	if got := status(t, auditor).Stdout; !strings.Contains(got, first) || !strings.Contains(got, second) || strings.Contains(got, "app-") {
 		t.Errorf("want the providers of %s and %s, and nothing else of theirs:\n%s", first, second, got)
 	}
-	status(t, auditor, "-n", cluster.Namespace(t)).expect(t, 0, "No Cluster API provider")
+	status(t, auditor, "-n", c.Namespace(t).Name).expect(t, 0, "No Cluster API provider")
 }
 
-func TestMissingRightsAreNamed(t *testing.T) {
-	namespace := cluster.Namespace(t)
-	defer cluster.Kubelet.Hold(namespace)()
-	apply(t, cluster, framework.VSphere(namespace, "v1.16.1"))
+func statusMissingRightsAreNamed(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+	namespace := c.Namespace(t).Name
+	defer c.Kubelet.Hold(namespace)()
+	apply(t, c, framework.VSphere(namespace, "v1.16.1"))
 	for _, args := range [][]string{
 		{"role", "tenant", "--verb=list", "--resource=deployments"},
 		{"rolebinding", "tenant", "--role=tenant", "--user=tenant"},
 	} {
-		_, err := cluster.Kubectl(t.Context(), "", slices.Concat([]string{"create", "-n", namespace}, args)...)
+		_, err := c.Kubectl(t.Context(), "", slices.Concat([]string{"create", "-n", namespace}, args)...)
 		must(t, err)
 	}
-	tenant, err := cluster.User("tenant")
+	tenant, err := c.User("tenant")
 	must(t, err)
 
 	status(t, tenant).expect(t, 2, "forbidden", "--namespace")
@@ -142,20 +162,20 @@ func TestMissingRightsAreNamed(t *testing.T) {
 	})
 }
 
-func TestTakesKubectlsConnectionFlags(t *testing.T) {
-	namespace := cluster.Namespace(t)
+func statusTakesKubectlsConnectionFlags(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+	namespace := c.Namespace(t).Name
 	none := []string{"KUBECONFIG=" + os.DevNull}
-	execute(t, none, command, "status").expect(t, 2, "--kubeconfig")
-	execute(t, none, command, "status", "--kubeconfig", auditor.Kubeconfig, "--context", "test", "-n", namespace).expect(t, 0)
+	execute(t, none, command(t), "status").expect(t, 2, "--kubeconfig")
+	execute(t, none, command(t), "status", "--kubeconfig", auditor.Kubeconfig, "--context", "test", "-n", namespace).expect(t, 0)
 	status(t, auditor, "--context", "other").expect(t, 2, `"other"`)
 	status(t, auditor, "--request-timeout", "soon").expect(t, 2, "timeout")
-	status(t, framework.Access{Kubeconfig: cluster.Kubeconfig}, "--as", "nobody").expect(t, 2, `"nobody" cannot list`)
+	status(t, framework.Access{Kubeconfig: c.Kubeconfig}, "--as", "nobody").expect(t, 2, `"nobody" cannot list`)
 }
 
-func TestWorksAsAKubectlPlugin(t *testing.T) {
-	namespace, plugins := cluster.Namespace(t), t.TempDir()
-	rollOut(t, framework.VSphere(namespace, "v1.16.1"))
-	must(t, os.Symlink(command, filepath.Join(plugins, "kubectl-capiflags")))
+func statusWorksAsAKubectlPlugin(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+	namespace, plugins := c.Namespace(t).Name, t.TempDir()
+	rollOut(t, c, framework.VSphere(namespace, "v1.16.1"))
+	must(t, os.Symlink(command(t), filepath.Join(plugins, "kubectl-capiflags")))
 	kubectl, err := framework.Tool("kubectl")
 	must(t, err)
 	env := []string{"PATH=" + plugins, "KUBECONFIG=" + auditor.Kubeconfig}
@@ -163,31 +183,26 @@ func TestWorksAsAKubectlPlugin(t *testing.T) {
 	execute(t, env, kubectl, "capiflags", "status", "--help").expect(t, 0, "kubectl capiflags status")
 }
 
-func TestUsesWhatCapiflagsKeepsInTheCluster(t *testing.T) {
-	ctx, c := t.Context(), framework.New(t, framework.Options{})
-	user, err := newAuditor(ctx, c)
-	must(t, err)
-	must(t, c.Install(ctx))
-	_, err = c.StartManager(ctx)
-	must(t, err)
+func TestStatusCommandUsesWhatCapiflagsKeepsInTheCluster(t *testing.T) {
+	ctx, c, user := t.Context(), cluster, newAuditor(t, cluster)
 
 	t.Run("a flag set counts in its own namespace only", func(t *testing.T) {
-		taught, other := c.Namespace(t), c.Namespace(t)
+		withSet, other := c.Namespace(t).Name, c.Namespace(t).Name
 		set := &v1alpha1.ProviderFlagSet{Spec: v1alpha1.ProviderFlagSetSpec{
 			Provider: "infrastructure-acme", Version: "v1.0.0",
 			Flags: []v1alpha1.Flag{{Name: "workers", Type: v1alpha1.TypeInt, Default: "3", Role: v1alpha1.RoleReconciler}},
 		}}
-		set.Namespace, set.Name = taught, "acme"
+		set.Namespace, set.Name = withSet, "acme"
 		must(t, c.Client.Create(ctx, set))
-		for _, namespace := range []string{taught, other} {
+		for _, namespace := range []string{withSet, other} {
 			apply(t, c, framework.Deployment(namespace, "acme", "infrastructure-acme", "example.com/acme:v1.0.0"))
 		}
-		status(t, user, "-n", taught, "--to", "acme=v1.0.0").expect(t, 0, "Verified 3 -", "the settings work as they are")
+		status(t, user, "-n", withSet, "--to", "acme=v1.0.0").expect(t, 0, "Verified 3", "the settings work as they are")
 		status(t, user, "-n", other).expect(t, 0, "Unknown")
 	})
 
 	t.Run("an upgrade translates afresh", func(t *testing.T) {
-		namespace := c.Namespace(t)
+		namespace := c.Namespace(t).Name
 		d := apply(t, c, framework.VSphere(namespace, "v1.16.1", generic))
 		must(t, c.Client.Create(ctx, framework.Tuning(namespace, "vsphere", v1alpha1.ProviderTuningSpec{Verbosity: new(int32(2))})))
 		framework.Eventually(t, func() error {
