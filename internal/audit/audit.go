@@ -16,7 +16,10 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/planner"
+	"github.com/capiflags/capiflags/internal/record"
 	"github.com/capiflags/capiflags/internal/rollout"
 	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/providerflags"
@@ -40,11 +43,12 @@ type Options struct {
 	providerflags.Options
 }
 
-// namespace is what one namespace holds. Nothing in it bears on another.
-type namespace struct {
-	deployments []appsv1.Deployment
-	flagSets    []v1alpha1.ProviderFlagSet
-	tunings     []v1alpha1.ProviderTuning
+// Cluster is what was read of a cluster.
+type Cluster struct {
+	planner.Input
+
+	// Objects are the Deployments of the input, at the same indexes.
+	Objects []appsv1.Deployment
 }
 
 // Run audits the cluster that config leads to.
@@ -53,28 +57,37 @@ func Run(ctx context.Context, config *rest.Config, registry *providerflags.Regis
 	if err != nil {
 		return nil, err
 	}
-	namespaces, err := r.namespaces(ctx, opts.Namespace)
+	cluster, err := r.gather(ctx, registry, opts)
 	if err != nil {
 		return nil, err
 	}
-	upgrades, err := opts.upgrades(registry, namespaces)
-	if err != nil {
-		return nil, err
-	}
-	report := &Report{Providers: []Provider{}}
-	for _, name := range slices.Sorted(maps.Keys(namespaces)) {
-		for _, m := range namespaces[name].managers(registry) {
-			if m.ownerVersion, err = r.ownerVersion(ctx, m); err != nil {
-				return nil, err
-			}
-			provider := m.judge(opts.Options, upgrades)
-			if provider.Rollout, err = r.rollout(ctx, m); err != nil {
-				return nil, err
-			}
-			report.Providers = append(report.Providers, provider)
+	now, upgrade := planner.Plan(cluster.Input), cluster.Input
+	if opts.To != nil {
+		if upgrade.To, err = opts.To(registry.With(cluster.FlagSets...)); err != nil {
+			return nil, err
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(upgrades)) {
+	upgraded := now
+	if len(upgrade.To) > 0 {
+		upgraded = planner.Plan(upgrade)
+	}
+
+	report := &Report{Providers: []Provider{}}
+	for i := range cluster.Objects {
+		target := now.Manager(i)
+		if target == nil {
+			continue
+		}
+		provider := cluster.describe(&now, target)
+		if _, ok := upgrade.To[provider.Provider]; ok {
+			provider.Upgrade = new(verdict(&upgraded, upgraded.Manager(i)))
+		}
+		if provider.Rollout, err = r.rollout(ctx, &cluster.Objects[i], target.Container); err != nil {
+			return nil, err
+		}
+		report.Providers = append(report.Providers, provider)
+	}
+	for _, name := range slices.Sorted(maps.Keys(upgrade.To)) {
 		if !slices.ContainsFunc(report.Providers, func(p Provider) bool { return p.Provider == name }) {
 			return nil, fmt.Errorf("--to: no Deployment runs %s; check the context and the namespace", name)
 		}
@@ -83,86 +96,66 @@ func Run(ctx context.Context, config *rest.Config, registry *providerflags.Regis
 	return report, nil
 }
 
-func (o Options) upgrades(registry *providerflags.Registry, namespaces map[string]*namespace) (map[string]string, error) {
-	if o.To == nil {
-		return map[string]string{}, nil
+// Gather reads what the planner needs from the cluster that config leads to.
+func Gather(ctx context.Context, config *rest.Config, registry *providerflags.Registry, opts Options) (*Cluster, error) {
+	r, err := newReader(config)
+	if err != nil {
+		return nil, err
 	}
-	var sets []v1alpha1.ProviderFlagSet
-	for _, n := range namespaces {
-		sets = append(sets, n.flagSets...)
-	}
-	return o.To(registry.With(sets...))
+	return r.gather(ctx, registry, opts)
 }
 
-func (r *reader) namespaces(ctx context.Context, only string) (map[string]*namespace, error) {
+func (r *reader) gather(ctx context.Context, registry *providerflags.Registry, opts Options) (c *Cluster, err error) {
+	c = &Cluster{Input: planner.Input{Registry: registry, Policy: planner.Policy{Options: opts.Options, Purpose: planner.Cluster}}}
 	// No label selector: some providers' own manifests have no provider label.
-	all, err := list[appsv1.Deployment](ctx, r, deployments, only, "")
-	if apierrors.IsForbidden(err) && only == "" {
+	c.Objects, err = list[appsv1.Deployment](ctx, r, deployments, opts.Namespace, "")
+	if apierrors.IsForbidden(err) && opts.Namespace == "" {
 		return nil, fmt.Errorf("%w; audit one namespace with --namespace", err)
 	} else if err != nil {
 		return nil, err
 	}
-	sets, err := list[v1alpha1.ProviderFlagSet](ctx, r, flagSets, only, "")
+	c.FlagSets, err = list[v1alpha1.ProviderFlagSet](ctx, r, flagSets, opts.Namespace, "")
 	if err := r.tolerate(err, flagSets, "forks and new releases are judged by the catalog alone"); err != nil {
 		return nil, err
 	}
-	tuned, err := list[v1alpha1.ProviderTuning](ctx, r, tunings, only, "")
+	c.Tunings, err = list[v1alpha1.ProviderTuning](ctx, r, tunings, opts.Namespace, "")
 	if err := r.tolerate(err, tunings, "tunings are not taken into account"); err != nil {
 		return nil, err
 	}
 
-	namespaces := map[string]*namespace{}
-	in := func(name string) *namespace {
-		if namespaces[name] == nil {
-			namespaces[name] = &namespace{}
+	slices.SortFunc(c.Objects, func(a, b appsv1.Deployment) int {
+		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+	})
+	for i := range c.Objects {
+		object := &c.Objects[i]
+		d := input.Stored(object.Namespace, workload.Of(object), object.Annotations[record.Annotation])
+		if d.FallbackVersion == "" && slices.ContainsFunc(d.Workload.Containers, lacksVersion) {
+			if d.FallbackVersion, err = r.ownerVersion(ctx, object); err != nil {
+				return nil, err
+			}
 		}
-		return namespaces[name]
+		c.Deployments = append(c.Deployments, d)
 	}
-	slices.SortFunc(all, func(a, b appsv1.Deployment) int { return cmp.Compare(a.Name, b.Name) })
-	for _, d := range all {
-		in(d.Namespace).deployments = append(in(d.Namespace).deployments, d)
-	}
-	for _, set := range sets {
-		in(set.Namespace).flagSets = append(in(set.Namespace).flagSets, set)
-	}
-	for _, tuning := range tuned {
-		in(tuning.Namespace).tunings = append(in(tuning.Namespace).tunings, tuning)
-	}
-	return namespaces, nil
+	return c, nil
 }
 
-func (n *namespace) managers(registry *providerflags.Registry) []manager {
-	registry = registry.With(n.flagSets...)
-	workloads := make([]providerflags.Workload, len(n.deployments))
-	for i := range n.deployments {
-		workloads[i] = workload.Of(&n.deployments[i])
-	}
-	var managers []manager
-	for _, assigned := range registry.Assign(workloads, n.tunings).Managers {
-		m := manager{Manager: assigned.Manager, registry: registry, deployment: &n.deployments[assigned.Index]}
-		if assigned.Tuning >= 0 {
-			m.tuning = &n.tunings[assigned.Tuning]
-		}
-		managers = append(managers, m)
-	}
-	return managers
+func lacksVersion(c providerflags.Container) bool {
+	_, tagged := providerflags.ImageVersion(c.Image)
+	return !tagged
 }
 
 // ownerVersion asks the operator's resource when the image's tag is no version.
 // In mid-upgrade the Deployment may be either release; the wanted one is taken.
-func (r *reader) ownerVersion(ctx context.Context, m manager) (string, error) {
-	if _, tagged := providerflags.ImageVersion(m.container().Image); tagged {
-		return "", nil
-	}
-	for _, owner := range m.deployment.OwnerReferences {
+func (r *reader) ownerVersion(ctx context.Context, d *appsv1.Deployment) (string, error) {
+	for _, owner := range d.OwnerReferences {
 		kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind)
 		if kind.Group != operator.Group && kind.Group != operator.TurtlesGroup || len(rest.IsValidPathSegmentName(owner.Name)) > 0 {
 			continue
 		}
 		resource := kind.GroupVersion().WithResource(strings.ToLower(kind.Kind) + "s")
-		object, err := decode[struct{ Spec struct{ Version string } }](ctx, r.request(resource, m.deployment.Namespace).Name(owner.Name))
+		object, err := decode[struct{ Spec struct{ Version string } }](ctx, r.request(resource, d.Namespace).Name(owner.Name))
 		if err := r.tolerate(err, resource, "the release of an image with no version tag may be unknown"); err != nil {
-			return "", fmt.Errorf("reading the owner of %s/%s: %w", m.deployment.Namespace, m.deployment.Name, err)
+			return "", fmt.Errorf("reading the owner of %s/%s: %w", d.Namespace, d.Name, err)
 		}
 		return object.Spec.Version, nil
 	}
@@ -170,8 +163,7 @@ func (r *reader) ownerVersion(ctx context.Context, m manager) (string, error) {
 }
 
 // rollout reads pods only while the rollout is open.
-func (r *reader) rollout(ctx context.Context, m manager) (v1alpha1.Rollout, error) {
-	d := m.deployment
+func (r *reader) rollout(ctx context.Context, d *appsv1.Deployment, container string) (v1alpha1.Rollout, error) {
 	if !rollout.Observed(d) {
 		return v1alpha1.Rollout{State: v1alpha1.RolloutProgressing}, nil
 	}
@@ -184,7 +176,7 @@ func (r *reader) rollout(ctx context.Context, m manager) (v1alpha1.Rollout, erro
 		return state, fmt.Errorf("the selector of %s/%s: %w", d.Namespace, d.Name, err)
 	}
 	selected, err := list[corev1.Pod](ctx, r, pods, d.Namespace, selector.String())
-	if failure := rollout.Failure(rollout.NewPods(selected, d, m.container().Name)); failure != nil {
+	if failure := rollout.Failure(rollout.NewPods(selected, d, container)); failure != nil {
 		state = *failure
 	}
 	return state, r.tolerate(err, pods, "a failing rollout shows only once its deadline has passed")

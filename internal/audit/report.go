@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -53,6 +54,28 @@ type Setting struct {
 	Default string        `json:"default"`
 	// Given says that the arguments set the flag.
 	Given bool `json:"given"`
+}
+
+// describe presents a manager's target, all but its rollout and upgrade.
+func (c *Cluster) describe(plan *planner.Result, target *planner.Target) Provider {
+	provider := Provider{
+		Namespace: target.Object.Namespace, Deployment: target.Object.Name, Container: target.Container,
+		Provider: target.Plan.Provider, Verdict: verdict(plan, target), Settings: []Setting{},
+	}
+	if target.Tuning >= 0 {
+		provider.Tuning = c.Tunings[target.Tuning].Name
+	}
+	running := target.Request
+	running.Manager.Workload = *c.Deployments[target.Object.Index].Stored
+	for _, s := range target.Registry.Effective(running) {
+		provider.Settings = append(provider.Settings, Setting{s.Flag, s.Role, s.Value, s.Default, s.Source != ""})
+	}
+	return provider
+}
+
+func verdict(plan *planner.Result, target *planner.Target) Verdict {
+	findings := append(providerflags.Findings{}, plan.About(target)...)
+	return Verdict{Version: target.Plan.Version, Release: target.Plan.Release, Confidence: target.Plan.Confidence, Findings: findings}
 }
 
 // Has reports whether there is a finding of that severity, now or after the

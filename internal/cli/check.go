@@ -7,13 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/internal/input"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/report"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
 type checkCommand struct {
-	input
+	inputFlags
 	output        *format
 	to            *[]string
 	strict        bool
@@ -46,15 +47,17 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	options := evaluate.Options{Options: c.options(), StockOperator: c.stockOperator}
-	if len(*c.to) > 0 {
-		if options.To, err = parseUpgrades(evaluate.Registries(providerflags.Builtin(), files)(""), *c.to); err != nil {
-			return err
-		}
+	policy := planner.Policy{Options: c.options()}
+	if c.stockOperator {
+		policy.StockOperator = providerflags.Error
 	}
-	result := evaluate.Run(providerflags.Builtin(), files, options)
-	for _, provider := range slices.Sorted(maps.Keys(options.To)) {
-		if !slices.ContainsFunc(result.Targets, func(t evaluate.Target) bool { return t.Plan.Provider == provider }) {
+	set := input.Gather(providerflags.Builtin(), files, policy)
+	if set.To, err = parseUpgrades(set.Registry.With(set.FlagSets...), *c.to); err != nil {
+		return err
+	}
+	result := set.Plan()
+	for _, provider := range slices.Sorted(maps.Keys(set.To)) {
+		if !slices.ContainsFunc(result.Targets, func(t input.Target) bool { return t.Plan.Provider == provider }) {
 			return fmt.Errorf("--to: the input has nothing for %s; pass its Deployment, tuning or operator resource", provider)
 		}
 	}
@@ -67,7 +70,7 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	return nil
 }
 
-func (c *checkCommand) write(cmd *cobra.Command, result *evaluate.Result) error {
+func (c *checkCommand) write(cmd *cobra.Command, result *input.Result) error {
 	switch out := cmd.OutOrStdout(); c.output.name {
 	case formatJSON:
 		return report.JSON(out, result)

@@ -13,7 +13,7 @@ import (
 )
 
 func newExpand() *cobra.Command {
-	var in input
+	var in inputFlags
 	var write, ordered bool
 	cmd := &cobra.Command{
 		Use:   "expand PATH...",

@@ -3,13 +3,14 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/internal/input"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/report"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
 func newExplain() *cobra.Command {
-	var in input
+	var in inputFlags
 	cmd := &cobra.Command{
 		Use:     "explain PATH...",
 		Short:   "Show each tuned flag with its value, its default and its source",
@@ -23,7 +24,7 @@ func newExplain() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result := evaluate.Run(providerflags.Builtin(), files, evaluate.Options{Options: in.options()})
+		result := input.Gather(providerflags.Builtin(), files, planner.Policy{Options: in.options()}).Plan()
 		write := report.Explain
 		if output.name == formatJSON {
 			write = report.ExplainJSON

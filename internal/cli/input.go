@@ -11,25 +11,25 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/yamlprocessor"
 
-	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/report"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
-// input holds the flags of the commands that read manifests.
-type input struct {
+// inputFlags holds the flags of the commands that read manifests.
+type inputFlags struct {
 	substitute     bool
 	allowProtected bool
 }
 
-func (in *input) addFlags(cmd *cobra.Command) {
+func (in *inputFlags) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&in.substitute, "substitute", false, "fill in ${VAR} from the environment, as clusterctl does")
 	cmd.Flags().BoolVar(&in.allowProtected, "allow-protected-flags", false,
 		"let tunings set and remove flags for credentials, endpoints, commands, authentication and scope")
 }
 
-func (in *input) options() providerflags.Options {
+func (in *inputFlags) options() providerflags.Options {
 	return providerflags.Options{AllowProtected: in.allowProtected, Placeholders: !in.substitute}
 }
 
@@ -40,8 +40,8 @@ func needsPaths(_ *cobra.Command, paths []string) error {
 	return nil
 }
 
-func (in *input) load(cmd *cobra.Command, paths []string) ([]*yamledit.File, error) {
-	reader := yamledit.Reader{Wanted: evaluate.Wanted}
+func (in *inputFlags) load(cmd *cobra.Command, paths []string) ([]*yamledit.File, error) {
+	reader := yamledit.Reader{Wanted: input.Wanted}
 	if in.substitute {
 		reader.Filter = substitute
 	}
@@ -72,7 +72,7 @@ func substitute(name string, text []byte) ([]byte, error) {
 }
 
 // conclude writes the findings to standard error, and ends the command if one is an error.
-func conclude(cmd *cobra.Command, result *evaluate.Result) error {
+func conclude(cmd *cobra.Command, result *input.Result) error {
 	if err := report.Text(cmd.ErrOrStderr(), result, paletteFor(cmd.ErrOrStderr())); err != nil {
 		return err
 	}

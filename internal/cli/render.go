@@ -3,13 +3,13 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
 func newRender() *cobra.Command {
-	var in input
+	var in inputFlags
 	cmd := &cobra.Command{
 		Use:   "render PATH...",
 		Short: "Apply tunings and operator resources to the Deployments of the input",
@@ -29,7 +29,7 @@ A path is a file, a folder, or - for standard input, in YAML or JSON.`,
 }
 
 func newKRM() *cobra.Command {
-	var in input
+	var in inputFlags
 	cmd := &cobra.Command{
 		Use:   "krm",
 		Short: "Render as a kustomize function",
@@ -42,12 +42,12 @@ list. Tunings and flag sets may be among the items, or be the functionConfig.`,
 	return cmd
 }
 
-func render(cmd *cobra.Command, in *input, paths []string) error {
+func render(cmd *cobra.Command, in *inputFlags, paths []string) error {
 	files, err := in.load(cmd, paths)
 	if err != nil {
 		return err
 	}
-	result := evaluate.Run(providerflags.Builtin(), files, evaluate.Options{Options: in.options(), Render: true})
+	result := input.Render(providerflags.Builtin(), files, in.options())
 	if err := conclude(cmd, result); err != nil {
 		return err
 	}

@@ -105,5 +105,5 @@ func (c *statusCommand) write(cmd *cobra.Command, result *audit.Report) error {
 	if c.output.name != formatText {
 		return writeData(stdout, c.output, result)
 	}
-	return printf(stdout, "%s", result.Text(paletteFor(stdout)))
+	return printf(stdout, "%s", report.Status(result, paletteFor(stdout)))
 }

@@ -11,6 +11,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
@@ -27,20 +28,12 @@ type layout struct {
 }
 
 // managerLayouts returns, by provider, the layouts that the input shows.
-func managerLayouts(registries func(string) *providerflags.Registry, files []*yamledit.File) map[string]layout {
+func managerLayouts(plan planner.Result) map[string]layout {
 	layouts := map[string]layout{}
-	for _, file := range files {
-		for _, object := range file.Objects {
-			if object.Kind != "Deployment" {
-				continue
-			}
-			w, _ := workload.Read(object.Node)
-			registry := registries(yamledit.Text(object.Node, "metadata", "namespace"))
-			for _, m := range registry.Assign([]providerflags.Workload{w}, nil).Managers {
-				if _, seen := layouts[m.Provider]; !seen || !m.Guessed {
-					layouts[m.Provider] = layout{w.Name, m.Container, len(w.Containers[m.Container].Args) > 0}
-				}
-			}
+	for _, target := range plan.Targets {
+		m := target.Request.Manager
+		if _, seen := layouts[m.Provider]; !seen || !m.Guessed {
+			layouts[m.Provider] = layout{m.Workload.Name, m.Container, len(m.Workload.Containers[m.Container].Args) > 0}
 		}
 	}
 	return layouts

@@ -6,15 +6,15 @@ import (
 	"io"
 	"strings"
 
-	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
 // Explain writes, for each target, every tuned flag with its value, default and source.
-func Explain(w io.Writer, result *evaluate.Result) error {
+func Explain(w io.Writer, result *input.Result) error {
 	var parts []string
 	for _, target := range result.Targets {
-		title := target.Object.String()
+		title := target.Place.Object.String()
 		if target.Container != "" {
 			title += ", container " + target.Container
 		}
@@ -56,7 +56,7 @@ func release(plan providerflags.Plan) string {
 }
 
 type explanation struct {
-	evaluate.Place
+	input.Place
 
 	Container  string                   `json:"container,omitempty"`
 	Provider   string                   `json:"provider"`
@@ -67,7 +67,7 @@ type explanation struct {
 }
 
 // ExplainJSON writes what [Explain] does, as JSON.
-func ExplainJSON(w io.Writer, result *evaluate.Result) error {
+func ExplainJSON(w io.Writer, result *input.Result) error {
 	targets := []explanation{}
 	for _, t := range result.Targets {
 		targets = append(targets, explanation{

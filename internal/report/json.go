@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -21,8 +21,8 @@ func WriteJSON[T any](w io.Writer, value T) error {
 }
 
 type checkReport struct {
-	Findings []evaluate.Finding `json:"findings"`
-	Summary  summary            `json:"summary"`
+	Findings []input.Finding `json:"findings"`
+	Summary  summary         `json:"summary"`
 }
 
 type summary struct {
@@ -33,9 +33,9 @@ type summary struct {
 }
 
 // JSON writes the findings and their counts.
-func JSON(w io.Writer, result *evaluate.Result) error {
+func JSON(w io.Writer, result *input.Result) error {
 	return WriteJSON(w, checkReport{
-		Findings: append([]evaluate.Finding{}, result.Findings...),
+		Findings: append([]input.Finding{}, result.Findings...),
 		Summary: summary{
 			len(result.Examined), result.Count(providerflags.Error), result.Count(providerflags.Warning), result.Count(providerflags.Note),
 		},

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -40,14 +40,14 @@ type (
 
 // JUnit writes a suite for each file and a case for each object. A case fails
 // on an error or, when strict, on a warning.
-func JUnit(w io.Writer, result *evaluate.Result, strict bool) error {
+func JUnit(w io.Writer, result *input.Result, strict bool) error {
 	type object struct {
 		file string
-		ref  evaluate.Ref
+		ref  input.Ref
 	}
 	report := junitSuites{junitCounts: junitCounts{Name: "capiflags"}}
 	suites, cases := map[string]*junitSuite{}, map[object]*junitCase{}
-	caseAt := func(place evaluate.Place) *junitCase {
+	caseAt := func(place input.Place) *junitCase {
 		key := object{place.File, place.Object}
 		if suites[key.file] == nil {
 			suites[key.file] = &junitSuite{junitCounts: junitCounts{Name: Safe(key.file)}}

@@ -19,14 +19,15 @@ import (
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 	"github.com/xeipuuv/gojsonschema"
 
-	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/internal/input"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/report"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
 // hostile returns the result for input whose names hold markup and terminal codes.
-func hostile(t *testing.T) *evaluate.Result {
+func hostile(t *testing.T) *input.Result {
 	t.Helper()
 	file, err := new(yamledit.Reader).Parse("my dir/a<&>\x1b[2J.yaml", []byte(`
 apiVersion: capiflags.io/v1alpha1
@@ -42,7 +43,7 @@ spec: {provider: cluster-api, version: v1.14.0, maxConcurrentReconciles: 20}
 	if err != nil {
 		t.Fatal(err)
 	}
-	return evaluate.Run(providerflags.Builtin(), []*yamledit.File{file}, evaluate.Options{})
+	return input.Gather(providerflags.Builtin(), []*yamledit.File{file}, planner.Policy{}).Plan()
 }
 
 func TestTextStaysTextOnATerminal(t *testing.T) {
@@ -82,7 +83,7 @@ func sarifSchema(t *testing.T) gojsonschema.JSONLoader {
 }
 
 func TestSARIFValidatesAgainstItsSchema(t *testing.T) {
-	for _, result := range []*evaluate.Result{hostile(t), {}} {
+	for _, result := range []*input.Result{hostile(t), {}} {
 		var out bytes.Buffer
 		if err := report.SARIF(&out, result); err != nil {
 			t.Fatal(err)

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/version"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -62,7 +62,7 @@ type (
 var sarifEscapes = strings.NewReplacer("](", `\](`, "{", "{{", "}", "}}")
 
 // SARIF writes the findings for code scanning.
-func SARIF(w io.Writer, result *evaluate.Result) error {
+func SARIF(w io.Writer, result *input.Result) error {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	run.Tool.Driver.Name, run.Tool.Driver.Version = "capiflags", version.String()
 	meanings := providerflags.Codes()

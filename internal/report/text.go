@@ -10,7 +10,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -47,13 +47,13 @@ func (p Palette) Severity(s providerflags.Severity) string {
 	}[s], string(s))
 }
 
-func (p Palette) line(f evaluate.Finding) string {
+func (p Palette) line(f input.Finding) string {
 	return fmt.Sprintf("%s: %s: %s %s", p.paint("1", Safe(f.Position.String())), p.Severity(f.Severity),
 		Safe(f.String()), p.paint("2", "["+string(f.Code)+"]"))
 }
 
 // Text writes one line for each finding, in the form that editors can follow.
-func Text(w io.Writer, result *evaluate.Result, palette Palette) error {
+func Text(w io.Writer, result *input.Result, palette Palette) error {
 	var out strings.Builder
 	for _, f := range result.Findings {
 		out.WriteString(palette.line(f) + "\n")
@@ -62,7 +62,7 @@ func Text(w io.Writer, result *evaluate.Result, palette Palette) error {
 }
 
 // Summary counts what was examined and what was found.
-func Summary(result *evaluate.Result) string {
+func Summary(result *input.Result) string {
 	if len(result.Examined) == 0 && len(result.Findings) == 0 {
 		return "Nothing to check: the input has no provider Deployment, tuning, flag set or operator resource."
 	}

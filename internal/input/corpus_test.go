@@ -1,4 +1,4 @@
-package evaluate_test
+package input_test
 
 import (
 	"bytes"
@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/capiflags/capiflags/internal/evaluate"
+	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/learn/help"
 	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
@@ -45,16 +45,16 @@ func read(t *testing.T, path string) string {
 	return string(text)
 }
 
-func render(t *testing.T, text, provider, settings string) (string, *evaluate.Result) {
+func render(t *testing.T, text, provider, settings string) (string, *input.Result) {
 	t.Helper()
 	if settings != "" {
 		text += fmt.Sprintf("---\n{apiVersion: capiflags.io/v1alpha1, kind: ProviderTuning, spec: {provider: %s, %s}}\n", provider, settings)
 	}
-	file, err := (&yamledit.Reader{Wanted: evaluate.Wanted}).Parse("in.yaml", []byte(text))
+	file, err := (&yamledit.Reader{Wanted: input.Wanted}).Parse("in.yaml", []byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
-	result := evaluate.Run(providerflags.Builtin(), []*yamledit.File{file}, evaluate.Options{Render: true, Options: providerflags.Options{Placeholders: true}})
+	result := input.Render(providerflags.Builtin(), []*yamledit.File{file}, providerflags.Options{Placeholders: true})
 	var out bytes.Buffer
 	if err := yamledit.Write(&out, file); err != nil {
 		t.Fatal(err)
@@ -114,7 +114,7 @@ func TestRealDeploymentsAreRecognisedAndTunedOrRefusedWithAReason(t *testing.T) 
 		manager := result.Targets[0]
 		for _, setting := range []string{"maxConcurrentReconciles: 120", "syncPeriod: 7m", "verbosity: 7", "kubeAPI: {qps: 333}", "kubeAPI: {burst: 444}"} {
 			tuned, result := render(t, text, provider, setting)
-			refused := slices.ContainsFunc(result.Findings, func(f evaluate.Finding) bool { return f.Code == providerflags.CodeNoEquivalent })
+			refused := slices.ContainsFunc(result.Findings, func(f input.Finding) bool { return f.Code == providerflags.CodeNoEquivalent })
 			if refused == (tuned != text) || !refused && result.Count(providerflags.Error) > 0 {
 				t.Errorf("%s: %v", setting, result.Findings)
 			}
@@ -126,7 +126,7 @@ func TestRealDeploymentsAreRecognisedAndTunedOrRefusedWithAReason(t *testing.T) 
 }
 
 // others describes every container but the manager.
-func others(t *testing.T, text string, manager evaluate.Target) string {
+func others(t *testing.T, text string, manager input.Target) string {
 	t.Helper()
 	file, err := new(yamledit.Reader).Parse("in.yaml", []byte(text))
 	if err != nil {
@@ -136,7 +136,7 @@ func others(t *testing.T, text string, manager evaluate.Target) string {
 	for _, object := range file.Objects {
 		w, _ := workload.Read(object.Node)
 		containers = append(containers, slices.DeleteFunc(w.Containers, func(c providerflags.Container) bool {
-			return w.Name == manager.Object.Name && c.Name == manager.Container
+			return w.Name == manager.Place.Object.Name && c.Name == manager.Container
 		})...)
 	}
 	return fmt.Sprint(containers)

@@ -1,4 +1,4 @@
-package audit
+package report
 
 import (
 	"cmp"
@@ -9,12 +9,12 @@ import (
 	"time"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/report"
+	"github.com/capiflags/capiflags/internal/audit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
-// Text returns a table of the providers, and below it what is wrong with each.
-func (r *Report) Text(palette report.Palette) string {
+// Status returns a table of the providers, and below it what is wrong with each.
+func Status(r *audit.Report, palette Palette) string {
 	if len(r.Providers) == 0 {
 		return "No Cluster API provider was found.\n"
 	}
@@ -23,17 +23,17 @@ func (r *Report) Text(palette report.Palette) string {
 	for _, p := range r.Providers {
 		rows = append(rows, []string{
 			p.Namespace, p.Deployment, p.Provider, cmp.Or(p.Version, "?"), string(p.Confidence),
-			p.summary(v1alpha1.RoleReconciler), p.summary(v1alpha1.RoleSyncPeriod), string(p.Rollout.State),
+			valuesOf(&p, v1alpha1.RoleReconciler), valuesOf(&p, v1alpha1.RoleSyncPeriod), string(p.Rollout.State),
 		})
-		if lines := p.details(palette); len(lines) > 0 {
-			fmt.Fprintf(&details, "\n%s:\n  %s\n", report.Safe(p.Namespace+"/"+p.Deployment), strings.Join(lines, "\n  "))
+		if lines := troubles(&p, palette); len(lines) > 0 {
+			fmt.Fprintf(&details, "\n%s:\n  %s\n", Safe(p.Namespace+"/"+p.Deployment), strings.Join(lines, "\n  "))
 		}
 	}
-	return report.Table("", rows) + details.String()
+	return Table("", rows) + details.String()
 }
 
-// summary lists the different values of a role's flags, the commonest first.
-func (p *Provider) summary(role v1alpha1.Role) string {
+// valuesOf lists the different values of a role's flags, the commonest first.
+func valuesOf(p *audit.Provider, role v1alpha1.Role) string {
 	if p.Confidence == providerflags.Unknown {
 		return "?"
 	}
@@ -68,13 +68,13 @@ func brief(value string) string {
 	return text
 }
 
-func (p *Provider) details(palette report.Palette) []string {
+func troubles(p *audit.Provider, palette Palette) []string {
 	var lines []string
 	say := func(severity providerflags.Severity, text string) {
-		lines = append(lines, palette.Severity(severity)+": "+report.Safe(text))
+		lines = append(lines, palette.Severity(severity)+": "+Safe(text))
 	}
 	if p.Rollout.State == v1alpha1.RolloutFailed {
-		say(providerflags.Error, "the rollout is stuck: "+describe(p.Rollout))
+		say(providerflags.Error, "the rollout is stuck: "+describeRollout(p.Rollout))
 	} else if p.Rollout.Message != "" {
 		say(providerflags.Note, p.Rollout.Message)
 	}
@@ -92,7 +92,7 @@ func (p *Provider) details(palette report.Palette) []string {
 	return lines
 }
 
-func describe(r v1alpha1.Rollout) string {
+func describeRollout(r v1alpha1.Rollout) string {
 	parts := []string{r.Reason}
 	if r.Container != "" {
 		parts = []string{"container " + r.Container, r.Reason}

@@ -1,4 +1,4 @@
-package evaluate
+package input
 
 import (
 	"cmp"
@@ -7,9 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"gopkg.in/yaml.v3"
-
-	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -48,9 +46,7 @@ func (f Finding) String() string { return f.Finding.String() }
 // Target is a manager, or a resource that was judged alone, and its plan.
 type Target struct {
 	Place
-	// Container is empty for a resource that was judged alone.
-	Container string
-	Plan      providerflags.Plan
+	*planner.Target
 }
 
 // Result is what there is to say about the input.
@@ -73,37 +69,28 @@ func (r *Result) Count(severity providerflags.Severity) int {
 	return count
 }
 
-func (s *source) place(node *yaml.Node) Place { return Place{s.Position(node), s.ref()} }
-
-func (e *evaluation) examined(s *source) { e.Examined = append(e.Examined, s.place(s.Node)) }
-
-func (e *evaluation) add(s *source, findings ...providerflags.Finding) {
-	for _, f := range findings {
-		f.Field = s.field(f.Field)
-		e.addAt(s, f, yamledit.Locate(s.Node, f.Field))
+// Place puts a plan's findings and targets at their places in the files.
+func (s *Set) Place(plan planner.Result) *Result {
+	result := &Result{Findings: slices.Clone(s.problems), Examined: slices.Clone(s.examined)}
+	for i, source := range s.sources[providerflags.SubjectDeployment] {
+		// What is wrong with another program's Deployment is not our business.
+		if _, planned := plan.Workloads[i]; planned {
+			result.Examined = append(result.Examined, source.place(source.Node))
+			result.Findings = append(result.Findings, source.problems...)
+		}
 	}
+	for _, f := range plan.Findings {
+		result.Findings = append(result.Findings, s.sourceOf(f.Object).locate(f.Finding))
+	}
+	for i := range plan.Targets {
+		source := s.sourceOf(plan.Targets[i].Object)
+		result.Targets = append(result.Targets, Target{source.place(source.Node), &plan.Targets[i]})
+	}
+	result.sort(s.files)
+	return result
 }
 
-func (e *evaluation) addAt(s *source, f providerflags.Finding, node *yaml.Node) {
-	if e.StockOperator && (f.Code == providerflags.CodeTranslated || f.Code == providerflags.CodeDroppedFlag) {
-		f.Severity = providerflags.Error
-		f.Message += "; with a stock operator the provider would crash, so run `capiflags expand`"
-	}
-	warnOnly := yamledit.Text(s.Node, "metadata", "annotations", v1alpha1.ValidationAnnotation) == v1alpha1.ValidationWarn
-	if warnOnly && f.Severity == providerflags.Error && relaxable(f) {
-		f.Severity = providerflags.Warning
-	}
-	e.Findings = append(e.Findings, Finding{f, s.place(node)})
-}
-
-// relaxable reports whether a finding is one of those that admission would let pass.
-func relaxable(f providerflags.Finding) bool {
-	return !f.Privileged() && f.Subject != providerflags.SubjectDeployment && !slices.Contains([]providerflags.Code{
-		providerflags.CodeInvalidField, providerflags.CodeNoDeployment, providerflags.CodeAmbiguousTarget, providerflags.CodeConflict,
-	}, f.Code)
-}
-
-// sort puts the result in the order of the files, and says each thing once.
+// sort puts the result in the order of the files.
 func (r *Result) sort(files []*yamledit.File) {
 	order := map[string]int{}
 	for i, f := range files {
@@ -115,16 +102,4 @@ func (r *Result) sort(files []*yamledit.File) {
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return compare(a.Place, b.Place) })
 	slices.SortStableFunc(r.Targets, func(a, b Target) int { return compare(a.Place, b.Place) })
 	slices.SortStableFunc(r.Examined, compare)
-
-	type key struct {
-		Place
-		text string
-	}
-	seen := map[key]bool{}
-	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) bool {
-		k := key{f.Place, f.String()}
-		repeated := seen[k]
-		seen[k] = true
-		return repeated
-	})
 }

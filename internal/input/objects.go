@@ -1,0 +1,168 @@
+// Package input finds the objects that concern providers in files, hands them
+// to the planner, and puts its findings at their places in those files.
+package input
+
+import (
+	"fmt"
+
+	"gopkg.in/yaml.v3"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/planner"
+	"github.com/capiflags/capiflags/internal/record"
+	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/workload"
+	"github.com/capiflags/capiflags/internal/yamledit"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// Set is the planner's input for one cluster, with the source of each object.
+type Set struct {
+	planner.Input
+
+	files []*yamledit.File
+	// sources has, for each list of the input, its objects' sources at the same indexes.
+	sources map[providerflags.Subject][]*source
+	// problems and examined leave out the Deployments, since only the planner
+	// knows which of those belong to a provider.
+	problems []Finding
+	examined []Place
+}
+
+// Gather reads the objects of some files.
+func Gather(registry *providerflags.Registry, files []*yamledit.File, policy planner.Policy) *Set {
+	s := &Set{Input: planner.Input{Registry: registry, Policy: policy}, files: files, sources: map[providerflags.Subject][]*source{}}
+	for _, file := range files {
+		for _, object := range file.Objects {
+			s.read(object)
+		}
+	}
+	return s
+}
+
+// Plan judges the set.
+func (s *Set) Plan() *Result { return s.Place(planner.Plan(s.Input)) }
+
+// Object returns the object at an index of one of the input's lists.
+func (s *Set) Object(subject providerflags.Subject, index int) *yamledit.Object {
+	return s.sources[subject][index].Object
+}
+
+func (s *Set) sourceOf(ref planner.Ref) *source { return s.sources[ref.Subject][ref.Index] }
+
+// source is where an object of the input stands.
+type source struct {
+	*yamledit.Object
+
+	ref Ref
+	// field, if set, turns a finding's path into the path within the object.
+	field func(string) string
+	// problems are what is wrong with the way that it is written.
+	problems []Finding
+}
+
+func (s *source) place(node *yaml.Node) Place { return Place{s.Position(node), s.ref} }
+
+func (s *source) locate(f providerflags.Finding) Finding {
+	if s.field != nil {
+		f.Field = s.field(f.Field)
+	}
+	return Finding{f, s.place(yamledit.Locate(s.Node, f.Field))}
+}
+
+func (s *source) note(subject providerflags.Subject, problems []yamledit.Problem) {
+	for _, problem := range problems {
+		f := invalid(subject, problem.Field, problem.Message)
+		if problem.Fault == yamledit.Loose {
+			f.Severity = providerflags.Warning
+		}
+		s.problems = append(s.problems, Finding{f, s.place(problem.Node)})
+	}
+}
+
+func invalid(subject providerflags.Subject, field, message string) providerflags.Finding {
+	return providerflags.Finding{Severity: providerflags.Error, Code: providerflags.CodeInvalidField, Subject: subject, Field: field, Message: message}
+}
+
+func (s *Set) read(object *yamledit.Object) {
+	from := &source{Object: object, ref: Ref{object.Kind, yamledit.Text(object.Node, "metadata", "namespace"), yamledit.Text(object.Node, "metadata", "name")}}
+	switch apiVersion, kind := object.APIVersion, object.Kind; {
+	case isDeployment(apiVersion, kind):
+		s.readDeployment(from)
+	case isOurs(apiVersion, kind):
+		s.readOurs(from)
+	case operator.Handles(apiVersion, kind):
+		warnOnly := yamledit.Text(object.Node, "metadata", "annotations", v1alpha1.ValidationAnnotation) == v1alpha1.ValidationWarn
+		s.addResource(from, planner.Resource{Resource: operator.Read(kind, object.Node), WarnOnly: warnOnly})
+	case kind == "List": // It has no items.
+	case misspelt(apiVersion, kind) != "":
+		s.problems = append(s.problems, from.locate(invalid(providerflags.SubjectResource, "kind", fmt.Sprintf(
+			"no API serves the kind %.100q in %.100q; did you mean %s?", kind, apiVersion, misspelt(apiVersion, kind)))))
+	case apiVersion == "" && s.Policy.Purpose != planner.Render:
+		for _, provider := range operator.ReadValues(object.Node) {
+			from := &source{Object: object, ref: Ref{Name: provider.Field}, field: provider.ValuesField}
+			s.addResource(from, planner.Resource{Resource: provider.Resource, InValues: true})
+		}
+	}
+}
+
+func (s *Set) addSource(subject providerflags.Subject, from *source) {
+	s.sources[subject] = append(s.sources[subject], from)
+}
+
+func (s *Set) readDeployment(from *source) {
+	w, problems := workload.Read(from.Node)
+	from.note(providerflags.SubjectDeployment, problems)
+	d := planner.Deployment{Namespace: from.ref.Namespace, Workload: w}
+	// A Deployment that was exported from a cluster is planned as the cluster would plan it.
+	if annotation := yamledit.Text(from.Node, "metadata", "annotations", record.Annotation); annotation != "" {
+		d = Stored(d.Namespace, w, annotation)
+	}
+	d.Manifest = from.Node
+	s.Deployments = append(s.Deployments, d)
+	s.addSource(providerflags.SubjectDeployment, from)
+}
+
+func (s *Set) addResource(from *source, r planner.Resource) {
+	r.Kind, r.Namespace, r.Name = from.ref.Kind, from.ref.Namespace, from.ref.Name
+	s.Resources, s.examined = append(s.Resources, r), append(s.examined, from.place(from.Node))
+	s.addSource(providerflags.SubjectResource, from)
+}
+
+func (s *Set) readOurs(from *source) {
+	subject := providerflags.SubjectTuning
+	switch from.Kind {
+	case v1alpha1.ProviderTuningKind:
+		t := v1alpha1.ProviderTuning{}
+		t.ObjectMeta, t.Spec = decode[v1alpha1.ProviderTuningSpec](s, from, subject)
+		s.Tunings = append(s.Tunings, t)
+	case v1alpha1.ProviderFlagSetKind:
+		subject = providerflags.SubjectFlagSet
+		set := v1alpha1.ProviderFlagSet{}
+		set.ObjectMeta, set.Spec = decode[v1alpha1.ProviderFlagSetSpec](s, from, subject)
+		s.FlagSets = append(s.FlagSets, set)
+	default:
+		s.problems = append(s.problems, from.locate(invalid(subject, "kind", fmt.Sprintf("capiflags has no kind %.100q; %s", from.Kind, text.Choice(from.Kind, ourKinds)))))
+	}
+	if want := v1alpha1.GroupVersion.String(); from.APIVersion != want {
+		s.problems = append(s.problems, from.locate(invalid(subject, "apiVersion", fmt.Sprintf("%.100q is not served; write %s", from.APIVersion, want))))
+	}
+	s.problems, s.examined = append(s.problems, from.problems...), append(s.examined, from.place(from.Node))
+}
+
+// decode reads an object of one of our kinds, and adds its source to the set.
+// The status is the controller's, and is not read.
+func decode[Spec v1alpha1.ProviderTuningSpec | v1alpha1.ProviderFlagSetSpec](s *Set, from *source, subject providerflags.Subject) (metav1.ObjectMeta, Spec) {
+	var object struct {
+		metav1.TypeMeta `json:",inline"`
+
+		Metadata metav1.ObjectMeta `json:"metadata"`
+		Spec     Spec              `json:"spec"`
+		Status   *yaml.Node        `json:"status"`
+	}
+	from.note(subject, yamledit.Decode(from.Node, &object))
+	s.addSource(subject, from)
+	return object.Metadata, object.Spec
+}

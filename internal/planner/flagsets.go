@@ -1,0 +1,54 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// Registries gives each namespace the catalog with the flag sets that count there.
+type Registries struct {
+	catalog *providerflags.Registry
+	all     []v1alpha1.ProviderFlagSet
+	sets    map[string][]v1alpha1.ProviderFlagSet
+	built   map[string]*providerflags.Registry
+	// shared serves the namespaces that have no flag set of their own.
+	shared *providerflags.Registry
+}
+
+// NewRegistries sorts flag sets by their namespace.
+func NewRegistries(catalog *providerflags.Registry, sets []v1alpha1.ProviderFlagSet) *Registries {
+	r := &Registries{catalog: catalog, all: sets, sets: map[string][]v1alpha1.ProviderFlagSet{}, built: map[string]*providerflags.Registry{}}
+	for _, set := range sets {
+		r.sets[set.Namespace] = append(r.sets[set.Namespace], set)
+	}
+	r.shared = catalog.With(r.sets[""]...)
+	return r
+}
+
+// In returns the registry for a namespace. With no namespace, every flag set counts.
+func (r *Registries) In(namespace string) *providerflags.Registry {
+	switch {
+	case r.built[namespace] != nil:
+	case namespace == "":
+		r.built[namespace] = r.catalog.With(r.all...)
+	case len(r.sets[namespace]) > 0:
+		r.built[namespace] = r.catalog.With(slices.Concat(r.sets[namespace], r.sets[""])...)
+	default:
+		return r.shared
+	}
+	return r.built[namespace]
+}
+
+func (p *planner) checkFlagSets() {
+	for i := range p.in.FlagSets {
+		set := &p.in.FlagSets[i]
+		registry := p.registries.shared
+		if set.Namespace != "" {
+			registry = p.registries.In(set.Namespace)
+		}
+		ref := Ref{providerflags.SubjectFlagSet, i, v1alpha1.ProviderFlagSetKind, set.Namespace, set.Name}
+		p.report(ref, providerflags.Plan{Provider: set.Spec.Provider, Version: set.Spec.Version}, append(registry.CheckFlagSet(set.Spec), registry.CheckRivals(set)...)...)
+	}
+}

@@ -1,0 +1,91 @@
+package planner
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// pairResources does to a namespace's Deployments what the operator would.
+func (p *planner) pairResources(namespace string, deployments []*deployment) {
+	registry := p.registries.In(namespace)
+	resources := p.resources.candidates(namespace, deployments, registry.Providers, func(r *resource) bool {
+		return r.InValues || r.applied && (r.Namespace != "" || r.conflicts)
+	})
+	if len(resources) == 0 {
+		return
+	}
+	byProvider, byName := map[string][]*deployment{}, map[string][]*deployment{}
+	for _, d := range deployments {
+		byName[d.Workload.Name] = append(byName[d.Workload.Name], d)
+		byProvider[d.Workload.Label] = append(byProvider[d.Workload.Label], d)
+		if d.manager != nil && d.manager.Provider != d.Workload.Label {
+			byProvider[d.manager.Provider] = append(byProvider[d.manager.Provider], d)
+		}
+	}
+	for _, r := range resources {
+		own := slices.Clone(byProvider[r.Provider])
+		if len(own) == 0 {
+			continue
+		}
+		if own[0].Manifest == nil {
+			if i := slices.IndexFunc(own, func(d *deployment) bool { return d.manager != nil }); i >= 0 {
+				r.installed = own[i]
+			}
+			continue
+		}
+		// Raw manifests do not label everything that ships with the provider.
+		for _, name := range slices.AppendSeq(registry.Names(r.Provider).Others, maps.Keys(r.Spec.AdditionalDeployments)) {
+			for _, d := range byName[name] {
+				if d.manager == nil && !slices.Contains(own, d) {
+					own = append(own, d)
+				}
+			}
+		}
+		p.applyResource(registry, r, own)
+	}
+}
+
+func (p *planner) applyResource(registry *providerflags.Registry, r *resource, deployments []*deployment) {
+	r.applied = true
+	var manifests []operator.Deployment
+	for _, d := range deployments {
+		if r.conflicts = d.resource != nil; r.conflicts {
+			p.reportOn(r, finding(providerflags.Error, providerflags.CodeConflict, "metadata.name", fmt.Sprintf(
+				"the %s already governs the %s; keep one of them", d.resource.ref, d.ref)))
+			return
+		}
+		manifest := operator.Deployment{Workload: d.workload, Manager: -1, Node: d.Manifest, Several: len(deployments) > 1}
+		if d.manager != nil {
+			manifest.Manager = d.manager.Container
+		}
+		outcome := r.Apply(registry, manifest)
+		d.resource, d.workload, d.origins = r, outcome.Workload, outcome.Origins
+		p.reportOn(r, outcome.Findings...)
+		if d.manager != nil {
+			p.compareVersions(r, d)
+		}
+		manifests = append(manifests, manifest)
+	}
+	p.reportOn(r, r.CheckAgainst(manifests)...)
+}
+
+func (p *planner) reportOn(r *resource, findings ...providerflags.Finding) {
+	p.report(r.ref, providerflags.Plan{Provider: r.Provider, Version: r.PinnedVersion()}, findings...)
+}
+
+// compareVersions warns when the components in the input are not those of the pinned release.
+func (p *planner) compareVersions(r *resource, d *deployment) {
+	image := d.workload.Containers[d.manager.Container].Image
+	running, isVersion := providerflags.ImageVersion(image)
+	pinned, isPinned := providerflags.ImageVersion("image:" + r.PinnedVersion())
+	overridden := image != d.Workload.Containers[d.manager.Container].Image
+	if isVersion && isPinned && !overridden && !strings.HasPrefix(running+"-", pinned+"-") {
+		p.reportOn(r, finding(providerflags.Warning, providerflags.CodeOverridden, "spec.version", fmt.Sprintf(
+			"the Deployment runs %.100q, which is judged instead; to judge %.100q, pass its components or use check --to", running, pinned)))
+	}
+}

@@ -1,0 +1,110 @@
+package planner
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// report gives findings on an object their final severity, and lists each once.
+// plan says what was being judged.
+func (p *planner) report(object Ref, plan providerflags.Plan, findings ...providerflags.Finding) {
+	for _, f := range findings {
+		f.Subject = cmp.Or(f.Subject, object.Subject)
+		if f.Severity == providerflags.Error && p.warnOnly(object) && !f.Privileged() && !refusedBySchema(f) {
+			f.Severity = providerflags.Warning
+		}
+		if key := (Finding{Finding: f, Object: object}); !p.said[key] {
+			p.said[key] = true
+			p.result.Findings = append(p.result.Findings, Finding{f, object, plan.Provider, plan.Version})
+		}
+	}
+}
+
+// warnOnly reports whether an object's errors are to be warnings. That never
+// lifts a privilege rule, nor what the API server refuses by its schema.
+func (p *planner) warnOnly(object Ref) bool {
+	var annotations map[string]string
+	switch object.Subject {
+	case providerflags.SubjectResource:
+		return p.in.Policy.WarnOnly || p.in.Resources[object.Index].WarnOnly
+	case providerflags.SubjectTuning:
+		annotations = p.in.Tunings[object.Index].Annotations
+	case providerflags.SubjectFlagSet:
+		annotations = p.in.FlagSets[object.Index].Annotations
+	}
+	return p.in.Policy.WarnOnly || annotations[v1alpha1.ValidationAnnotation] == v1alpha1.ValidationWarn
+}
+
+// refusedBySchema reports whether the API server refuses the field before any webhook is asked.
+func refusedBySchema(f providerflags.Finding) bool {
+	return f.Code == providerflags.CodeInvalidField && f.Field != "spec.version"
+}
+
+// NeedsTranslation reports whether a finding is about a flag that the release
+// lacks, and that only capiflags keeps from crashing it.
+func NeedsTranslation(f providerflags.Finding) bool {
+	return f.Code == providerflags.CodeTranslated || f.Code == providerflags.CodeDroppedFlag
+}
+
+// untranslatedSeverity says how bad it is that a Deployment needs translation.
+// It is empty when the webhook is there to translate.
+func (p *planner) untranslatedSeverity(d *deployment, plan providerflags.Plan) providerflags.Severity {
+	if d.Stored != nil && !d.seenByWebhook() {
+		return crashSeverity(plan)
+	}
+	return p.in.Policy.StockOperator
+}
+
+// seenByWebhook reports whether anything shows that the webhook renders a stored Deployment.
+func (d *deployment) seenByWebhook() bool {
+	return d.Workload.Label != "" && (d.Recorded || d.tuning != nil)
+}
+
+// crashSeverity is an error only when the release's flags are certain.
+func crashSeverity(plan providerflags.Plan) providerflags.Severity {
+	if plan.Confidence == providerflags.Verified {
+		return providerflags.Error
+	}
+	return providerflags.Warning
+}
+
+// withoutTranslation returns a target's findings as they are when its
+// arguments reach the provider untranslated. An empty severity changes nothing.
+func (p *planner) withoutTranslation(severity providerflags.Severity, target *Target) providerflags.Findings {
+	findings := slices.Clone(target.Plan.Findings)
+	if severity == "" || severity == providerflags.Note {
+		return findings
+	}
+	_, upgrading := p.in.To[target.Plan.Provider]
+	for i, f := range findings {
+		if NeedsTranslation(f) && !(upgrading && isShipped(target, f)) {
+			findings[i].Severity = severity
+			findings[i].Message += "; a stock operator would crash it, so run `capiflags expand` or install capiflags"
+		}
+	}
+	return findings
+}
+
+// isShipped reports whether a finding is about an argument that came with the
+// current release's manifest, which an upgrade replaces.
+func isShipped(target *Target, f providerflags.Finding) bool {
+	release, _ := target.Registry.Resolve(target.Request)
+	if release == nil || f.Subject != providerflags.SubjectDeployment {
+		return false
+	}
+	manager := target.Request.Manager
+	container := manager.Workload.Containers[manager.Container]
+	for i, arg := range container.Args {
+		if f.Field == fmt.Sprintf("%s.args[%d]", providerflags.Field("spec.template.spec.containers", container.Name), i) {
+			name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+			shipped, ok := release.Shipped(name)
+			return ok && (!hasValue || value == shipped)
+		}
+	}
+	return false
+}
