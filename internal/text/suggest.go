@@ -1,4 +1,3 @@
-// Package text finds the name that someone probably meant.
 package text
 
 import (
