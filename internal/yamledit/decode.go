@@ -6,10 +6,12 @@ import (
 	"maps"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -64,6 +66,14 @@ func DecodePart[T any](node *yaml.Node, into *T) []Problem {
 // maxProblems keeps a file full of mistakes from costing more than one that is right.
 const maxProblems = 100
 
+// schemaDuration is the pattern that our CRDs hold durations to. Go's parser
+// also takes a sign and a bare fraction, such as +5m and .5h.
+var schemaDuration = regexp.MustCompile(`^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$`)
+
+func isSchemaDuration(s string) bool {
+	return utf8.RuneCountInString(s) <= 32 && schemaDuration.MatchString(s)
+}
+
 type decoder struct {
 	problems []Problem
 	// onlyInvalid suits a type that covers only a part of the object.
@@ -112,7 +122,7 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, field string) bool {
 	case *metav1.Duration:
 		duration, err := time.ParseDuration(node.Value)
 		target.Duration = duration
-		return err == nil || d.mismatch(node, field, "a duration with a unit, such as 30s, 10m or 24h")
+		return err == nil && isSchemaDuration(node.Value) || d.mismatch(node, field, "a duration with a unit, such as 30s, 10m or 24h")
 	case json.Unmarshaler:
 		return target.UnmarshalJSON(d.literal(node, field)) == nil || d.mismatch(node, field, "a valid "+v.Type().Name())
 	}
