@@ -81,7 +81,7 @@ func (t *translation) adviseOnFlag(f *flag, value string, at origin) {
 	}
 	if countsWorkers(f) && above(manyWorkers) {
 		message := "starts more than " + manyWorkers + " workers at once, which can exhaust the pod's memory; lower it"
-		if finding := (Finding{Warning, CodeCaution, at.subject, at.field, message}); !slices.Contains(t.findings, finding) {
+		if finding := (Finding{Severity: Warning, Code: CodeCaution, Subject: at.subject, Field: at.field, Message: message}); !slices.Contains(t.findings, finding) {
 			t.findings = append(t.findings, finding)
 		}
 	}

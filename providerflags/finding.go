@@ -40,6 +40,14 @@ type Finding struct {
 	// Message gives the cause and the fix, on one line. It never holds the
 	// value of an argument that only the Deployment sets.
 	Message string `json:"message"`
+	// Detail is what would make Message too long, such as a list of flags.
+	Detail string `json:"detail,omitempty"`
+	// Flag, without dashes, or Gate is what the finding is about, if it is about one.
+	Flag string `json:"flag,omitempty"`
+	Gate string `json:"gate,omitempty"`
+	// Schema says that the resource's CRD refuses the value too, so that the
+	// API server would never store it.
+	Schema bool `json:"-"`
 }
 
 // String returns the field and the message.
@@ -55,6 +63,10 @@ func (f Finding) String() string {
 func (f Finding) Privileged() bool {
 	return f.Code == CodeProtectedFlag || f.Code == CodeUnsafeValue
 }
+
+// Relaxable reports whether warn-only validation may turn the finding from an
+// error into a warning.
+func (f Finding) Relaxable() bool { return !f.Privileged() && !f.Schema }
 
 // Findings is a list of findings, in a stable order.
 type Findings []Finding

@@ -125,7 +125,7 @@ func (r *Registry) CheckFlagSet(spec v1alpha1.ProviderFlagSetSpec) Findings {
 func (r *Registry) CheckRivals(set *v1alpha1.ProviderFlagSet) Findings {
 	for _, l := range r.taught[r.canonical(set.Spec.Provider)] {
 		if l.set.Name != set.Name && l.version == spellVersion(set.Spec.Version) && l.set.Spec.Image == set.Spec.Image {
-			return Findings{{Warning, CodeConflict, SubjectFlagSet, "spec.version", fmt.Sprintf(
+			return Findings{{Severity: Warning, Code: CodeConflict, Subject: SubjectFlagSet, Field: "spec.version", Message: fmt.Sprintf(
 				"the ProviderFlagSet %s describes the same release, and only the older counts; merge the two", plain(l.set.Name))}}
 		}
 	}
@@ -148,7 +148,7 @@ func (c *flagSetCheck) checkCoverage(spec v1alpha1.ProviderFlagSetSpec) {
 	if known == nil || spec.BasedOn != "" || spec.Partial || 2*len(spec.Flags) >= len(known.flags) {
 		return
 	}
-	c.findings = append(c.findings, Finding{Warning, CodeCaution, SubjectFlagSet, "spec.flags", fmt.Sprintf(
+	c.findings = append(c.findings, Finding{Severity: Warning, Code: CodeCaution, Subject: SubjectFlagSet, Field: "spec.flags", Message: fmt.Sprintf(
 		"lists %d flags where %s has %d, and the others will count as missing; to add to that release, set spec.basedOn to %s",
 		len(spec.Flags), known, len(known.flags), known.Version)})
 }

@@ -12,6 +12,8 @@ type Workload struct {
 	Label string
 	// Containers are the pod's containers, without its init containers.
 	Containers []Container
+	// Replicas is the wanted number of pods, or zero if it is not stated.
+	Replicas int32
 }
 
 // Container is what matters of a container.
@@ -22,6 +24,8 @@ type Container struct {
 	Args    []string
 	// ProbePorts are the ports that its probes ask, with names resolved.
 	ProbePorts []int32
+	// Ports are the TCP ports that it declares.
+	Ports []int32
 }
 
 // Manager is the container that runs a provider.

@@ -43,7 +43,7 @@ func (r *Registry) Upgrade(req Request, to string) Plan {
 	}
 	for _, d := range Diff(before.release, after.release) {
 		if d.Change == DefaultChanged && after.leavesAtDefault(d, plan) {
-			plan.Findings = append(plan.Findings, Finding{Warning, CodeDefaultMoves, at.subject, at.field, fmt.Sprintf(
+			plan.Findings = append(plan.Findings, Finding{Severity: Warning, Code: CodeDefaultMoves, Subject: at.subject, Field: at.field, Message: fmt.Sprintf(
 				"the default of %s moves from %s to %s in %s; set it if you rely on the old one", d.subject(), plain(d.From), plain(d.To), d.In)})
 		}
 	}

@@ -44,6 +44,7 @@ func Read(node *yaml.Node) (providerflags.Workload, []yamledit.Problem) {
 	var d appsv1.Deployment
 	d.Name = yamledit.Text(node, "metadata", "name")
 	d.Labels = map[string]string{providerflags.ProviderLabel: yamledit.Text(node, "metadata", "labels", providerflags.ProviderLabel)}
+	d.Spec.Replicas = new(intstr.Parse(yamledit.Text(node, "spec", "replicas")).IntVal)
 	pod := &d.Spec.Template.Spec
 	for i, c := range m.Spec.Template.Spec.Containers {
 		written := yamledit.Get(node, ContainersPath(strconv.Itoa(i))...)
@@ -54,8 +55,11 @@ func Read(node *yaml.Node) (providerflags.Workload, []yamledit.Problem) {
 			StartupProbe:   readProbe(yamledit.Get(written, "startupProbe")),
 		}
 		for _, port := range yamledit.Append(yamledit.Get(written, "ports")).Content {
-			number := intstr.Parse(yamledit.Text(port, "containerPort")).IntVal
-			container.Ports = append(container.Ports, corev1.ContainerPort{Name: yamledit.Text(port, "name"), ContainerPort: number})
+			container.Ports = append(container.Ports, corev1.ContainerPort{
+				Name:          yamledit.Text(port, "name"),
+				ContainerPort: intstr.Parse(yamledit.Text(port, "containerPort")).IntVal,
+				Protocol:      corev1.Protocol(yamledit.Text(port, "protocol")),
+			})
 		}
 		pod.Containers = append(pod.Containers, container)
 	}

@@ -7,6 +7,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/utils/ptr"
 
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -18,6 +19,7 @@ func Of(d *appsv1.Deployment) providerflags.Workload {
 		Name:       d.Name,
 		Label:      d.Labels[providerflags.ProviderLabel],
 		Containers: make([]providerflags.Container, len(containers)),
+		Replicas:   ptr.Deref(d.Spec.Replicas, 0),
 	}
 	for i := range containers {
 		c := &containers[i]
@@ -27,6 +29,7 @@ func Of(d *appsv1.Deployment) providerflags.Workload {
 			Command:    slices.Clone(c.Command),
 			Args:       slices.Clone(c.Args),
 			ProbePorts: probePorts(c),
+			Ports:      tcpPorts(c),
 		}
 	}
 	return w
@@ -38,6 +41,16 @@ func Container(pod *corev1.PodSpec, name string) corev1.Container {
 		return pod.Containers[i]
 	}
 	return corev1.Container{}
+}
+
+func tcpPorts(c *corev1.Container) []int32 {
+	var ports []int32
+	for _, port := range c.Ports {
+		if port.ContainerPort != 0 && (port.Protocol == "" || port.Protocol == corev1.ProtocolTCP) {
+			ports = append(ports, port.ContainerPort)
+		}
+	}
+	return ports
 }
 
 // probePorts lists each port once, and leaves out a name that c does not declare.

@@ -16,6 +16,7 @@ metadata:
   name: controller
   labels: {cluster.x-k8s.io/provider: infrastructure-acme}
 spec:
+  replicas: 2
   template:
     metadata:
       labels: {cluster.x-k8s.io/provider: not-this-one}
@@ -30,7 +31,7 @@ spec:
         image: acme:v1.0.0
         command: [/manager]
         args: [--v=2]
-        ports: [{name: healthz, containerPort: 9440}]
+        ports: [{name: healthz, containerPort: 9440}, {containerPort: 53, protocol: UDP}]
         livenessProbe: {httpGet: {port: healthz}}
         readinessProbe: {httpGet: {port: 9440}}
         startupProbe: {tcpSocket: {port: 9443}}
@@ -45,14 +46,15 @@ func TestOfCopiesContainersAndResolvesProbePorts(t *testing.T) {
 	d.Spec.Template.Spec.Containers[1].Args[0] = "changed afterwards"
 
 	want := providerflags.Workload{
-		Name:  "controller",
-		Label: "infrastructure-acme",
+		Name:     "controller",
+		Label:    "infrastructure-acme",
+		Replicas: 2,
 		Containers: []providerflags.Container{
 			{Name: "proxy", ProbePorts: []int32{7000}},
 			{
 				Name: "manager", Image: "acme:v1.0.0",
 				Command: []string{"/manager"}, Args: []string{"--v=2"},
-				ProbePorts: []int32{9440, 9443},
+				ProbePorts: []int32{9440, 9443}, Ports: []int32{9440},
 			},
 		},
 	}
