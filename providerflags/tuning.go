@@ -8,6 +8,8 @@ import (
 	"strings"
 	"unicode"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"github.com/capiflags/capiflags/api/v1alpha1"
 )
 
@@ -96,8 +98,16 @@ func (t *translation) readGenericFields(spec *v1alpha1.ProviderTuningSpec) []gen
 	}
 
 	count("spec.maxConcurrentReconciles", v1alpha1.RoleReconciler, 1, spec.MaxConcurrentReconciles)
-	if period := spec.SyncPeriod; period != nil {
-		positive("spec.syncPeriod", v1alpha1.RoleSyncPeriod, period.Duration > 0, formatDuration(period.Duration), "10m")
+	duration := func(field string, role v1alpha1.Role, d *metav1.Duration, example string) {
+		if d != nil {
+			positive(field, role, d.Duration > 0, formatDuration(d.Duration), example)
+		}
+	}
+	duration("spec.syncPeriod", v1alpha1.RoleSyncPeriod, spec.SyncPeriod, "10m")
+	if election := spec.LeaderElection; election != nil {
+		duration("spec.leaderElection.leaseDuration", v1alpha1.RoleLeaseDuration, election.LeaseDuration, "60s")
+		duration("spec.leaderElection.renewDeadline", v1alpha1.RoleRenewDeadline, election.RenewDeadline, "40s")
+		duration("spec.leaderElection.retryPeriod", v1alpha1.RoleRetryPeriod, election.RetryPeriod, "10s")
 	}
 	if api := spec.KubeAPI; api != nil {
 		if api.QPS != nil {

@@ -70,6 +70,11 @@ type ProviderTuningSpec struct {
 	// +kubebuilder:validation:Minimum=0
 	Verbosity *int32 `json:"verbosity,omitempty"`
 
+	// leaderElection sets the timings of the provider's Lease. Longer ones keep
+	// a slow API server from restarting the provider.
+	// +optional
+	LeaderElection *LeaderElection `json:"leaderElection,omitempty"`
+
 	// featureGates are merged into the installer's gates, key by key.
 	// +optional
 	// +kubebuilder:validation:MaxProperties=256
@@ -131,6 +136,33 @@ type KubeAPI struct {
 	// +optional
 	// +kubebuilder:validation:Minimum=1
 	Burst *int32 `json:"burst,omitempty"`
+}
+
+// LeaderElection holds the timings of a provider's Lease. With the provider's
+// own values for those that are unset, leaseDuration must be above
+// renewDeadline, and renewDeadline above 1.2 times retryPeriod.
+type LeaderElection struct {
+	// leaseDuration is how long a standby waits before it takes over from a
+	// silent leader.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration, such as 60s"
+	LeaseDuration *metav1.Duration `json:"leaseDuration,omitempty"`
+
+	// renewDeadline is how long the leader tries to renew its Lease before it exits.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration, such as 40s"
+	RenewDeadline *metav1.Duration `json:"renewDeadline,omitempty"`
+
+	// retryPeriod is the time between attempts to take or renew the Lease.
+	// +optional
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:MaxLength=32
+	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$') && duration(self) > duration('0s')",message="must be a positive duration, such as 10s"
+	RetryPeriod *metav1.Duration `json:"retryPeriod,omitempty"`
 }
 
 // Target names a provider's manager in the tuning's namespace.

@@ -116,6 +116,40 @@ spec:
                     minimum: 0
                     type: number
                 type: object
+              leaderElection:
+                description: |-
+                  leaderElection sets the timings of the provider's Lease. Longer ones keep
+                  a slow API server from restarting the provider.
+                properties:
+                  leaseDuration:
+                    description: |-
+                      leaseDuration is how long a standby waits before it takes over from a
+                      silent leader.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a positive duration, such as 60s
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                        && duration(self) > duration('0s')
+                  renewDeadline:
+                    description: renewDeadline is how long the leader tries to renew
+                      its Lease before it exits.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a positive duration, such as 40s
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                        && duration(self) > duration('0s')
+                  retryPeriod:
+                    description: retryPeriod is the time between attempts to take
+                      or renew the Lease.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a positive duration, such as 10s
+                      rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                        && duration(self) > duration('0s')
+                type: object
               maxConcurrentReconciles:
                 description: |-
                   maxConcurrentReconciles is the number of workers for each reconciler.
@@ -254,6 +288,40 @@ spec:
                             exclusiveMinimum: true
                             minimum: 0
                             type: number
+                        type: object
+                      leaderElection:
+                        description: |-
+                          leaderElection sets the timings of the provider's Lease. Longer ones keep
+                          a slow API server from restarting the provider.
+                        properties:
+                          leaseDuration:
+                            description: |-
+                              leaseDuration is how long a standby waits before it takes over from a
+                              silent leader.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a positive duration, such as 60s
+                              rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                                && duration(self) > duration('0s')
+                          renewDeadline:
+                            description: renewDeadline is how long the leader tries
+                              to renew its Lease before it exits.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a positive duration, such as 40s
+                              rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                                && duration(self) > duration('0s')
+                          retryPeriod:
+                            description: retryPeriod is the time between attempts
+                              to take or renew the Lease.
+                            maxLength: 32
+                            type: string
+                            x-kubernetes-validations:
+                            - message: must be a positive duration, such as 10s
+                              rule: self.matches('^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$')
+                                && duration(self) > duration('0s')
                         type: object
                       maxConcurrentReconciles:
                         description: |-
