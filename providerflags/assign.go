@@ -136,7 +136,7 @@ func (a *assigner) incumbent(candidates []int, provider, name string) int {
 	named := func(name string) int {
 		return slices.IndexFunc(candidates, func(i int) bool { return a.workloads[i].Name == name })
 	}
-	held, shipped := named(name), a.catalog.index[a.canonical(provider)].Deployments
+	held, shipped := named(name), a.catalog.Index[a.canonical(provider)].Deployments
 	if held < 0 {
 		return -1
 	}
@@ -161,8 +161,8 @@ func (a *assigner) candidates(provider string, target v1alpha1.Target) []int {
 		if found, ok := a.sightings[i]; ok {
 			return !slices.Contains(found.aliases, provider)
 		}
-		labelled := w.Label == provider || slices.Contains(a.catalog.byLabel[w.Label], provider)
-		return isOther(a.catalog.index[a.canonical(provider)], w) || !labelled && (w.Label != "" || target.Deployment == "")
+		labelled := w.Label == provider || slices.Contains(a.catalog.ByLabel[w.Label], provider)
+		return isOther(a.catalog.Index[a.canonical(provider)], w) || !labelled && (w.Label != "" || target.Deployment == "")
 	})
 }
 

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 )
 
 // Change is the way in which a flag or a gate differs between two releases.
@@ -75,7 +75,7 @@ func releasesBetween(from, to *Release) []*Release {
 		return nil
 	}
 	position := func(r *Release) int {
-		return slices.IndexFunc(r.entry.history, func(h catalogfile.Release) bool { return h.Version == r.basis })
+		return slices.IndexFunc(r.entry.history, func(h catalog.Release) bool { return h.Version == r.basis })
 	}
 	first, last := position(from), position(to)
 	var between []*Release

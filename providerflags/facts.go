@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 )
 
-func isPattern(fact *catalogfile.FlagFact) bool { return strings.Contains(fact.Name, "*") }
+func isPattern(fact *catalog.FlagFact) bool { return strings.Contains(fact.Name, "*") }
 
-func concerns(fact *catalogfile.FlagFact, name string) bool {
+func concerns(fact *catalog.FlagFact, name string) bool {
 	if !isPattern(fact) {
 		return fact.Name == name
 	}
@@ -88,15 +88,15 @@ func plainName(name string) string { return strings.ToLower(strings.ReplaceAll(n
 
 // everHad reports whether any catalog release has the flag.
 func (e *entry) everHad(name string) bool {
-	return slices.ContainsFunc(e.history, func(r catalogfile.Release) bool { return hasFlag(r, name) })
+	return slices.ContainsFunc(e.history, func(r catalog.Release) bool { return hasFlag(r, name) })
 }
 
-func hasFlag(r catalogfile.Release, name string) bool {
+func hasFlag(r catalog.Release, name string) bool {
 	_, ok := r.Flags[name]
 	return ok
 }
 
-func hasGate(r catalogfile.Release, name string) bool {
+func hasGate(r catalog.Release, name string) bool {
 	_, ok := r.Gates[name]
 	return ok
 }

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/mod/semver"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 	"github.com/capiflags/capiflags/internal/text"
 )
 
@@ -55,7 +55,7 @@ func (t *translation) whyUnknownFlag(name string) string {
 	if t.release.parser == v1alpha1.ParserNone {
 		return t.release.String() + " reads no flags; configure it through its environment"
 	}
-	history := t.release.history(func(r catalogfile.Release) bool { return hasFlag(r, name) })
+	history := t.release.history(func(r catalog.Release) bool { return hasFlag(r, name) })
 	if replacements := t.release.replacements(name); len(replacements) > 0 {
 		fix := "use " + listFlags(replacements)
 		if name == fanOutFlag {
@@ -75,7 +75,7 @@ func (t *translation) whyUnknownFlag(name string) string {
 
 // history says, in brackets, when the nearest releases lost and gained
 // something that this one lacks.
-func (r *Release) history(has func(catalogfile.Release) bool) string {
+func (r *Release) history(has func(catalog.Release) bool) string {
 	var removed, added string
 	had := false
 	for _, other := range r.entry.history {
@@ -167,7 +167,7 @@ func (t *translation) whyUnknownKind(key string) string {
 	}
 	kind, _, _ := strings.Cut(key, ".")
 	name := strings.ToLower(kind) + concurrencySuffix
-	history := t.release.history(func(r catalogfile.Release) bool { return hasFlag(r, name) })
+	history := t.release.history(func(r catalog.Release) bool { return hasFlag(r, name) })
 	why := fmt.Sprintf("%s has no flag for the workers of %s%s", t.release, plain(key), history)
 	if replacements := t.release.replacements(name); len(replacements) == 1 {
 		return fmt.Sprintf("%s; use %q", why, stem(replacements[0].Name))
@@ -183,7 +183,7 @@ func (t *translation) whyUnknownGate(name string) string {
 	if t.terse {
 		return lacks
 	}
-	if history := t.release.history(func(r catalogfile.Release) bool { return hasGate(r, name) }); history != "" {
+	if history := t.release.history(func(r catalog.Release) bool { return hasGate(r, name) }); history != "" {
 		return lacks + history + "; remove it, or run a release that has it"
 	}
 	gates := sortedKeys(t.release.gates)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 )
 
 // likeness is how strongly a workload resembles a provider's manager.
@@ -28,7 +28,7 @@ type sighting struct {
 
 var defaultContainers = []string{"manager"}
 
-func containerNames(identity catalogfile.Identity) []string {
+func containerNames(identity catalog.Identity) []string {
 	if len(identity.Containers) == 0 {
 		return defaultContainers
 	}
@@ -38,7 +38,7 @@ func containerNames(identity catalogfile.Identity) []string {
 // identify recognises a manager: by its label first, and then by the names
 // that the catalog and the flag sets know.
 func (r *Registry) identify(w Workload) (sighting, bool) {
-	if candidates := r.catalog.byLabel[w.Label]; len(candidates) > 0 {
+	if candidates := r.catalog.ByLabel[w.Label]; len(candidates) > 0 {
 		return r.likeliest(w, candidates, byContainerName)
 	}
 	if len(r.taught[w.Label]) > 0 {
@@ -52,10 +52,10 @@ func (r *Registry) identify(w Workload) (sighting, bool) {
 		return r.likeliest(w, []string{w.Label}, byContainerName)
 	}
 	// A name that two providers use tells nothing on its own.
-	namesakes := slices.DeleteFunc(slices.Clone(r.catalog.names), func(p string) bool {
-		return !slices.Contains(r.catalog.index[p].Deployments, w.Name)
+	namesakes := slices.DeleteFunc(slices.Clone(r.catalog.Providers), func(p string) bool {
+		return !slices.Contains(r.catalog.Index[p].Deployments, w.Name)
 	})
-	if len(namesakes) != 1 || !r.catalog.index[namesakes[0]].Unlabelled {
+	if len(namesakes) != 1 || !r.catalog.Index[namesakes[0]].Unlabelled {
 		return sighting{}, false
 	}
 	return r.likeliest(w, namesakes, byDeployment)
@@ -81,7 +81,7 @@ func (r *Registry) likeliest(w Workload, providers []string, least likeness) (si
 }
 
 func (r *Registry) resemblance(w Workload, provider string) (container int, l likeness) {
-	identity := r.catalog.index[provider]
+	identity := r.catalog.Index[provider]
 	if isOther(identity, w) {
 		return -1, unlike
 	}
@@ -103,7 +103,7 @@ func (r *Registry) resemblance(w Workload, provider string) (container int, l li
 
 // isOther reports whether a workload is a known second program, perhaps behind
 // a Helm release's prefix.
-func isOther(identity catalogfile.Identity, w Workload) bool {
+func isOther(identity catalog.Identity, w Workload) bool {
 	return !slices.Contains(identity.Deployments, w.Name) &&
 		slices.ContainsFunc(identity.Others, func(name string) bool { return w.Name == name || strings.HasSuffix(w.Name, "-"+name) })
 }
@@ -115,7 +115,7 @@ func (r *Registry) imageHits(w Workload, provider string) []int {
 		taught := slices.ContainsFunc(r.taught[provider], func(l lesson) bool {
 			return l.set.Spec.Image != "" && sameImage(l.set.Spec.Image, c.Image)
 		})
-		if taught || hasImage(r.catalog.index[provider], c.Image) {
+		if taught || hasImage(r.catalog.Index[provider], c.Image) {
 			hits = append(hits, i)
 		}
 	}
@@ -124,11 +124,11 @@ func (r *Registry) imageHits(w Workload, provider string) []int {
 
 // runsAnother reports whether a container runs the image of some other provider.
 func (r *Registry) runsAnother(c Container, provider string) bool {
-	_, inCatalog := r.catalog.index[provider]
-	return inCatalog && slices.ContainsFunc(r.catalog.names, func(other string) bool { return hasImage(r.catalog.index[other], c.Image) })
+	_, inCatalog := r.catalog.Index[provider]
+	return inCatalog && slices.ContainsFunc(r.catalog.Providers, func(other string) bool { return hasImage(r.catalog.Index[other], c.Image) })
 }
 
-func hasImage(identity catalogfile.Identity, image string) bool {
+func hasImage(identity catalog.Identity, image string) bool {
 	repository, _, _ := splitImage(image)
 	for _, architecture := range []string{"-amd64", "-arm64", "-arm", "-ppc64le", "-s390x"} {
 		repository = strings.TrimSuffix(repository, architecture)

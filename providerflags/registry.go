@@ -18,7 +18,7 @@ import (
 // Registry holds the known releases: a catalog, and flag sets on top of it. A
 // provider's releases are decoded when they are first asked for.
 type Registry struct {
-	catalog *catalog
+	catalog *loadedCatalog
 	// taught holds the flag sets by provider, oldest first.
 	taught map[string][]lesson
 }
@@ -52,8 +52,8 @@ func Load(files fs.FS) (*Registry, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, provider := range c.names {
-		if _, err := c.readEntry(provider); err != nil {
+	for _, provider := range c.Providers {
+		if err := c.check(provider); err != nil {
 			return nil, err
 		}
 	}
@@ -101,7 +101,7 @@ func compareAge(a, b *metav1.ObjectMeta) int {
 
 // canonical turns a raw label that only one provider uses into its name.
 func (r *Registry) canonical(label string) string {
-	users := r.catalog.byLabel[label]
+	users := r.catalog.ByLabel[label]
 	if len(users) == 1 {
 		return users[0]
 	}
@@ -109,11 +109,11 @@ func (r *Registry) canonical(label string) string {
 }
 
 // Revision is a number that grows with every change to the catalog.
-func (r *Registry) Revision() int { return r.catalog.revision }
+func (r *Registry) Revision() int { return r.catalog.Revision.Revision }
 
 // Providers returns the known providers, sorted.
 func (r *Registry) Providers() []string {
-	names := slices.Clone(r.catalog.names)
+	names := slices.Clone(r.catalog.Providers)
 	for name := range r.taught {
 		names = append(names, name)
 	}
@@ -203,7 +203,7 @@ type Names struct {
 // Names returns the names of a provider's parts. For a provider that the
 // catalog lacks, it is just the container "manager".
 func (r *Registry) Names(provider string) Names {
-	identity := r.catalog.index[r.canonical(provider)]
+	identity := r.catalog.Index[r.canonical(provider)]
 	return Names{
 		Deployments:  slices.Clone(identity.Deployments),
 		Containers:   slices.Clone(containerNames(identity)),

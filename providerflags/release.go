@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 )
 
 // Evidence is what the knowledge of a [Release] rests on.
@@ -16,11 +16,11 @@ type Evidence string
 // The kinds of evidence.
 const (
 	// EvidenceHelp is source that agrees with the real binary's help.
-	EvidenceHelp = Evidence(catalogfile.EvidenceHelp)
+	EvidenceHelp = Evidence(catalog.EvidenceHelp)
 	// EvidenceSource is source that was read in full.
-	EvidenceSource = Evidence(catalogfile.EvidenceSource)
+	EvidenceSource = Evidence(catalog.EvidenceSource)
 	// EvidencePartial is source with parts that could not be resolved.
-	EvidencePartial = Evidence(catalogfile.EvidencePartial)
+	EvidencePartial = Evidence(catalog.EvidencePartial)
 	// EvidenceFlagSet is a ProviderFlagSet's word.
 	EvidenceFlagSet Evidence = "flagset"
 )
@@ -43,12 +43,14 @@ type Release struct {
 	underscores bool
 	flags       map[string]*flag
 	gates       map[string]v1alpha1.FeatureGate
+	// unreadGates are the gates that the program never asks for.
+	unreadGates []string
 
 	// The rest is derived by finish.
 	names      []string
 	shorthands map[string]*flag
 	roles      map[v1alpha1.Role][]*flag
-	rules      []catalogfile.Rule
+	rules      []catalog.Rule
 	shipped    map[string]string
 }
 
@@ -59,7 +61,7 @@ type flag struct {
 	// neverProtected spares most flags a search of the facts.
 	neverProtected bool
 
-	// These are as in [catalogfile.FlagFact].
+	// These are as in [catalog.FlagFact].
 	whyIneffective string
 	values         []string
 	anyCase        bool
@@ -68,10 +70,10 @@ type flag struct {
 	cautionUnless  []string
 }
 
-func catalogRelease(provider string, e *entry, source catalogfile.Release) *Release {
+func catalogRelease(provider string, e *entry, source catalog.Release) *Release {
 	r := &Release{
 		Provider: provider, Version: source.Version, Commit: source.Commit,
-		Evidence: Evidence(source.Evidence), Partial: source.Evidence == catalogfile.EvidencePartial,
+		Evidence: Evidence(source.Evidence), Partial: source.Evidence == catalog.EvidencePartial,
 		entry: e, basis: source.Version, parser: source.Parser, underscores: source.Underscores,
 		flags: make(map[string]*flag, len(source.Flags)),
 		gates: make(map[string]v1alpha1.FeatureGate, len(source.Gates)),
@@ -83,6 +85,9 @@ func catalogRelease(provider string, e *entry, source catalogfile.Release) *Rele
 	}
 	for name, g := range source.Gates {
 		r.gates[name] = v1alpha1.FeatureGate{Name: name, Default: g.Default, Locked: g.Locked, Stage: g.Stage}
+		if g.Unread {
+			r.unreadGates = append(r.unreadGates, name)
+		}
 	}
 	return r.finish()
 }
@@ -129,6 +134,11 @@ func (r *Release) FlagSet() v1alpha1.ProviderFlagSetSpec {
 	})
 	return spec
 }
+
+// IgnoresGate reports whether the release accepts a gate and never reads it,
+// as when it takes over all of Cluster API's gates and uses a few. Where the
+// source leaves a doubt, the gate counts as read.
+func (r *Release) IgnoresGate(name string) bool { return slices.Contains(r.unreadGates, name) }
 
 // Shipped returns the value with which the release's own manifest passes a
 // flag as --name=value, if it does.

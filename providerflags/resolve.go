@@ -106,7 +106,7 @@ func (r *Registry) whyUnknown(provider, version string) string {
 		guess := ""
 		if found, err := r.Find(provider); err == nil {
 			guess = fmt.Sprintf(" (did you mean %q?)", found)
-		} else if nearest := nearestName(provider, r.catalog.names); nearest != "" {
+		} else if nearest := nearestName(provider, r.catalog.Providers); nearest != "" {
 			guess = fmt.Sprintf(" (did you mean %q?)", nearest)
 		}
 		return fmt.Sprintf("the provider %s is unknown%s, so "+inaction+"; %s", quote(provider), guess, teachIt)

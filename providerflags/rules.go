@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 )
 
 // operand is the value that a flag or a gate ends up with.
@@ -113,7 +113,7 @@ func indexOfSubject(operands []operand, subject Subject) int {
 
 // breach describes how a rule is broken, and returns the values that take
 // part, its subject first. It returns none when the rule holds or cannot be judged.
-func (t *translation) breach(rule catalogfile.Rule) (string, []operand) {
+func (t *translation) breach(rule catalog.Rule) (string, []operand) {
 	if !t.knowsNamesOf(rule) {
 		return "", nil
 	}
@@ -149,7 +149,7 @@ func (t *translation) breach(rule catalogfile.Rule) (string, []operand) {
 	return fmt.Sprintf("%s exits if %s; %s%s", t.release, fault, fix, doubt), operands
 }
 
-func (t *translation) knowsNamesOf(rule catalogfile.Rule) bool {
+func (t *translation) knowsNamesOf(rule catalog.Rule) bool {
 	for _, name := range []string{rule.Flag, rule.Above, rule.AtLeast, rule.WhenFlag} {
 		if f := t.release.flags[name]; name != "" && (f == nil || f.Ineffective) {
 			return false
@@ -170,7 +170,7 @@ func (t *translation) truth(o operand) (on, known bool) {
 }
 
 // unmet says how a rule's subject fails it, if it does.
-func (t *translation) unmet(rule catalogfile.Rule) (string, []operand) {
+func (t *translation) unmet(rule catalog.Rule) (string, []operand) {
 	if rule.Gate != "" {
 		gate := t.gateValue(rule.Gate)
 		if on, known := t.truth(gate); known && !on {

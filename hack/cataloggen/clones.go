@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 )
 
 // findClone looks for a repository, OWNER/NAME, in a folder of clones.
@@ -35,7 +35,7 @@ type tag struct{ name, version string }
 
 // releaseTags picks the tags that a source asks for, oldest first. A tag may
 // lack its v; where both spellings exist, the one with the v counts.
-func releaseTags(names []string, source catalogfile.Source) ([]tag, error) {
+func releaseTags(names []string, source catalog.Source) ([]tag, error) {
 	var tags []tag
 	for _, name := range names {
 		version := "v" + strings.TrimPrefix(name, "v")

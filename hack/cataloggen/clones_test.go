@@ -14,7 +14,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/capiflags/capiflags/hack/cataloggen/gittree"
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 )
 
 const builtinCatalog = "../../providerflags/catalog"
@@ -59,7 +59,7 @@ func TestReaderAgreesWithRealBinaries(t *testing.T) {
 		name := strings.TrimSuffix(entry.Name(), ".txt")
 		t.Run(name, func(t *testing.T) {
 			provider, version, _ := strings.Cut(name, "@")
-			from := must(catalogfile.Read[catalogfile.Facts](os.DirFS(builtinCatalog), catalogfile.FactsPath(provider))).Source
+			from := must(catalog.Read[catalog.Facts](os.DirFS(builtinCatalog), catalog.FactsPath(provider))).Source
 			got, err := readRelease(openClone(t, from.Repository), tag{version, version}, from, nil)
 			if err != nil || len(got.unresolved) > 0 {
 				t.Fatal(err, got.unresolved)
@@ -99,7 +99,7 @@ var (
 )
 
 // compareFlags checks each flag in a help text, and returns their names.
-func compareFlags(t *testing.T, flags map[string]catalogfile.Flag, help string) []string {
+func compareFlags(t *testing.T, flags map[string]catalog.Flag, help string) []string {
 	t.Helper()
 	var names []string
 	starts := append(helpFlag.FindAllStringIndex(help, -1), []int{len(help)})
@@ -130,7 +130,7 @@ func compareFlags(t *testing.T, flags map[string]catalogfile.Flag, help string) 
 }
 
 // compareGates checks each gate in a help text, and returns their names.
-func compareGates(t *testing.T, gates map[string]catalogfile.Gate, help string) []string {
+func compareGates(t *testing.T, gates map[string]catalog.Gate, help string) []string {
 	t.Helper()
 	var names []string
 	for _, match := range helpGate.FindAllStringSubmatch(help, -1) {

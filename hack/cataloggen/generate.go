@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/hack/cataloggen/gittree"
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 	"github.com/capiflags/capiflags/internal/learn/source"
 )
 
@@ -30,12 +30,12 @@ type Generator struct {
 // Generate reads the named providers or, given none, all that have a
 // repository. A provider that fails keeps its file, and the others go on.
 func (g Generator) Generate(ctx context.Context, providers ...string) error {
-	catalog := os.DirFS(g.Catalog)
-	shared, err := catalogfile.Read[catalogfile.Shared](catalog, catalogfile.SharedPath)
+	files := os.DirFS(g.Catalog)
+	shared, err := catalog.Read[catalog.Shared](files, catalog.SharedPath)
 	if err != nil {
 		return err
 	}
-	sources, err := readSources(catalog, providers)
+	sources, err := readSources(files, providers)
 	if err != nil {
 		return err
 	}
@@ -49,14 +49,14 @@ func (g Generator) Generate(ctx context.Context, providers ...string) error {
 			cache = &source.Cache{}
 		}
 		if err := g.generate(ctx, provider, sources[provider], shared, cache); err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", catalogfile.FactsPath(provider), err))
+			failures = append(failures, fmt.Errorf("%s: %w", catalog.FactsPath(provider), err))
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func readSources(catalog fs.FS, providers []string) (map[string]catalogfile.Source, error) {
-	index, err := catalogfile.Read[catalogfile.Index](catalog, catalogfile.IndexPath)
+func readSources(files fs.FS, providers []string) (map[string]catalog.Source, error) {
+	index, err := catalog.Read[catalog.Index](files, catalog.IndexPath)
 	if err != nil {
 		return nil, err
 	}
@@ -64,12 +64,12 @@ func readSources(catalog fs.FS, providers []string) (map[string]catalogfile.Sour
 	if all {
 		providers = slices.Sorted(maps.Keys(index))
 	}
-	sources := map[string]catalogfile.Source{}
+	sources := map[string]catalog.Source{}
 	for _, provider := range providers {
 		if _, ok := index[provider]; !ok {
-			return nil, fmt.Errorf("%s has no provider %q; add it there, and write %s", catalogfile.IndexPath, provider, catalogfile.FactsPath(provider))
+			return nil, fmt.Errorf("%s has no provider %q; add it there, and write %s", catalog.IndexPath, provider, catalog.FactsPath(provider))
 		}
-		facts, err := catalogfile.Read[catalogfile.Facts](catalog, catalogfile.FactsPath(provider))
+		facts, err := catalog.Read[catalog.Facts](files, catalog.FactsPath(provider))
 		if err != nil {
 			return nil, err
 		}
@@ -80,23 +80,23 @@ func readSources(catalog fs.FS, providers []string) (map[string]catalogfile.Sour
 	return sources, nil
 }
 
-func (g Generator) generate(ctx context.Context, provider string, from catalogfile.Source, shared catalogfile.Shared, cache *source.Cache) error {
+func (g Generator) generate(ctx context.Context, provider string, from catalog.Source, shared catalog.Shared, cache *source.Cache) error {
 	readings, err := readReleases(ctx, g.Clones, from, cache)
 	if err != nil {
 		return err
 	}
-	releases := make([]catalogfile.Release, len(readings))
+	releases := make([]catalog.Release, len(readings))
 	for i, r := range readings {
 		releases[i] = r.Release
 	}
 	if err := g.keepsReleases(provider, from, releases); err != nil {
 		return err
 	}
-	text, err := catalogfile.NewHistory(releases, shared).Encode()
+	text, err := catalog.NewHistory(releases, shared).Encode()
 	if err != nil {
 		return err
 	}
-	if err := writeFile(filepath.Join(g.Catalog, catalogfile.ReleasesPath(provider)), text); err != nil {
+	if err := writeFile(filepath.Join(g.Catalog, catalog.ReleasesPath(provider)), text); err != nil {
 		return err
 	}
 	_, err = io.WriteString(g.Report, summary(provider, readings))
@@ -104,21 +104,21 @@ func (g Generator) generate(ctx context.Context, provider string, from catalogfi
 }
 
 // keepsReleases stops a stale or shallow clone from taking releases out of the catalog.
-func (g Generator) keepsReleases(provider string, from catalogfile.Source, releases []catalogfile.Release) error {
-	old, err := catalogfile.Read[catalogfile.History](os.DirFS(g.Catalog), catalogfile.ReleasesPath(provider))
+func (g Generator) keepsReleases(provider string, from catalog.Source, releases []catalog.Release) error {
+	old, err := catalog.Read[catalog.History](os.DirFS(g.Catalog), catalog.ReleasesPath(provider))
 	if err != nil {
 		return nil //nolint:nilerr // A file that is missing or broken has nothing to lose.
 	}
 	var names []string
 	for _, change := range old {
-		if !slices.ContainsFunc(releases, func(r catalogfile.Release) bool { return r.Version == change.Version }) {
+		if !slices.ContainsFunc(releases, func(r catalog.Release) bool { return r.Version == change.Version }) {
 			names = append(names, change.Version)
 		}
 	}
 	from.Also, from.Help = nil, nil
 	if lost, _ := releaseTags(names, from); len(lost) > 0 {
 		return fmt.Errorf("the clone lacks the tag of %s, which the catalog has; run git fetch --tags, or delete %s to drop it",
-			lost[0].version, catalogfile.ReleasesPath(provider))
+			lost[0].version, catalog.ReleasesPath(provider))
 	}
 	return nil
 }
@@ -136,11 +136,11 @@ func summary(provider string, readings []reading) string {
 
 // reading is a release, and the reasons why it is partial.
 type reading struct {
-	catalogfile.Release
+	catalog.Release
 	unresolved []string
 }
 
-func readReleases(ctx context.Context, clones string, from catalogfile.Source, cache *source.Cache) ([]reading, error) {
+func readReleases(ctx context.Context, clones string, from catalog.Source, cache *source.Cache) ([]reading, error) {
 	dir, err := findClone(clones, from.Repository)
 	if err != nil {
 		return nil, err
@@ -167,7 +167,7 @@ func readReleases(ctx context.Context, clones string, from catalogfile.Source, c
 	return readings, nil
 }
 
-func readRelease(repository *gittree.Repository, tag tag, from catalogfile.Source, cache *source.Cache) (reading, error) {
+func readRelease(repository *gittree.Repository, tag tag, from catalog.Source, cache *source.Cache) (reading, error) {
 	tree, commit, err := repository.At(tag.name)
 	if err != nil {
 		return reading{}, err
@@ -186,25 +186,25 @@ func readRelease(repository *gittree.Repository, tag tag, from catalogfile.Sourc
 		r = fromResult(result)
 	}
 	const commitLength = 12
-	r.Version, r.Commit, r.Evidence = tag.version, commit[:commitLength], catalogfile.EvidenceSource
+	r.Version, r.Commit, r.Evidence = tag.version, commit[:commitLength], catalog.EvidenceSource
 	if len(r.unresolved) > 0 {
-		r.Evidence = catalogfile.EvidencePartial
+		r.Evidence = catalog.EvidencePartial
 	} else if slices.Contains(from.Help, tag.version) {
-		r.Evidence = catalogfile.EvidenceHelp
+		r.Evidence = catalog.EvidenceHelp
 	}
 	return r, nil
 }
 
 func fromResult(result source.Result) reading {
-	release := catalogfile.Release{
+	release := catalog.Release{
 		Parser: result.Parser, Underscores: result.Underscores,
-		Flags: map[string]catalogfile.Flag{}, Gates: map[string]catalogfile.Gate{},
+		Flags: map[string]catalog.Flag{}, Gates: map[string]catalog.Gate{},
 	}
 	for _, flag := range result.Flags {
-		release.Flags[flag.Name] = catalogfile.Flag{Type: flag.Type, Default: flag.Default, Shorthand: flag.Shorthand, Deprecated: flag.Deprecated}
+		release.Flags[flag.Name] = catalog.Flag{Type: flag.Type, Default: flag.Default, Shorthand: flag.Shorthand, Deprecated: flag.Deprecated}
 	}
 	for _, gate := range result.Gates {
-		release.Gates[gate.Name] = catalogfile.Gate{Default: gate.Default, Stage: gate.Stage, Locked: gate.Locked}
+		release.Gates[gate.Name] = catalog.Gate{Default: gate.Default, Stage: gate.Stage, Locked: gate.Locked}
 	}
 	return reading{release, result.Unresolved}
 }

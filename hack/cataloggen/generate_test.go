@@ -12,7 +12,7 @@ import (
 	"testing/fstest"
 
 	"github.com/capiflags/capiflags/hack/cataloggen/gittree"
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 )
 
 // workshop is a catalog of one provider, acme, and a clone of it.
@@ -172,7 +172,7 @@ func TestRevisionGrowsOnlyWithAChange(t *testing.T) {
 		if err := Seal(w.Catalog, filepath.Join(w.Catalog, "table.md")); err != nil {
 			t.Fatal(err)
 		}
-		if got := must(catalogfile.Read[catalogfile.Revision](os.DirFS(w.Catalog), catalogfile.RevisionPath)).Revision; got != want {
+		if got := must(catalog.Read[catalog.Revision](os.DirFS(w.Catalog), catalog.RevisionPath)).Revision; got != want {
 			t.Fatalf("got the revision %d, want %d", got, want)
 		}
 	}
@@ -189,11 +189,11 @@ func TestRevisionGrowsOnlyWithAChange(t *testing.T) {
 }
 
 func TestBuiltinCatalogIsSealed(t *testing.T) {
-	catalog := os.DirFS(builtinCatalog)
-	if must(dueRevision(catalog)) != must(catalogfile.Read[catalogfile.Revision](catalog, catalogfile.RevisionPath)) {
+	files := os.DirFS(builtinCatalog)
+	if must(dueRevision(files)) != must(catalog.Read[catalog.Revision](files, catalog.RevisionPath)) {
 		t.Error("the catalog's revision is stale; run make catalog-seal")
 	}
-	if !bytes.Equal(must(supportTable(catalog)), must(os.ReadFile("../../docs/providers.md"))) {
+	if !bytes.Equal(must(supportTable(files)), must(os.ReadFile("../../docs/providers.md"))) {
 		t.Error("docs/providers.md is stale; run make catalog-seal")
 	}
 }

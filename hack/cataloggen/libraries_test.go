@@ -9,7 +9,7 @@ import (
 	"testing"
 	"testing/fstest"
 
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 	"github.com/capiflags/capiflags/internal/learn/source"
 )
 
@@ -69,7 +69,7 @@ func TestLibraryTableAgreesWithTheLibrariesSource(t *testing.T) {
 	for _, use := range libraryUses {
 		t.Run(use.module+" "+use.code, func(t *testing.T) {
 			clone, options := openClone(t, use.repository), source.Options{Main: []string{"."}, Cache: &source.Cache{}}
-			wanted := catalogfile.Source{Versions: catalogfile.Range{From: use.from, Before: use.before}}
+			wanted := catalog.Source{Versions: catalog.Range{From: use.from, Before: use.before}}
 			for _, tag := range must(releaseTags(must(clone.Tags(t.Context())), wanted)) {
 				library, _, err := clone.At(tag.name)
 				if err != nil {
@@ -86,7 +86,7 @@ func TestLibraryTableAgreesWithTheLibrariesSource(t *testing.T) {
 }
 
 // agrees allows the table to know what source alone leaves open.
-func agrees(table, read catalogfile.Flag) bool {
+func agrees(table, read catalog.Flag) bool {
 	if read.Type == "unknown" {
 		read.Type = table.Type
 	}

@@ -9,47 +9,47 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 )
 
 // Seal brings the catalog's revision and the support table, a Markdown file,
 // up to date. It changes neither unless the whole catalog loads.
 func Seal(catalogDir, tablePath string) error {
-	catalog := os.DirFS(catalogDir)
-	revision, err := dueRevision(catalog)
+	files := os.DirFS(catalogDir)
+	revision, err := dueRevision(files)
 	if err != nil {
 		return err
 	}
-	table, err := supportTable(catalog)
+	table, err := supportTable(files)
 	if err != nil {
 		return err
 	}
 	return errors.Join(
-		writeFile(filepath.Join(catalogDir, catalogfile.RevisionPath), revision.Encode()),
+		writeFile(filepath.Join(catalogDir, catalog.RevisionPath), revision.Encode()),
 		writeFile(tablePath, table),
 	)
 }
 
 // dueRevision is the revision on file, or the next if any other file has changed.
-func dueRevision(catalog fs.FS) (catalogfile.Revision, error) {
-	revision, err := catalogfile.Read[catalogfile.Revision](catalog, catalogfile.RevisionPath)
+func dueRevision(files fs.FS) (catalog.Revision, error) {
+	revision, err := catalog.Read[catalog.Revision](files, catalog.RevisionPath)
 	if err != nil {
 		return revision, fmt.Errorf("%w; restore the file from git, since the revision must never fall", err)
 	}
-	current, err := digest(catalog)
+	current, err := digest(files)
 	if err != nil || current == revision.Digest {
 		return revision, err
 	}
-	return catalogfile.Revision{Revision: revision.Revision + 1, Digest: current}, nil
+	return catalog.Revision{Revision: revision.Revision + 1, Digest: current}, nil
 }
 
-func digest(catalog fs.FS) (string, error) {
+func digest(files fs.FS) (string, error) {
 	var listing []byte
-	err := fs.WalkDir(catalog, ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !strings.HasSuffix(name, ".yaml") || strings.HasPrefix(entry.Name(), ".") || name == catalogfile.RevisionPath {
+	err := fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || !strings.HasSuffix(name, ".yaml") || strings.HasPrefix(entry.Name(), ".") || name == catalog.RevisionPath {
 			return err
 		}
-		content, err := fs.ReadFile(catalog, name)
+		content, err := fs.ReadFile(files, name)
 		listing = fmt.Appendf(listing, "%x  %s\n", sha256.Sum256(content), name)
 		return err
 	})

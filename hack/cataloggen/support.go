@@ -40,8 +40,8 @@ type supportRow struct {
 	Settings []string
 }
 
-func supportTable(catalog fs.FS) ([]byte, error) {
-	registry, err := providerflags.Load(catalog)
+func supportTable(files fs.FS) ([]byte, error) {
+	registry, err := providerflags.Load(files)
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 	"github.com/capiflags/capiflags/providerflags"
 	"github.com/capiflags/capiflags/test/framework"
 )
@@ -40,11 +40,11 @@ func newerCatalog(t *testing.T) string {
 	must(err)
 	dir := t.TempDir()
 	must(os.CopyFS(dir, os.DirFS(filepath.Join(root, "providerflags", "catalog"))))
-	path := filepath.Join(dir, catalogfile.ReleasesPath(framework.VSphereProvider))
+	path := filepath.Join(dir, catalog.ReleasesPath(framework.VSphereProvider))
 	releases, err := os.ReadFile(path)
 	must(err)
 	must(os.WriteFile(path, append(releases, futureRelease...), 0o600))
-	must(os.WriteFile(filepath.Join(dir, catalogfile.RevisionPath), fmt.Appendf(nil, "revision: %d\n", providerflags.Builtin().Revision()+1), 0o600))
+	must(os.WriteFile(filepath.Join(dir, catalog.RevisionPath), fmt.Appendf(nil, "revision: %d\n", providerflags.Builtin().Revision()+1), 0o600))
 	return "--catalog-dir=" + dir
 }
 

@@ -13,7 +13,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/catalogfile"
+	"github.com/capiflags/capiflags/internal/catalog"
 )
 
 //go:embed libraries.yaml
@@ -21,11 +21,11 @@ var librariesYAML []byte
 
 // libraryTable is libraries.yaml, which documents the fields.
 type libraryTable struct {
-	Modules      map[string]catalogfile.Range `yaml:"modules"`
-	Groups       map[string]libraryGroup      `yaml:"groups"`
-	Packages     map[string]libraryPackage    `yaml:"packages"`
-	Links        map[string][]string          `yaml:"links"`
-	OtherParsers []string                     `yaml:"otherParsers"`
+	Modules      map[string]catalog.Range  `yaml:"modules"`
+	Groups       map[string]libraryGroup   `yaml:"groups"`
+	Packages     map[string]libraryPackage `yaml:"packages"`
+	Links        map[string][]string       `yaml:"links"`
+	OtherParsers []string                  `yaml:"otherParsers"`
 }
 
 type libraryGroup struct {
@@ -35,12 +35,12 @@ type libraryGroup struct {
 
 // libraryEntry is a flag, a gate, another group, or a gap.
 type libraryEntry struct {
-	Versions catalogfile.Range `yaml:"versions"`
-	Linked   string            `yaml:"linked"`
+	Versions catalog.Range `yaml:"versions"`
+	Linked   string        `yaml:"linked"`
 
-	Name             string `yaml:"flag"`
-	catalogfile.Flag `yaml:",inline"`
-	Field            string `yaml:"field"`
+	Name         string `yaml:"flag"`
+	catalog.Flag `yaml:",inline"`
+	Field        string `yaml:"field"`
 
 	Gate  string         `yaml:"gate"`
 	Stage v1alpha1.Stage `yaml:"stage"`

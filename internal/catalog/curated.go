@@ -1,39 +1,6 @@
-// Package catalogfile is the format of the catalog's files. The library reads
-// them and the generator writes the generated ones.
-//
-//	index.yaml              curated    how to recognise each provider
-//	common.yaml             curated    facts that hold for every provider
-//	facts/PROVIDER.yaml     curated    what a source tree does not say
-//	shared.yaml             curated    flag definitions that many providers share
-//	releases/PROVIDER.yaml  generated  each release, as changes from the one before
-//	revision.yaml           generated  a number that grows when any of the above changes
-package catalogfile
+package catalog
 
-import (
-	"bytes"
-	"errors"
-	"fmt"
-	"io"
-	"io/fs"
-
-	"gopkg.in/yaml.v3"
-
-	"github.com/capiflags/capiflags/api/v1alpha1"
-)
-
-// The files that are not per provider.
-const (
-	IndexPath    = "index.yaml"
-	CommonPath   = "common.yaml"
-	SharedPath   = "shared.yaml"
-	RevisionPath = "revision.yaml"
-)
-
-// FactsPath is the file that holds a provider's [Facts].
-func FactsPath(provider string) string { return "facts/" + provider + ".yaml" }
-
-// ReleasesPath is the file that holds a provider's releases.
-func ReleasesPath(provider string) string { return "releases/" + provider + ".yaml" }
+import "github.com/capiflags/capiflags/api/v1alpha1"
 
 // Index maps clusterctl's label for a provider to its [Identity].
 type Index map[string]Identity
@@ -144,31 +111,4 @@ type Shipped struct {
 	// first of its [Identity].
 	Deployment string `yaml:"deployment"`
 	Container  string `yaml:"container"`
-}
-
-// Revision orders catalogs, so that an older one never undoes a newer one's work.
-type Revision struct {
-	Revision int `yaml:"revision"`
-	// Digest covers every other file, to show when Revision is due to grow.
-	Digest string `yaml:"digest"`
-}
-
-// File is any catalog file's content.
-type File interface {
-	Index | Facts | Shared | Revision | History
-}
-
-// Read decodes one catalog file and refuses fields that it does not know.
-func Read[T File](catalog fs.FS, path string) (T, error) {
-	var content T
-	data, err := fs.ReadFile(catalog, path)
-	if err != nil {
-		return content, fmt.Errorf("reading the catalog: %w", err)
-	}
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	decoder.KnownFields(true)
-	if err := decoder.Decode(&content); err != nil && !errors.Is(err, io.EOF) {
-		return content, fmt.Errorf("reading the catalog's %s: %w", path, err)
-	}
-	return content, nil
 }

@@ -1,4 +1,4 @@
-package catalogfile
+package catalog
 
 import "github.com/capiflags/capiflags/api/v1alpha1"
 

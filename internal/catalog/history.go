@@ -1,4 +1,4 @@
-package catalogfile
+package catalog
 
 import (
 	"fmt"
@@ -33,6 +33,8 @@ type Gate struct {
 	Default bool           `yaml:"default"`
 	Stage   v1alpha1.Stage `yaml:"stage,omitempty"`
 	Locked  bool           `yaml:"locked,omitempty"`
+	// Unread says that the program accepts the gate and never asks for its value.
+	Unread bool `yaml:"unread,omitempty"`
 }
 
 // Shared holds, by name, the definitions that a [Change] can refer to.

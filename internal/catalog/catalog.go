@@ -1,0 +1,136 @@
+// Package catalog is the format of the catalog's files. The library reads
+// them and the generator writes the generated ones.
+//
+//	index.yaml               curated    how to recognise each provider
+//	common.yaml              curated    facts that hold for every provider
+//	facts/PROVIDER.yaml      curated    what a source tree does not say
+//	shared.yaml              curated    flag definitions that many providers share
+//	releases/PROVIDER.yaml   generated  each release, as changes from the one before
+//	manifests/PROVIDER.yaml  generated  the manager's Deployment, wherever a release changes it
+//	revision.yaml            generated  a number that grows when any of the above changes
+package catalog
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"time"
+
+	"gopkg.in/yaml.v3"
+)
+
+// The files that are not per provider.
+const (
+	IndexPath    = "index.yaml"
+	CommonPath   = "common.yaml"
+	SharedPath   = "shared.yaml"
+	RevisionPath = "revision.yaml"
+)
+
+// FactsPath is the file that holds a provider's [Facts].
+func FactsPath(provider string) string { return "facts/" + provider + ".yaml" }
+
+// ReleasesPath is the file that holds a provider's [History].
+func ReleasesPath(provider string) string { return "releases/" + provider + ".yaml" }
+
+// ManifestsPath is the file that holds a provider's [Manifests].
+func ManifestsPath(provider string) string { return "manifests/" + provider + ".yaml" }
+
+// Revision orders catalogs, so that an older one never undoes a newer one's work.
+type Revision struct {
+	Revision int `yaml:"revision"`
+	// Digest covers every other file, to show when Revision is due to grow.
+	Digest string `yaml:"digest"`
+	// Date is the day on which the newest release in the catalog was committed.
+	Date time.Time `yaml:"date"`
+}
+
+// Catalog is an open folder of catalog files. It holds the small files that
+// concern every provider, and reads a provider's own files when asked.
+type Catalog struct {
+	Index    Index
+	Common   Facts
+	Shared   Shared
+	Revision Revision
+	// Providers are the keys of Index, sorted.
+	Providers []string
+	// ByLabel maps a value of the provider label to the providers that use it.
+	// A provider that is named so comes first.
+	ByLabel map[string][]string
+
+	files fs.FS
+}
+
+// Open reads the files that concern every provider.
+func Open(files fs.FS) (*Catalog, error) {
+	index, indexErr := Read[Index](files, IndexPath)
+	common, commonErr := Read[Facts](files, CommonPath)
+	shared, sharedErr := Read[Shared](files, SharedPath)
+	revision, revisionErr := Read[Revision](files, RevisionPath)
+	if err := errors.Join(indexErr, commonErr, sharedErr, revisionErr); err != nil {
+		return nil, err
+	}
+	c := &Catalog{
+		Index: index, Common: common, Shared: shared, Revision: revision, files: files,
+		Providers: slices.Sorted(maps.Keys(index)),
+		ByLabel:   make(map[string][]string, len(index)),
+	}
+	for _, provider := range c.Providers {
+		c.ByLabel[provider] = slices.Insert(c.ByLabel[provider], 0, provider)
+		for _, label := range index[provider].Labels {
+			c.ByLabel[label] = append(c.ByLabel[label], provider)
+		}
+	}
+	return c, nil
+}
+
+// Facts reads what is curated about a provider.
+func (c *Catalog) Facts(provider string) (Facts, error) {
+	return Read[Facts](c.files, FactsPath(provider))
+}
+
+// Releases reads a provider's releases, oldest first.
+func (c *Catalog) Releases(provider string) ([]Release, error) {
+	history, err := Read[History](c.files, ReleasesPath(provider))
+	if err != nil {
+		return nil, err
+	}
+	releases, err := history.Releases(c.Shared)
+	if err != nil {
+		return nil, fmt.Errorf("reading the catalog's %s: %w", ReleasesPath(provider), err)
+	}
+	return releases, nil
+}
+
+// Manifests reads a provider's manifests. A provider need not have any.
+func (c *Catalog) Manifests(provider string) (Manifests, error) {
+	manifests, err := Read[Manifests](c.files, ManifestsPath(provider))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return manifests, err
+}
+
+// File is any catalog file's content.
+type File interface {
+	Index | Facts | Shared | Revision | History | Manifests
+}
+
+// Read decodes one catalog file and refuses fields that it does not know.
+func Read[T File](files fs.FS, path string) (T, error) {
+	var content T
+	data, err := fs.ReadFile(files, path)
+	if err != nil {
+		return content, fmt.Errorf("reading the catalog: %w", err)
+	}
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	decoder.KnownFields(true)
+	if err := decoder.Decode(&content); err != nil && !errors.Is(err, io.EOF) {
+		return content, fmt.Errorf("reading the catalog's %s: %w", path, err)
+	}
+	return content, nil
+}
