@@ -10,6 +10,7 @@ import (
 const (
 	ProviderTuningKind  = "ProviderTuning"
 	ProviderFlagSetKind = "ProviderFlagSet"
+	DefaultTuningKind   = "DefaultTuning"
 )
 
 // ValidationAnnotation, set to [ValidationWarn] on one of our resources or the
@@ -27,6 +28,7 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion,
 		&ProviderTuning{}, &ProviderTuningList{},
 		&ProviderFlagSet{}, &ProviderFlagSetList{},
+		&DefaultTuning{}, &DefaultTuningList{},
 	)
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
