@@ -80,7 +80,7 @@ func fixedMapper(*rest.Config, *http.Client) (meta.RESTMapper, error) {
 func ownerKinds() []schema.GroupVersionKind {
 	kinds := []schema.GroupVersionKind{{Group: operator.TurtlesGroup, Version: "v1alpha1", Kind: "CAPIProvider"}}
 	for _, kind := range operator.Kinds() {
-		kinds = append(kinds, schema.GroupVersionKind{Group: operator.Group, Version: operator.Version, Kind: kind})
+		kinds = append(kinds, schema.GroupVersionKind{Group: operator.Group, Version: operator.APIVersion, Kind: kind})
 	}
 	return kinds
 }

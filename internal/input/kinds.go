@@ -42,7 +42,7 @@ func misspelt(apiVersion, kind string) string {
 	switch nearest := text.Nearest(kind, operator.Kinds()); {
 	case strings.EqualFold(group(apiVersion), operator.Group) && !strings.HasSuffix(kind, "List"),
 		nearest == kind && text.Nearest(group(apiVersion), []string{operator.Group}) != "":
-		return "apiVersion " + operator.Group + "/" + operator.Version + " and kind " + cmp.Or(nearest, strings.Join(operator.Kinds(), " or "))
+		return "apiVersion " + operator.Group + "/" + operator.APIVersion + " and kind " + cmp.Or(nearest, strings.Join(operator.Kinds(), " or "))
 	case builtIn && text.Nearest(norm.NFKC.String(kind), []string{"Deployment"}) != "":
 		return "apiVersion apps/v1 and kind Deployment"
 	case builtIn && strings.EqualFold(strings.Trim(norm.NFKC.String(kind), " ."), "List"):

@@ -20,7 +20,7 @@ import (
 // The operator's API, and Rancher Turtles', whose one kind embeds the same spec.
 const (
 	Group        = "operator.cluster.x-k8s.io"
-	Version      = "v1alpha2"
+	APIVersion   = "v1alpha2"
 	TurtlesGroup = "turtles-capi.cattle.io"
 	TurtlesKind  = "CAPIProvider"
 )

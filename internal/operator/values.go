@@ -108,3 +108,19 @@ func fieldStep(key string) string {
 	}
 	return "." + key
 }
+
+// Chart is what the operator's Helm chart makes of some values.
+type Chart struct {
+	// Operator is the version that the chart installs. It is zero when neither
+	// the chart's version nor the values tell.
+	Operator  Version
+	Providers []ChartProvider
+	// Problems concern no single provider. Their fields are paths in the values.
+	Problems providerflags.Findings
+}
+
+// ReadChart returns what a version of the chart makes of its values. With the
+// zero version, it is the newest that takes values of this form.
+func ReadChart(values *yaml.Node, version Version) Chart {
+	return Chart{Operator: version, Providers: ReadValues(values)}
+}

@@ -18,6 +18,8 @@ type Input struct {
 	Tunings     []v1alpha1.ProviderTuning
 	FlagSets    []v1alpha1.ProviderFlagSet
 	Resources   []Resource
+	// Operator is the release that applies the Resources. Zero is the newest.
+	Operator operator.Version
 	// To maps a provider to a version at which to judge it instead.
 	To     map[string]string
 	Policy Policy
