@@ -45,7 +45,7 @@ func Main() int {
 		return exitRejected
 	default:
 		for line := range strings.Lines(strings.TrimSpace("capiflags: " + err.Error())) {
-			fmt.Fprintln(os.Stderr, report.Safe(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")))
+			fmt.Fprintln(os.Stderr, text.Escape(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")))
 		}
 		return exitFailed
 	}

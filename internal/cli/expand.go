@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capiflags/capiflags/internal/expand"
-	"github.com/capiflags/capiflags/internal/report"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -42,7 +42,7 @@ again when you upgrade.`,
 			}
 			saved, err := yamledit.Save(files)
 			for _, name := range saved {
-				err = errors.Join(err, printf(cmd.ErrOrStderr(), "Wrote %s\n", report.Safe(name)))
+				err = errors.Join(err, printf(cmd.ErrOrStderr(), "Wrote %s\n", text.Escape(name)))
 			}
 			return err
 		},

@@ -15,6 +15,7 @@ import (
 	"github.com/capiflags/capiflags/internal/learn/help"
 	"github.com/capiflags/capiflags/internal/learn/source"
 	"github.com/capiflags/capiflags/internal/report"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -121,7 +122,7 @@ func (l *learnCommand) readSource(cmd *cobra.Command, registry *providerflags.Re
 		return v1alpha1.ProviderFlagSetSpec{}, fmt.Errorf("%s: %w", l.source, err)
 	}
 	for _, gap := range result.Unresolved {
-		if err := printf(cmd.ErrOrStderr(), "%s: unresolved, so the flag set is partial: %s\n", paletteFor(cmd.ErrOrStderr()).Severity(providerflags.Warning), report.Safe(gap)); err != nil {
+		if err := printf(cmd.ErrOrStderr(), "%s: unresolved, so the flag set is partial: %s\n", paletteFor(cmd.ErrOrStderr()).Severity(providerflags.Warning), text.Escape(gap)); err != nil {
 			return v1alpha1.ProviderFlagSetSpec{}, err
 		}
 	}

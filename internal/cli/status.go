@@ -12,6 +12,7 @@ import (
 
 	"github.com/capiflags/capiflags/internal/audit"
 	"github.com/capiflags/capiflags/internal/report"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/version"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -98,7 +99,7 @@ func (c *statusCommand) connection() (*rest.Config, error) {
 func (c *statusCommand) write(cmd *cobra.Command, result *audit.Report) error {
 	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
 	for _, gap := range result.Gaps {
-		if err := printf(stderr, "%s: %s\n", paletteFor(stderr).Severity(providerflags.Warning), report.Safe(gap)); err != nil {
+		if err := printf(stderr, "%s: %s\n", paletteFor(stderr).Severity(providerflags.Warning), text.Escape(gap)); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/internal/input"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -18,7 +19,7 @@ func Explain(w io.Writer, result *input.Result) error {
 		if target.Container != "" {
 			title += ", container " + target.Container
 		}
-		part := Safe(title+": "+release(target.Plan)) + "\n"
+		part := text.Escape(title+": "+release(target.Plan)) + "\n"
 		rows := [][]string{{"FLAG", "VALUE", "DEFAULT", "SOURCE"}}
 		for _, s := range target.Plan.Settings {
 			name, value := "--"+s.Flag, cmp.Or(s.Value, `""`)
@@ -38,7 +39,21 @@ func Explain(w io.Writer, result *input.Result) error {
 	if len(parts) == 0 {
 		return write(w, "The input has no provider Deployment, tuning or operator resource.\n")
 	}
+	if details := details(result.Findings); details != "" {
+		parts = append(parts, "Details of the findings:\n"+details)
+	}
 	return write(w, strings.Join(parts, "\n"))
+}
+
+// details returns what is too long for a finding's one line.
+func details(findings []input.Finding) string {
+	var out strings.Builder
+	for _, f := range findings {
+		if f.Detail != "" {
+			out.WriteString("  " + text.Escape(f.Position.String()+": "+f.Field+": "+f.Detail) + "\n")
+		}
+	}
+	return out.String()
 }
 
 var sourceNames = map[providerflags.Subject]string{
@@ -48,11 +63,11 @@ var sourceNames = map[providerflags.Subject]string{
 }
 
 func release(plan providerflags.Plan) string {
-	text := strings.TrimSpace(plan.Provider + " " + plan.Version)
+	name := strings.TrimSpace(plan.Provider + " " + plan.Version)
 	if plan.Release != "" && plan.Release != plan.Version {
-		return fmt.Sprintf("%s (%s, as %s)", text, plan.Confidence, plan.Release)
+		return fmt.Sprintf("%s (%s, as %s)", name, plan.Confidence, plan.Release)
 	}
-	return fmt.Sprintf("%s (%s)", text, plan.Confidence)
+	return fmt.Sprintf("%s (%s)", name, plan.Confidence)
 }
 
 type explanation struct {

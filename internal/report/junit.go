@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/capiflags/capiflags/internal/input"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -50,7 +51,7 @@ func JUnit(w io.Writer, result *input.Result, strict bool) error {
 	caseAt := func(place input.Place) *junitCase {
 		key := object{place.File, place.Object}
 		if suites[key.file] == nil {
-			suites[key.file] = &junitSuite{junitCounts: junitCounts{Name: Safe(key.file)}}
+			suites[key.file] = &junitSuite{junitCounts: junitCounts{Name: text.Escape(key.file)}}
 			report.Suites = append(report.Suites, suites[key.file])
 		}
 		if suite := suites[key.file]; cases[key] == nil {
@@ -71,7 +72,7 @@ func JUnit(w io.Writer, result *input.Result, strict bool) error {
 			continue
 		}
 		if c.Failure == nil {
-			c.Failure = &junitFailure{Message: Safe(f.String()), Type: f.Code}
+			c.Failure = &junitFailure{Message: text.Escape(f.String()), Type: f.Code}
 			suites[f.File].Failures++
 			report.Failures++
 		}

@@ -131,3 +131,22 @@ func TestEveryCodeIsExplained(t *testing.T) {
 		}
 	}
 }
+
+func TestARepeatedWarningIsWrittenOnceAndEveryErrorIsListed(t *testing.T) {
+	var result input.Result
+	for _, file := range []string{"a.yaml", "b.yaml", "c.yaml"} {
+		for _, severity := range []providerflags.Severity{providerflags.Warning, providerflags.Error} {
+			result.Findings = append(result.Findings, input.Finding{
+				Finding: providerflags.Finding{Severity: severity, Code: providerflags.CodeCaution, Message: "mind this"},
+				Place:   input.Place{Position: yamledit.Position{File: file, Line: 3, Column: 1}},
+			})
+		}
+	}
+	var out strings.Builder
+	if err := report.Text(&out, &result, report.Palette{}); err != nil {
+		t.Fatal(err)
+	}
+	if got := out.String(); strings.Count(got, "\n") != 4 || !strings.HasPrefix(got, "a.yaml:3:1: warning: mind this (also at b.yaml:3 and 1 more) [caution]\n") {
+		t.Error(got)
+	}
+}

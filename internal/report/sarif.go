@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/internal/input"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/version"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -75,7 +76,7 @@ func SARIF(w io.Writer, result *input.Result) error {
 		location.PhysicalLocation.ArtifactLocation.URI = fileURI(f.File)
 		location.PhysicalLocation.Region.StartLine, location.PhysicalLocation.Region.StartColumn = f.Line, f.Column
 		run.Results = append(run.Results, sarifResult{
-			f.Code, slices.Index(codes, f.Code), f.Severity, sarifText{sarifEscapes.Replace(Safe(f.String()))}, []sarifLocation{location},
+			f.Code, slices.Index(codes, f.Code), f.Severity, sarifText{sarifEscapes.Replace(text.Escape(f.String()))}, []sarifLocation{location},
 		})
 	}
 	return WriteJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})

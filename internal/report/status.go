@@ -10,6 +10,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/audit"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -26,7 +27,7 @@ func Status(r *audit.Report, palette Palette) string {
 			valuesOf(&p, v1alpha1.RoleReconciler), valuesOf(&p, v1alpha1.RoleSyncPeriod), string(p.Rollout.State),
 		})
 		if lines := troubles(&p, palette); len(lines) > 0 {
-			fmt.Fprintf(&details, "\n%s:\n  %s\n", Safe(p.Namespace+"/"+p.Deployment), strings.Join(lines, "\n  "))
+			fmt.Fprintf(&details, "\n%s:\n  %s\n", text.Escape(p.Namespace+"/"+p.Deployment), strings.Join(lines, "\n  "))
 		}
 	}
 	return Table("", rows) + details.String()
@@ -58,20 +59,13 @@ func brief(value string) string {
 	if err != nil || d == 0 {
 		return cmp.Or(value, "?")
 	}
-	text := d.String()
-	if d%time.Minute == 0 {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if d%time.Hour == 0 {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
+	return text.Duration(d)
 }
 
 func troubles(p *audit.Provider, palette Palette) []string {
 	var lines []string
-	say := func(severity providerflags.Severity, text string) {
-		lines = append(lines, palette.Severity(severity)+": "+Safe(text))
+	say := func(severity providerflags.Severity, message string) {
+		lines = append(lines, palette.Severity(severity)+": "+text.Escape(message))
 	}
 	if p.Rollout.State == v1alpha1.RolloutFailed {
 		say(providerflags.Error, "the rollout is stuck: "+describeRollout(p.Rollout))

@@ -5,39 +5,24 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/capiflags/capiflags/internal/input"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/providerflags"
 )
-
-// Safe escapes what a terminal would act on.
-func Safe(text string) string {
-	if !strings.ContainsFunc(text, func(c rune) bool { return !unicode.IsPrint(c) }) {
-		return text
-	}
-	var safe strings.Builder
-	for _, c := range text {
-		if unicode.IsPrint(c) {
-			safe.WriteRune(c)
-		} else {
-			safe.WriteString(strings.Trim(strconv.QuoteRune(c), "'"))
-		}
-	}
-	return safe.String()
-}
 
 // Palette colours text. Its zero value does not.
 type Palette struct{ Enabled bool }
 
-func (p Palette) paint(code, text string) string {
+func (p Palette) paint(code, s string) string {
 	if !p.Enabled {
-		return text
+		return s
 	}
-	return "\x1b[" + code + "m" + text + "\x1b[0m"
+	return "\x1b[" + code + "m" + s + "\x1b[0m"
 }
 
 // Severity returns a severity's name in its colour.
@@ -48,17 +33,39 @@ func (p Palette) Severity(s providerflags.Severity) string {
 }
 
 func (p Palette) line(f input.Finding) string {
-	return fmt.Sprintf("%s: %s: %s %s", p.paint("1", Safe(f.Position.String())), p.Severity(f.Severity),
-		Safe(f.String()), p.paint("2", "["+string(f.Code)+"]"))
+	return fmt.Sprintf("%s: %s: %s %s", p.paint("1", text.Escape(f.Position.String())), p.Severity(f.Severity),
+		text.Escape(f.String()), p.paint("2", "["+string(f.Code)+"]"))
 }
 
 // Text writes one line for each finding, in the form that editors can follow.
+// A warning or note that repeats is written once, with its other places.
 func Text(w io.Writer, result *input.Result, palette Palette) error {
+	repeats := map[providerflags.Finding][]string{}
+	for _, f := range result.Findings {
+		repeats[f.Finding] = append(repeats[f.Finding], fmt.Sprintf("%s:%d", f.File, f.Line))
+	}
 	var out strings.Builder
 	for _, f := range result.Findings {
+		if places := repeats[f.Finding]; f.Severity != providerflags.Error {
+			if places == nil {
+				continue
+			}
+			delete(repeats, f.Finding)
+			f.Message += alsoAt(slices.Compact(places)[1:])
+		}
 		out.WriteString(palette.line(f) + "\n")
 	}
 	return write(w, out.String())
+}
+
+func alsoAt(places []string) string {
+	switch len(places) {
+	case 0:
+		return ""
+	case 1:
+		return " (also at " + places[0] + ")"
+	}
+	return fmt.Sprintf(" (also at %s and %d more)", places[0], len(places)-1)
 }
 
 // Summary counts what was examined and what was found.
@@ -78,8 +85,8 @@ func count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
-func write(w io.Writer, text string) error {
-	if _, err := io.WriteString(w, text); err != nil {
+func write(w io.Writer, s string) error {
+	if _, err := io.WriteString(w, s); err != nil {
 		return fmt.Errorf("writing the report: %w", err)
 	}
 	return nil
@@ -92,7 +99,7 @@ func Table(indent string, rows [][]string) string {
 	for _, row := range rows {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			cells[i] = Safe(cell)
+			cells[i] = text.Escape(cell)
 		}
 		_, _ = io.WriteString(table, indent+strings.Join(cells, "\t")+"\n") // A Builder takes all.
 	}
