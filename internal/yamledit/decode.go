@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf8"
 
@@ -17,12 +18,13 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
-// Fault is the kind of a [Problem].
+// Fault says what kind of [Problem] a field has.
 type Fault int
 
-// The faults.
+// The kinds of problem.
 const (
 	// Invalid is a value that could not be read, or a key given twice.
 	Invalid Fault = iota
@@ -124,7 +126,7 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, field string) bool {
 		target.Duration = duration
 		return err == nil && isSchemaDuration(node.Value) || d.mismatch(node, field, "a duration with a unit, such as 30s, 10m or 24h")
 	case json.Unmarshaler:
-		return target.UnmarshalJSON(d.literal(node, field)) == nil || d.mismatch(node, field, "a valid "+v.Type().Name())
+		return target.UnmarshalJSON(d.kubectlJSON(node, field)) == nil || d.mismatch(node, field, "a valid "+v.Type().Name())
 	}
 	switch v.Kind() {
 	case reflect.Pointer:
@@ -143,18 +145,23 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, field string) bool {
 	}
 }
 
-// literal returns a node as JSON, reading bare words as kubectl does.
-func (d *decoder) literal(node *yaml.Node, field string) []byte {
-	if b, ok := yaml11Bools[strings.ToLower(node.Value)]; ok && node.Style == 0 {
-		d.report(Loose, node, field, fmt.Sprintf("%s is read as %t, as kubectl does; write %[2]t, or quote it to keep the word", node.Value, b))
-		return strconv.AppendBool(nil, b)
+// kubectlJSON returns the JSON that kubectl would send for a node, and points
+// out a bare word or number that would not arrive as it is written.
+func (d *decoder) kubectlJSON(node *yaml.Node, field string) []byte {
+	var sent []byte
+	var number any // The library picks the type that holds it exactly.
+	if b, ok := Bool(node.Value); ok && node.Style == 0 && node.Tag != "!!bool" {
+		sent = strconv.AppendBool(nil, b)
+	} else if (node.Tag == "!!int" || node.Tag == "!!float") && node.Decode(&number) == nil {
+		sent, _ = json.Marshal(number) // Only infinity and NaN fail, and they stay text.
 	}
-	if n, err := strconv.ParseFloat(node.Value, 64); (node.Tag == tagInt || node.Tag == tagFloat) && len(node.Value) < 16 &&
-		(err != nil || strconv.FormatFloat(n, 'f', -1, 64) != node.Value) {
-		d.report(Loose, node, field, "kubectl would read "+node.Value+" as a number and spell it otherwise; quote it")
-		return JSON(String(node.Value))
+	if sent == nil {
+		return JSON(node)
 	}
-	return JSON(node)
+	if string(sent) != strings.TrimSuffix(node.Value, ".0") {
+		d.report(Loose, node, field, fmt.Sprintf("%.100s is read as %s, as kubectl does; write %[2]s, or quote it to keep the text", node.Value, sent))
+	}
+	return sent
 }
 
 func (d *decoder) decodeSequence(node *yaml.Node, v reflect.Value, field string) bool {
@@ -179,16 +186,20 @@ func (d *decoder) decodeMapping(node *yaml.Node, v reflect.Value, parent string)
 	seen := map[string]bool{}
 	for key, value := range Entries(node) {
 		name := key.Value
+		if fields != nil && fields[name] == nil && !d.wants(Unknown) {
+			continue
+		}
 		field := entryPath(parent, name)
-		if fields != nil && isWord(name) {
+		if fields != nil && stream.IsWord(name) {
 			field = strings.TrimPrefix(parent+"."+name, ".")
+		}
+		if merge := stream.OverridingMerge(key); merge != nil {
+			d.report(Loose, merge, field, "kubectl lets the << below it override this value, and other tools do not; move the << up")
 		}
 		switch {
 		case fields != nil && fields[name] == nil:
-			if d.wants(Unknown) {
-				names := slices.Sorted(maps.Keys(fields))
-				d.problems = append(d.problems, Problem{Unknown, key, field, "is no field here; " + text.Choice(name, names), text.Nearest(name, names)})
-			}
+			names := slices.Sorted(maps.Keys(fields))
+			d.problems = append(d.problems, Problem{Unknown, key, field, "is no field here; " + text.Choice(name, names), text.Nearest(name, names)})
 		case seen[name]:
 			d.report(Invalid, key, field, "is given twice; remove one of them")
 		case fields != nil:
@@ -213,8 +224,14 @@ func (d *decoder) decodeEntry(key, value *yaml.Node, m reflect.Value, field stri
 	}
 }
 
+// fieldCache holds the results of fieldsOf, which reflection makes slow.
+var fieldCache sync.Map
+
 // fieldsOf maps a struct's json names to its fields, those of inlined structs included.
 func fieldsOf(t reflect.Type) map[string][]int {
+	if cached, ok := fieldCache.Load(t); ok {
+		return cached.(map[string][]int)
+	}
 	fields := map[string][]int{}
 	for f := range t.Fields() {
 		switch name, _, _ := strings.Cut(f.Tag.Get("json"), ","); {
@@ -226,17 +243,12 @@ func fieldsOf(t reflect.Type) map[string][]int {
 			fields[name] = f.Index
 		}
 	}
+	fieldCache.Store(t, fields)
 	return fields
 }
 
 // Bool reads a boolean in any of YAML's spellings.
-func Bool(text string) (value, ok bool) {
-	text = strings.ToLower(text)
-	if value, ok = yaml11Bools[text]; ok {
-		return value, true
-	}
-	return text == "true", text == "true" || text == "false"
-}
+func Bool(text string) (value, ok bool) { return stream.Bool(text) }
 
 func (d *decoder) decodeScalar(node *yaml.Node, v reflect.Value, field string) bool {
 	number, err := strconv.ParseFloat(node.Value, 64)
@@ -248,7 +260,7 @@ func (d *decoder) decodeScalar(node *yaml.Node, v reflect.Value, field string) b
 		if node.Kind != yaml.ScalarNode {
 			return d.mismatch(node, field, "a single value")
 		}
-		if _, isScalar := v.Interface().(Scalar); !isScalar && (node.Tag == tagInt || node.Tag == tagFloat || node.Tag == tagBool) {
+		if _, isScalar := v.Interface().(Scalar); !isScalar && (node.Tag == "!!int" || node.Tag == "!!float" || node.Tag == "!!bool") {
 			d.report(Loose, node, field, fmt.Sprintf("an API server wants a string here; write %q", node.Value))
 		}
 		v.SetString(node.Value)
@@ -281,7 +293,7 @@ func (d *decoder) decodeScalar(node *yaml.Node, v reflect.Value, field string) b
 
 // entryPath returns the path of a map's entry, such as spec.flags[sync-period].
 func entryPath(parent, key string) string {
-	if key == "" || len(key) > 100 || !isPrintable(key) {
+	if key == "" || len(key) > 100 || strings.ContainsFunc(key, func(c rune) bool { return !strconv.IsPrint(c) }) {
 		key = fmt.Sprintf("%.100q", key)
 	}
 	return parent + "[" + key + "]"

@@ -123,7 +123,7 @@ func FuzzEdit(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, text, items string) {
 		file, err := new(Reader).Parse("in.yaml", []byte(text))
-		if err != nil || len(file.documents) != 1 || len(file.Objects) != 1 || file.Objects[0].Node != file.documents[0].root || !utf8.ValidString(items) {
+		if err != nil || len(file.documents) != 1 || len(file.Objects) != 1 || file.Objects[0].Node != file.documents[0].Root || !utf8.ValidString(items) {
 			return
 		}
 		object, want := file.Objects[0], strings.Fields(items)
@@ -137,7 +137,7 @@ func FuzzEdit(f *testing.F) {
 			got = append(got, item.Value)
 		}
 		var node yaml.Node
-		if err := yaml.Unmarshal(out.Bytes(), &node); !slices.Equal(got, want) || err != nil && !file.documents[0].isJSON {
+		if err := yaml.Unmarshal(out.Bytes(), &node); !slices.Equal(got, want) || err != nil && !file.documents[0].IsJSON {
 			t.Fatalf("%q became %q (%v)", text, out.String(), err)
 		}
 	})

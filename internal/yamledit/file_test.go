@@ -1,20 +1,18 @@
 package yamledit
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
-	"gopkg.in/yaml.v3"
+
+	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
 func TestEncodingsReadAlikeAndAreSavedAsTheyCame(t *testing.T) {
@@ -49,7 +47,7 @@ func TestBadInputIsPlacedAndRefused(t *testing.T) {
 		"deep YAML":        {"a: " + strings.Repeat("[", 300) + strings.Repeat("]", 300), "nested more than 200"},
 		"deep JSON":        {strings.Repeat("[", 300) + strings.Repeat("]", 300), "nested more than 200"},
 		"deeper still":     {strings.Repeat("[", 100000), "exceeded max depth"},
-		"many values":      {"[" + strings.Repeat("0,", maxNodes) + "0]", "values to parse"},
+		"many values":      {"[" + strings.Repeat("0,", stream.MaxNodes) + "0]", "values to parse"},
 	} {
 		_, err := new(Reader).Parse("in.yaml", []byte(test[0]))
 		if err == nil || !strings.Contains(err.Error(), test[1]) {
@@ -99,69 +97,4 @@ func TestSaveKeepsModeAndLinksAndTouchesOnlyWhatChanged(t *testing.T) {
 	if err != nil || !slices.Equal(saved, []string{link}) || string(content) != "a: z\n" || info.Mode() != 0o400 || len(entries) != 3 {
 		t.Fatal(saved, err, string(content), info.Mode(), entries)
 	}
-}
-
-// FuzzSplit holds the splitter, and the glance at each document's kind, to a
-// parse of the whole stream.
-func FuzzSplit(f *testing.F) {
-	for _, seed := range []string{
-		"a: |\n  x\n  ---\n  y\n---\nb: 1\n", "--- |\nx\n--- >\ny\n", "a: 1\n...\n%YAML 1.1\n---\nb: 2\n", "# c\n---\n---\n--- # c\na: '\n ---'\n",
-		"a: 1\r---\rb: 2", "a: 1\u2028---\u2028b: 2", "----: 1\n---x: 2\n", "apiVersion: v1\nkind: A # c\n", "apiVersion: v1\na: \"\nkind: A\n\"\n", `{"a": 1}`,
-	} {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		var joined []byte
-		for piece := range splitYAML([]byte(text)) {
-			joined = append(joined, piece...)
-		}
-		if string(joined) != text {
-			t.Fatalf("the pieces make %q", joined)
-		}
-		want, ok := parseWhole(text)
-		file, err := new(Reader).Parse("in.yaml", []byte(text))
-		// Where they part by design: encodings, JSON, and refusals that are placed.
-		if !ok || strings.ContainsAny(text, "\x00\uFEFF") || !utf8.ValidString(text) {
-			return
-		}
-		if err != nil {
-			if !strings.ContainsAny(text, "*%<") && !strings.Contains(err.Error(), "given twice") && !strings.Contains(err.Error(), "nested") {
-				t.Fatalf("the whole parses, but: %v", err)
-			}
-			return
-		}
-		var got []*yaml.Node
-		for _, d := range file.documents {
-			if d.isJSON {
-				return
-			}
-			if !IsNull(d.raw) {
-				got = append(got, d.raw)
-			}
-			if _, kind, ok := peek(d.text); ok && d.root != nil && d.root.Kind == yaml.MappingNode {
-				if parsed := Text(d.root, "kind"); isWord(parsed) && parsed != kind {
-					t.Fatalf("the kind is %q, not %q", parsed, kind)
-				}
-			}
-		}
-		if !slices.EqualFunc(got, want, sameSyntax) {
-			t.Fatalf("%d documents, want %d", len(got), len(want))
-		}
-	})
-}
-
-func parseWhole(text string) (documents []*yaml.Node, ok bool) {
-	for decoder := yaml.NewDecoder(bytes.NewReader([]byte(text))); ; {
-		var node yaml.Node
-		if err := decoder.Decode(&node); err != nil {
-			return documents, errors.Is(err, io.EOF)
-		}
-		if !IsNull(node.Content[0]) {
-			documents = append(documents, node.Content[0])
-		}
-	}
-}
-
-func sameSyntax(a, b *yaml.Node) bool {
-	return a.Kind == b.Kind && a.Value == b.Value && slices.EqualFunc(a.Content, b.Content, sameSyntax)
 }

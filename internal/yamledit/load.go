@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
 // StandardInput is the path that stands for standard input, and
@@ -108,8 +110,7 @@ func ReadText(path string, stdin io.Reader) (name, text string, err error) {
 	if err != nil {
 		return "", "", err
 	}
-	data, err = (&File{Name: name}).transcode(data)
-	return name, string(data), err
+	return name, string(stream.UTF8(data)), nil
 }
 
 func readBytes(path string, stdin io.Reader, room int) (name string, data []byte, err error) {

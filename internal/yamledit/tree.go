@@ -7,36 +7,23 @@ import (
 	"strings"
 
 	"gopkg.in/yaml.v3"
-)
 
-// YAML's tags.
-const (
-	tagString = "!!str"
-	tagNull   = "!!null"
-	tagBool   = "!!bool"
-	tagInt    = "!!int"
-	tagFloat  = "!!float"
-	tagMap    = "!!map"
-	tagSeq    = "!!seq"
+	"github.com/capiflags/capiflags/internal/yamledit/rewrite"
+	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
 // Entries yields a mapping's keys and values. Anything else has none.
-func Entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
-	return func(yield func(key, value *yaml.Node) bool) {
-		if mapping == nil || mapping.Kind != yaml.MappingNode {
-			return
-		}
-		for i := 0; i+1 < len(mapping.Content); i += 2 {
-			if !yield(mapping.Content[i], mapping.Content[i+1]) {
-				return
-			}
-		}
-	}
-}
+func Entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] { return stream.Entries(mapping) }
+
+// JSON returns a tree as JSON on one line.
+func JSON(node *yaml.Node) []byte { return rewrite.JSON(node) }
+
+// YAML returns a tree as a document in block style.
+func YAML(node *yaml.Node) []byte { return rewrite.YAML(node) }
 
 // IsNull reports whether a value is absent or null.
 func IsNull(node *yaml.Node) bool {
-	return node == nil || node.Kind == yaml.ScalarNode && node.Tag == tagNull
+	return node == nil || node.Kind == yaml.ScalarNode && node.Tag == "!!null"
 }
 
 // childIndex returns where in Content the value at a key or an index is, or -1.
@@ -77,24 +64,12 @@ func Text(node *yaml.Node, path ...string) string {
 	return node.Value
 }
 
-// repeated returns the second use of a key in a mapping, or nil.
-func repeated(mapping *yaml.Node, name string) *yaml.Node {
-	seen := false
-	for key := range Entries(mapping) {
-		if key.Value == name && seen {
-			return key
-		}
-		seen = seen || key.Value == name
-	}
-	return nil
-}
-
 // Locate returns the node that a field path such as spec.flags[v] names, or
 // the nearest one that exists. In a sequence, brackets hold an index or a name.
 func Locate(node *yaml.Node, field string) *yaml.Node {
 	place, rest := node, "."+field
 	for rest != "" {
-		key, value, after := step(node, rest)
+		key, value, after := firstStep(node, rest)
 		if value == nil {
 			break
 		}
@@ -103,7 +78,8 @@ func Locate(node *yaml.Node, field string) *yaml.Node {
 	return place
 }
 
-func step(node *yaml.Node, path string) (key, value *yaml.Node, rest string) {
+// firstStep follows the first key or index of a field path.
+func firstStep(node *yaml.Node, path string) (key, value *yaml.Node, rest string) {
 	if node.Kind == yaml.SequenceNode {
 		name, after, _ := strings.Cut(strings.TrimPrefix(path, "["), "]")
 		if item := Get(node, name); item != nil {
@@ -123,15 +99,9 @@ func step(node *yaml.Node, path string) (key, value *yaml.Node, rest string) {
 	return nil, nil, path
 }
 
-func shallowCopy(node *yaml.Node) *yaml.Node {
-	copied := *node
-	copied.Content = slices.Clone(node.Content)
-	return &copied
-}
-
 // String returns a new string scalar.
 func String(value string) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tagString, Value: value}
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: value}
 }
 
 // SingleQuoted returns a new string scalar that is written in single quotes.
@@ -143,15 +113,15 @@ func SingleQuoted(value string) *yaml.Node {
 
 // Int returns a new integer scalar.
 func Int(value int) *yaml.Node {
-	return &yaml.Node{Kind: yaml.ScalarNode, Tag: tagInt, Value: strconv.Itoa(value)}
+	return &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!int", Value: strconv.Itoa(value)}
 }
 
 // Append returns a copy of a sequence with more items. Null counts as empty.
 func Append(sequence *yaml.Node, more ...*yaml.Node) *yaml.Node {
 	if IsNull(sequence) {
-		sequence = &yaml.Node{Kind: yaml.SequenceNode, Tag: tagSeq}
+		sequence = &yaml.Node{Kind: yaml.SequenceNode, Tag: "!!seq"}
 	}
-	longer := shallowCopy(sequence)
+	longer := stream.Copy(sequence)
 	longer.Content = append(longer.Content, more...)
 	return longer
 }
@@ -164,9 +134,9 @@ func Set(node, value *yaml.Node, path ...string) *yaml.Node {
 	}
 	i := childIndex(node, path[0])
 	if i < 0 && (node == nil || node.Kind != yaml.MappingNode) {
-		node = &yaml.Node{Kind: yaml.MappingNode, Tag: tagMap}
+		node = &yaml.Node{Kind: yaml.MappingNode, Tag: "!!map"}
 	}
-	node = shallowCopy(node)
+	node = stream.Copy(node)
 	if i < 0 {
 		node.Content = append(node.Content, String(path[0]), Set(nil, value, path[1:]...))
 	} else {
@@ -182,7 +152,7 @@ func Delete(node *yaml.Node, path ...string) *yaml.Node {
 	if i < 0 || Get(node, path...) == nil {
 		return node
 	}
-	node = shallowCopy(node)
+	node = stream.Copy(node)
 	if len(path) > 1 {
 		if node.Content[i] = Delete(node.Content[i], path[1:]...); len(node.Content[i].Content) > 0 {
 			return node
@@ -218,7 +188,7 @@ func Strings(old *yaml.Node, values []string) *yaml.Node {
 				free = unused[:next]
 			}
 			if at < 0 || at > len(free) {
-				at = slices.IndexFunc(free, func(item *yaml.Node) bool { return subject(item.Value) == subject(value) })
+				at = slices.IndexFunc(free, func(item *yaml.Node) bool { return flagName(item.Value) == flagName(value) })
 			}
 		}
 		if at < 0 {
@@ -227,43 +197,19 @@ func Strings(old *yaml.Node, values []string) *yaml.Node {
 		}
 		item := unused[at]
 		if item.Value != value {
-			item = shallowCopy(item)
-			item.Tag, item.Value = tagString, value
+			item = stream.Copy(item)
+			item.Tag, item.Value = "!!str", value
 		}
 		sequence.Content[i], unused = item, unused[at+1:]
 	}
 	return sequence
 }
 
-// subject is the part of an argument that says what it sets; a value on its own has none.
-func subject(argument string) string {
+// flagName returns the part of an argument before its =, or "" for a value on its own.
+func flagName(argument string) string {
 	if !strings.HasPrefix(argument, "-") {
 		return ""
 	}
 	name, _, _ := strings.Cut(argument, "=")
 	return name
-}
-
-// equal reports whether two resolved trees hold the same data.
-func equal(a, b *yaml.Node) bool {
-	switch {
-	case a == b:
-		return true
-	case a == nil || b == nil || a.Kind != b.Kind || len(a.Content) != len(b.Content):
-		return false
-	case a.Kind == yaml.ScalarNode:
-		return a.Tag == b.Tag && (a.Value == b.Value || a.Tag == tagNull)
-	case a.Kind == yaml.SequenceNode:
-		return slices.EqualFunc(a.Content, b.Content, equal)
-	}
-	for i := 0; i+1 < len(a.Content); i += 2 {
-		other := b.Content[i+1]
-		if a.Content[i].Value != b.Content[i].Value {
-			other = Get(b, a.Content[i].Value)
-		}
-		if !equal(a.Content[i+1], other) {
-			return false
-		}
-	}
-	return true
 }

@@ -7,94 +7,10 @@ import (
 	"io"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/capiflags/capiflags/internal/yamledit/rewrite"
+	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
-
-// wanted returns the tree under a node with its objects replaced or dropped.
-// It is nil for an object that is dropped itself.
-func (d *document) wanted(node *yaml.Node) *yaml.Node {
-	if object := d.objects[node]; object != nil {
-		switch {
-		case object.dropped:
-			return nil
-		case object.replacement != nil:
-			// Its position is how a list knows which item it stands for.
-			replacement := shallowCopy(object.replacement)
-			replacement.Line, replacement.Column = node.Line, node.Column
-			return replacement
-		}
-		return node
-	}
-	list := items(node)
-	if list == nil {
-		return node
-	}
-	kept := shallowCopy(list)
-	kept.Content = nil
-	for _, item := range list.Content {
-		if want := d.wanted(item); want != nil {
-			kept.Content = append(kept.Content, want)
-		}
-	}
-	if list == node {
-		return kept
-	}
-	return Set(node, kept, "items")
-}
-
-// bytes returns the document's text with its edits.
-func (d *document) bytes() ([]byte, error) {
-	if !d.edited {
-		return d.text, nil
-	}
-	want := d.wanted(d.root)
-	if want == nil {
-		return nil, nil
-	}
-	if equal(d.root, want) {
-		return d.text, nil
-	}
-	e := newEditor(d)
-	e.sync(d.raw, want, slot{})
-	// Text is only trusted once it has been read back. For a layout that the
-	// editor gets wrong, the document is written afresh.
-	holds := func(text []byte) bool {
-		got, err := ParseValue(d.file.Name, text)
-		return err == nil && equal(got, want)
-	}
-	if text := e.result(); holds(text) {
-		return text, nil
-	}
-	if text := e.afresh(want); holds(text) {
-		return text, nil
-	}
-	return nil, d.errorAt(d.raw.Line, d.raw.Column, "this document cannot be edited safely; write it in plain block style, without tags or complex keys")
-}
-
-func (e *editor) afresh(want *yaml.Node) []byte {
-	body := e.block(want, 0)
-	if e.json {
-		body = e.flow(want)
-	}
-	if startsDocument(e.spans.text) {
-		body = "---" + e.newline + body
-	}
-	return []byte(body + e.newline)
-}
-
-// startsDocument reports whether text opens with a document's marker.
-func startsDocument(text []byte) bool {
-	end, _ := lineEnd(text, 0)
-	return isMarker(text[:end], "---")
-}
-
-func hasDirective(text []byte) bool {
-	for _, line := range lines(text) {
-		if !isBlankOrComment(line) {
-			return line[0] == '%'
-		}
-	}
-	return false
-}
 
 // Bytes returns the file with its edits, in the encoding that it came in.
 func (f *File) Bytes() ([]byte, error) {
@@ -112,41 +28,94 @@ func (f *File) Bytes() ([]byte, error) {
 // Write writes files with their edits as one stream in UTF-8. If an edit
 // fails, it writes nothing.
 func Write(w io.Writer, files ...*File) error {
-	type piece struct {
-		*document
-		text []byte
+	type output struct {
+		documents []*stream.Document
+		isJSON    bool
 	}
-	var pieces []piece
+	var outputs []output
 	for _, f := range files {
-		for _, d := range f.documents {
-			text, err := d.bytes()
-			if err != nil {
-				return err
-			}
-			if len(text) > 0 {
-				pieces = append(pieces, piece{d, text})
-			}
+		documents, err := f.editedDocuments()
+		if err != nil {
+			return err
+		}
+		if len(documents) > 0 {
+			outputs = append(outputs, output{documents, f.isJSON})
 		}
 	}
 
-	out := bufio.NewWriter(w)
-	for i, p := range pieces {
-		// Readers take a stream that opens with a brace for JSON throughout.
-		mixed := pieces[0].file != pieces[len(pieces)-1].file
-		opensFile := i > 0 && pieces[i-1].file != p.file
-		switch {
-		case opensFile && hasDirective(p.text):
-			_, _ = out.WriteString("...\n")
-		case mixed && (opensFile || p.file.jsonStream) && !startsDocument(p.text):
-			_, _ = out.WriteString("---\n")
-		}
-		_, _ = out.Write(p.text) // Flush returns the first error.
-		if last := p.text[len(p.text)-1]; mixed && i+1 < len(pieces) && last != '\n' && last != '\r' {
-			_ = out.WriteByte('\n')
+	out := bufio.NewWriter(w) // Flush returns the first error of any write.
+	joined := len(outputs) > 1
+	for i, file := range outputs {
+		for j, d := range file.documents {
+			// Joined JSON needs markers too, or a reader would take the whole stream for JSON.
+			switch opensFile := i > 0 && j == 0; {
+			case opensFile && d.HasDirective():
+				_, _ = out.WriteString("...\n")
+			case (opensFile || joined && file.isJSON) && !d.HasMarker():
+				_, _ = out.WriteString("---\n")
+			}
+			_, _ = out.Write(d.Text)
+			if isLast := i+1 == len(outputs) && j+1 == len(file.documents); joined && !isLast && !stream.EndsLine(d.Text) {
+				_ = out.WriteByte('\n')
+			}
 		}
 	}
 	if err := out.Flush(); err != nil {
 		return fmt.Errorf("writing the manifests: %w", err)
 	}
 	return nil
+}
+
+// editedDocuments returns the documents that are not dropped, each with its final text.
+func (f *File) editedDocuments() ([]*stream.Document, error) {
+	edited, replacements := map[*stream.Document]bool{}, map[*yaml.Node]*yaml.Node{}
+	for _, object := range f.Objects {
+		if object.edited {
+			edited[object.document], replacements[object.Node] = true, object.replacement
+		}
+	}
+	f.Reformatted = nil
+	documents := make([]*stream.Document, 0, len(f.documents))
+	for _, d := range f.documents {
+		if !edited[d] {
+			documents = append(documents, d)
+		} else if want := replaced(d.Root, replacements); want != nil {
+			text, reformatted, err := rewrite.Document(d, want)
+			if err != nil {
+				return nil, err
+			}
+			if documents = append(documents, &stream.Document{Text: text}); reformatted {
+				f.Reformatted = append(f.Reformatted, d.Position(d.Root.Line, d.Root.Column))
+			}
+		}
+	}
+	return documents, nil
+}
+
+// replaced returns the tree under a node with its objects replaced or dropped.
+// It is nil for an object that is dropped itself.
+func replaced(node *yaml.Node, replacements map[*yaml.Node]*yaml.Node) *yaml.Node {
+	if replacement, ok := replacements[node]; ok {
+		if replacement != nil {
+			// The position tells the editor which item of a list this stands for.
+			replacement = stream.Copy(replacement)
+			replacement.Line, replacement.Column = node.Line, node.Column
+		}
+		return replacement
+	}
+	list := items(node)
+	if list == nil {
+		return node
+	}
+	kept := stream.Copy(list)
+	kept.Content = kept.Content[:0]
+	for _, item := range list.Content {
+		if want := replaced(item, replacements); want != nil {
+			kept.Content = append(kept.Content, want)
+		}
+	}
+	if list == node {
+		return kept
+	}
+	return Set(node, kept, "items")
 }

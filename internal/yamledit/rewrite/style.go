@@ -1,15 +1,16 @@
-package yamledit
+package rewrite
 
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
 // style writes new nodes so that they suit the text around them.
@@ -20,17 +21,13 @@ type style struct {
 	indentItems bool
 }
 
-// yaml11Bools are booleans to kubectl, which reads YAML 1.1, and strings to YAML 1.2.
-var yaml11Bools = map[string]bool{"y": true, "yes": true, "on": true, "n": false, "no": false, "off": false}
-
 // isPlain reports whether every YAML reader takes bare text for this very string.
 func isPlain(text string, inFlow bool) bool {
 	name := strings.TrimPrefix(strings.TrimPrefix(text, "-"), "-")
-	if name == "" || !isWord(name[:1]) || strings.HasSuffix(text, ":") {
+	if name == "" || !stream.IsWord(name[:1]) || strings.HasSuffix(text, ":") {
 		return false
 	}
-	lower := strings.ToLower(text)
-	if _, isBool := yaml11Bools[lower]; isBool || slices.Contains([]string{"true", "false", "null"}, lower) {
+	if _, isBool := stream.Bool(text); isBool || strings.EqualFold(text, "null") {
 		return false
 	}
 	return !strings.ContainsFunc(text, func(c rune) bool {
@@ -40,26 +37,26 @@ func isPlain(text string, inFlow bool) bool {
 
 // doubleQuoted escapes only in ways that YAML and JSON share.
 func (s style) doubleQuoted(text string) string {
-	var quoted strings.Builder
-	quoted.WriteByte('"')
+	var out strings.Builder
+	out.WriteByte('"')
 	for _, c := range text {
 		switch high, low := utf16.EncodeRune(c); {
 		case c == '"' || c == '\\':
-			quoted.WriteString(`\` + string(c))
+			out.WriteString(`\` + string(c))
 		case c == '\n':
-			quoted.WriteString(`\n`)
+			out.WriteString(`\n`)
 		case unicode.IsPrint(c):
-			quoted.WriteRune(c)
+			out.WriteRune(c)
 		case c <= 0xFFFF:
-			fmt.Fprintf(&quoted, `\u%04X`, c)
+			fmt.Fprintf(&out, `\u%04X`, c)
 		case s.json:
-			fmt.Fprintf(&quoted, `\u%04X\u%04X`, high, low)
+			fmt.Fprintf(&out, `\u%04X\u%04X`, high, low)
 		default:
-			fmt.Fprintf(&quoted, `\U%08X`, c)
+			fmt.Fprintf(&out, `\U%08X`, c)
 		}
 	}
-	quoted.WriteByte('"')
-	return quoted.String()
+	out.WriteByte('"')
+	return out.String()
 }
 
 func isPrintable(text string) bool {
@@ -68,11 +65,11 @@ func isPrintable(text string) bool {
 
 func (s style) scalar(node *yaml.Node, inFlow bool) string {
 	switch {
-	case node.Tag == tagNull:
+	case node.Tag == "!!null":
 		return "null"
-	case s.json && (node.Tag == tagBool || node.Tag == tagInt || node.Tag == tagFloat):
+	case s.json && (node.Tag == "!!bool" || node.Tag == "!!int" || node.Tag == "!!float"):
 		return s.jsonLiteral(node)
-	case !s.json && node.Tag != tagString && node.Style == 0 && node.Value != "":
+	case !s.json && node.Tag != "!!str" && node.Style == 0 && node.Value != "":
 		return node.Value
 	case s.json || node.Style&yaml.DoubleQuotedStyle != 0:
 	case node.Style&yaml.SingleQuotedStyle != 0 && isPrintable(node.Value):
@@ -87,7 +84,7 @@ func (s style) jsonLiteral(node *yaml.Node) string {
 	if json.Valid([]byte(node.Value)) {
 		return node.Value
 	}
-	if b, err := strconv.ParseBool(node.Value); err == nil && node.Tag == tagBool {
+	if b, err := strconv.ParseBool(node.Value); err == nil && node.Tag == "!!bool" {
 		return strconv.FormatBool(b)
 	}
 	if n, err := strconv.ParseInt(node.Value, 0, 64); err == nil {
@@ -101,7 +98,7 @@ func (s style) flow(node *yaml.Node) string {
 	var parts []string
 	switch node.Kind {
 	case yaml.MappingNode:
-		for key, value := range Entries(node) {
+		for key, value := range stream.Entries(node) {
 			parts = append(parts, s.key(key, true)+" "+s.flow(value))
 		}
 		return "{" + strings.Join(parts, ", ") + "}"
@@ -148,16 +145,14 @@ func (s style) block(node *yaml.Node, indent int) string {
 	var parts []string
 	switch {
 	case node.Kind == yaml.ScalarNode:
-		body, endsLine := strings.CutSuffix(node.Value, "\n")
-		if !endsLine || !isWord(body[:min(1, len(body))]) && !strings.HasPrefix(body, "-") && !strings.HasPrefix(body, "#") ||
-			strings.Contains(node.Value, "\n\n") || !isPrintable(strings.ReplaceAll(body, "\n", "")) {
+		if !fitsLiteral(node.Value) {
 			return s.scalar(node, false)
 		}
-		parts = append([]string{"|"}, strings.Split(body, "\n")...)
+		parts = strings.Split("|\n"+strings.TrimSuffix(node.Value, "\n"), "\n")
 	case len(node.Content) == 0:
 		return s.flow(node)
 	case node.Kind == yaml.MappingNode:
-		for key, value := range Entries(node) {
+		for key, value := range stream.Entries(node) {
 			parts = append(parts, s.entry(key, value, indent))
 		}
 	default:
@@ -167,6 +162,15 @@ func (s style) block(node *yaml.Node, indent int) string {
 	}
 	return strings.Join(parts, s.lineAt(indent))
 }
+
+// fitsLiteral reports whether text can follow a bare |: whole lines, none of
+// them empty, and the first not indented.
+func fitsLiteral(text string) bool {
+	return strings.HasSuffix(text, "\n") && text[0] > ' ' && !strings.Contains(text, "\n\n") && isPrintable(strings.ReplaceAll(text, "\n", ""))
+}
+
+// JSON returns a tree as JSON on one line.
+func JSON(node *yaml.Node) []byte { return []byte(style{json: true}.flow(node)) }
 
 // YAML returns a tree as a block document.
 func YAML(node *yaml.Node) []byte {

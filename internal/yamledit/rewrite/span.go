@@ -1,4 +1,4 @@
-package yamledit
+package rewrite
 
 import (
 	"bytes"
@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
 // spans finds where nodes stand in a document's text. The parser records only
@@ -21,7 +23,7 @@ type spans struct {
 
 func newSpans(text []byte) *spans {
 	s := &spans{text: text}
-	for offset := range lines(text) {
+	for offset := range stream.Lines(text) {
 		s.lineStarts = append(s.lineStarts, offset)
 	}
 	return s
@@ -56,14 +58,64 @@ func (s *spans) lineStart(offset int) int {
 	return s.lineStarts[i]
 }
 
+// startsLine reports whether only indentation precedes an offset.
+func (s *spans) startsLine(offset int) bool {
+	return len(bytes.TrimLeft(s.text[s.lineStart(offset):offset], " \t")) == 0
+}
+
+// indentedEnd returns the end of the line that holds an offset, or of the last
+// comment that follows it and is indented further than indent. Such a comment
+// belongs to what precedes it.
+func (s *spans) indentedEnd(offset, indent int) int {
+	end, next := stream.LineEnd(s.text, offset)
+	for next < len(s.text) {
+		lineEnd, after := stream.LineEnd(s.text, next)
+		line := s.text[next:lineEnd]
+		content := bytes.TrimLeft(line, " \t")
+		if stream.IsBlankOrComment(line) && len(line)-len(content) > indent {
+			end = lineEnd
+		} else if len(content) > 0 {
+			break
+		}
+		next = after
+	}
+	return end
+}
+
+// comments returns the comments from start up to end. nodes are those that
+// stand in that range, since a # within a scalar starts no comment.
+func (s *spans) comments(start, end int, nodes ...*yaml.Node) []string {
+	var found []string
+	collectUpTo := func(limit int) {
+		for start < limit {
+			if start++; s.text[start-1] == '#' {
+				lineEnd, _ := stream.LineEnd(s.text, start)
+				found, start = append(found, string(s.text[start-1:lineEnd])), lineEnd
+			}
+		}
+	}
+	var walk func(nodes []*yaml.Node)
+	walk = func(nodes []*yaml.Node) {
+		for _, node := range nodes {
+			if walk(node.Content); node.Kind == yaml.ScalarNode && node.Value != "" {
+				collectUpTo(s.scalarStart(node))
+				start = max(start, s.end(node))
+			}
+		}
+	}
+	walk(nodes)
+	collectUpTo(end)
+	return found
+}
+
 // skip passes over space and comments, and over any of the given bytes.
 func (s *spans) skip(offset int, also string) int {
 	for offset < len(s.text) {
 		switch c := s.text[offset]; {
-		case c == '#' || breakAt(s.text, offset) > 0:
-			_, offset = lineEnd(s.text, offset)
-		case c == ' ' || c == '\t' || strings.IndexByte(also, c) >= 0:
+		case c <= ' ' || strings.IndexByte(also, c) >= 0:
 			offset++
+		case c == '#':
+			_, offset = stream.LineEnd(s.text, offset)
 		default:
 			return offset
 		}
@@ -93,7 +145,7 @@ func (s *spans) end(node *yaml.Node) int {
 		return s.start(node) + 1 + len(node.Value)
 	case node.Kind == yaml.ScalarNode:
 		return s.scalarEnd(node)
-	case node.Style&yaml.FlowStyle == 0:
+	case !isFlow(node):
 		return s.end(node.Content[last])
 	case last < 0:
 		return min(s.skip(s.body(node)+1, "")+1, len(s.text))
@@ -102,22 +154,35 @@ func (s *spans) end(node *yaml.Node) int {
 	}
 }
 
-func (s *spans) scalarEnd(node *yaml.Node) int {
+const (
+	quoted      = yaml.DoubleQuotedStyle | yaml.SingleQuotedStyle
+	blockScalar = yaml.LiteralStyle | yaml.FoldedStyle
+)
+
+// scalarStart is body, but also passes over the line of a block scalar's | or >.
+func (s *spans) scalarStart(node *yaml.Node) int {
 	offset := s.body(node)
-	if offset >= len(s.text) {
-		return len(s.text)
+	if node.Style&blockScalar != 0 {
+		offset, _ = stream.LineEnd(s.text, offset)
 	}
-	if node.Style&(yaml.DoubleQuotedStyle|yaml.SingleQuotedStyle) != 0 {
-		return quotedEnd(s.text, offset)
-	}
-	if node.Style&(yaml.LiteralStyle|yaml.FoldedStyle) != 0 {
-		offset, _ = lineEnd(s.text, offset)
+	return offset
+}
+
+func (s *spans) scalarEnd(node *yaml.Node) int {
+	offset := s.scalarStart(node)
+	if node.Style&quoted != 0 {
+		return stream.QuotedEnd(s.text, offset)
 	}
 	// Folding changes only white space, so the words can be followed one by one.
-	for word := range bytes.FieldsSeq([]byte(node.Value)) {
-		if gap := bytes.Index(s.text[offset:], word); gap >= 0 {
+	for word := range strings.FieldsSeq(node.Value) {
+		if gap := bytes.Index(s.text[offset:], []byte(word)); gap >= 0 {
 			offset += gap + len(word)
 		}
+	}
+	// A block scalar may also end in blank lines.
+	for range strings.Count(node.Value[len(strings.TrimRight(node.Value, " \t\n")):], "\n") - 1 {
+		_, next := stream.LineEnd(s.text, offset)
+		offset, _ = stream.LineEnd(s.text, next)
 	}
 	return offset
 }
