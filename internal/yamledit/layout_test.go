@@ -179,7 +179,7 @@ func TestEditsKeepEveryCommentInAnyLayout(t *testing.T) {
 			}
 			f.Objects[0].Replace(want)
 			after, err := f.Bytes()
-			story := fmt.Sprintf("\n%q\n%q\n==== before\n%s\n==== after\n%s\n==== want\n%s", before, after, before, after, JSON(want))
+			story := fmt.Sprintf("\nbefore %q\n after %q\n  want %s", before, after, JSON(want))
 			if err != nil || len(f.Reformatted) > 0 {
 				t.Fatalf("not edited in place (%v)%s", err, story)
 			}

@@ -50,6 +50,14 @@ func (e *editor) editBlockMembers(first []string, members []member) {
 		if !m.kept {
 			switch comments := e.comments(m.start, end, m.nodes...); {
 			case i > 0 || !afterDash:
+				// A |+ scalar above would gain the blank lines below.
+				for e.hasKeepScalar && next < len(e.text) {
+					lineEnd, after := stream.LineEnd(e.text, next)
+					if len(bytes.TrimSpace(e.text[next:lineEnd])) > 0 {
+						break
+					}
+					next = after
+				}
 				e.edit(e.lineStart(m.start), next, asLines(comments))
 			case len(comments) == 0 && len(members) > 1 && members[1].kept && members[1].start == next+indent && len(m.after) == 0:
 				e.edit(m.start, members[1].start, "") // The next member moves up to the dash.

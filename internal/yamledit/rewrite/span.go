@@ -16,13 +16,15 @@ import (
 type spans struct {
 	text       []byte
 	lineStarts []int
+	// hasKeepScalar says that some block scalar may keep its trailing blank lines.
+	hasKeepScalar bool
 	// last is the latest place that was looked up, which makes a walk along one
 	// very long line take linear time.
 	last struct{ line, column, offset int }
 }
 
 func newSpans(text []byte) *spans {
-	s := &spans{text: text}
+	s := &spans{text: text, hasKeepScalar: bytes.Contains(text, []byte("|+")) || bytes.Contains(text, []byte(">+"))}
 	for offset := range stream.Lines(text) {
 		s.lineStarts = append(s.lineStarts, offset)
 	}
