@@ -12,6 +12,7 @@ build: ## Build both programs into bin/
 
 test: tools ## Run every test under the race detector; those for a cluster use a real API server
 	go test -race -count=1 -timeout 60m ./...
+	@test -x '$(KUBEBUILDER_ASSETS)/kube-controller-manager' || echo 'Left out: the tests of rollouts and readiness, as there is no kube-controller-manager.'
 
 lint: ## Run go vet and golangci-lint
 	go vet ./...

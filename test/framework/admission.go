@@ -9,10 +9,8 @@ import (
 	"sync"
 	"testing"
 
-	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	eventsv1 "k8s.io/api/events/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -28,26 +26,24 @@ func (c *Cluster) InstallWithLongTimeout(ctx context.Context) error {
 
 // SetWebhookTimeout changes how many seconds the API server waits for each of our webhooks.
 func (c *Cluster) SetWebhookTimeout(ctx context.Context, seconds int32) error {
-	var mutating admissionregistrationv1.MutatingWebhookConfiguration
-	var validating admissionregistrationv1.ValidatingWebhookConfiguration
-	key := types.NamespacedName{Name: "capiflags"}
-	if err := errors.Join(c.Client.Get(ctx, key, &mutating), c.Client.Get(ctx, key, &validating)); err != nil {
+	w, err := c.storedWebhooks(ctx)
+	if err != nil {
 		return err
 	}
-	for i := range mutating.Webhooks {
-		mutating.Webhooks[i].TimeoutSeconds = &seconds
+	for i := range w.mutating.Webhooks {
+		w.mutating.Webhooks[i].TimeoutSeconds = &seconds
 	}
-	for i := range validating.Webhooks {
-		validating.Webhooks[i].TimeoutSeconds = &seconds
+	for i := range w.validating.Webhooks {
+		w.validating.Webhooks[i].TimeoutSeconds = &seconds
 	}
-	return errors.Join(c.Client.Update(ctx, &mutating), c.Client.Update(ctx, &validating))
+	return errors.Join(c.Client.Update(ctx, &w.mutating), c.Client.Update(ctx, &w.validating))
 }
 
 // AwaitWebhooks waits until the API server gets answers from the mutating and
 // the validating webhook. It stores nothing.
 func (c *Cluster) AwaitWebhooks(ctx context.Context) error {
 	const generic = "--max-concurrent-reconciles=5"
-	return Poll(ctx, Patience, func() error {
+	return Poll(ctx, Timeout, func() error {
 		d := VSphere("default", VSphereVersion, generic)
 		if err := c.Client.Create(ctx, d, client.DryRunAll); err != nil {
 			return err
@@ -127,7 +123,7 @@ func (w *warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, t
 	w.texts = append(w.texts, text)
 }
 
-// Warnings returns the admission warnings that a request earns, one a line.
+// Warnings returns the admission warnings that a request gets, one a line.
 func (ns *Namespace) Warnings(request func(client.Client) error) string {
 	ns.T.Helper()
 	var seen warnings

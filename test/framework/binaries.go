@@ -33,8 +33,8 @@ var installedTools = sync.OnceValues(func() (string, error) {
 	return strings.TrimSpace(out), err
 })
 
-// Tool returns the path of kube-apiserver, kube-controller-manager, etcd,
-// kubectl, helm or kustomize. It needs no cluster.
+// Tool returns the path of kube-apiserver, etcd, kubectl, helm or kustomize.
+// It needs no cluster.
 func Tool(name string) (string, error) {
 	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
 		if path, err := exec.LookPath(filepath.Join(assets, name)); err == nil {
@@ -46,6 +46,19 @@ func Tool(name string) (string, error) {
 		return "", fmt.Errorf("getting %s: %w", name, err)
 	}
 	return exec.LookPath(filepath.Join(dir, name))
+}
+
+// controllerManager looks for kube-controller-manager, which envtest's archives
+// lack. Assets that the caller names are taken as they are.
+func controllerManager() (path string, found bool) {
+	const name = "kube-controller-manager"
+	var err error
+	if assets := os.Getenv("KUBEBUILDER_ASSETS"); assets != "" {
+		path, err = exec.LookPath(filepath.Join(assets, name))
+	} else {
+		path, err = Tool(name)
+	}
+	return path, err == nil
 }
 
 var builds struct {

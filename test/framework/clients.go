@@ -12,9 +12,10 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// Access is one user's way into the cluster.
+// Access holds one user's credentials.
 type Access struct {
 	// Config has no rate limit, and discards warnings unless given a handler.
 	Config *rest.Config
@@ -25,17 +26,18 @@ type Access struct {
 // User returns credentials for a user, who has only the rights that RBAC
 // objects give to that name or those groups.
 func (c *Cluster) User(name string, groups ...string) (Access, error) {
-	pair, err := c.ca.issueClient(name, groups)
+	user, err := c.plane.AddUser(envtest.User{Name: name, Groups: groups}, nil)
 	if err != nil {
 		return Access{}, err
 	}
-	return c.access(c.apiURL(), &clientcmdapi.AuthInfo{ClientCertificateData: pair.certPEM, ClientKeyData: pair.keyPEM})
+	config := user.Config()
+	return c.access(strings.TrimSuffix(config.Host, "/"), &clientcmdapi.AuthInfo{ClientCertificateData: config.CertData, ClientKeyData: config.KeyData})
 }
 
 func (c *Cluster) access(server string, user *clientcmdapi.AuthInfo) (Access, error) {
 	const name = "test"
 	file := clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: c.ca.certPEM}},
+		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: c.plane.APIServer.CA}},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,

@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/go-logr/logr"
@@ -18,6 +17,7 @@ import (
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	ctrllog "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
@@ -29,7 +29,8 @@ const AdminUser = "admin"
 // Options choose the parts of a cluster.
 type Options struct {
 	// Rollouts adds kube-controller-manager and the [Kubelet] stand-in, so
-	// that Deployments get pods and a status.
+	// that Deployments get pods and a status. Without that program, a test is
+	// skipped when it waits for a rollout.
 	Rollouts bool
 }
 
@@ -48,11 +49,11 @@ type Cluster struct {
 	// Kubelet is nil without [Options.Rollouts].
 	Kubelet *Kubelet
 
-	dir                          string
-	ca, webhookCA                *keyPair
-	etcdPort, peerPort, apiPort  int
-	etcd, apiServer, controllers *process
-	audit                        auditLog
+	dir         string
+	plane       envtest.ControlPlane
+	webhookCert []byte
+	rollouts    bool // kube-controller-manager runs
+	audit       auditLog
 
 	mu       sync.Mutex
 	shipped  *appsv1.Deployment
@@ -65,7 +66,7 @@ type Cluster struct {
 func Start(ctx context.Context, opts Options) (*Cluster, error) {
 	ctrllog.SetLogger(logr.Discard())
 	c := &Cluster{}
-	steps := []func(context.Context) error{c.prepare, c.startEtcd, c.startAPIServer, c.connect}
+	steps := []func(context.Context) error{c.prepare, c.startControlPlane, c.connect}
 	if opts.Rollouts {
 		steps = append(steps, c.startControllers, c.startKubelet)
 	}
@@ -98,12 +99,8 @@ func (c *Cluster) Stop() error {
 // Restart kills the API server and etcd, and starts them again on the same
 // data and ports. The other processes stay, and have to reconnect.
 func (c *Cluster) Restart(ctx context.Context) error {
-	c.apiServer.kill()
-	c.etcd.kill()
-	if err := c.etcd.startAndAwait(ctx, plainHTTP, c.etcdURL()+"/health"); err != nil {
-		return err
-	}
-	return c.runAPIServer(ctx)
+	c.killControlPlane()
+	return c.runControlPlane(ctx)
 }
 
 func (c *Cluster) atStop(cleanup func()) {
@@ -113,113 +110,69 @@ func (c *Cluster) atStop(cleanup func()) {
 }
 
 func (c *Cluster) path(name string) string { return filepath.Join(c.dir, name) }
-func (c *Cluster) etcdURL() string         { return "http://" + address(c.etcdPort) }
-func (c *Cluster) apiURL() string          { return "https://" + address(c.apiPort) }
 
 func (c *Cluster) prepare(context.Context) (err error) {
 	if c.dir, err = os.MkdirTemp("", "capiflags-cluster-"); err != nil {
 		return err
 	}
-	disarm, err := onExit(`sleep 1; rm -rf "$1"`, c.dir)
+	cancel, err := cleanUpOnExit(c.dir)
 	if err != nil {
 		return err
 	}
 	c.atStop(func() {
 		_ = os.RemoveAll(c.dir)
-		disarm()
+		cancel()
 	})
-	if err := c.reservePorts(&c.etcdPort, &c.peerPort, &c.apiPort); err != nil {
-		return err
-	}
 	for _, relay := range []**Relay{&c.Webhooks, &c.ManagerLink} {
 		if *relay, err = newRelay(); err != nil {
 			return err
 		}
 		c.atStop((*relay).close)
 	}
-	c.ManagerLink.add(address(c.apiPort))
 	c.audit.path = c.path("audit.log")
-	if c.ca, err = newAuthority(); err != nil {
-		return err
-	}
-	if c.webhookCA, err = newAuthority(); err != nil {
-		return err
-	}
-	return c.mountCertificate(c.webhookCA)
+	return errors.Join(os.WriteFile(c.path("audit-policy.yaml"), []byte(auditPolicy), 0o600), c.mountCertificate())
 }
 
-func (c *Cluster) newProcess(tool string, args ...string) (*process, error) {
-	path, err := Tool(tool)
-	if err != nil {
-		return nil, err
-	}
-	p := &process{path: path, args: args, log: c.path(tool + ".log")}
-	c.atStop(p.kill)
-	return p, nil
-}
-
-func (c *Cluster) startEtcd(ctx context.Context) (err error) {
-	peerURL := "http://" + address(c.peerPort)
-	c.etcd, err = c.newProcess("etcd",
-		"--data-dir="+c.path("etcd"),
-		"--listen-client-urls="+c.etcdURL(),
-		"--advertise-client-urls="+c.etcdURL(),
-		"--listen-peer-urls="+peerURL,
-		"--initial-advertise-peer-urls="+peerURL,
-		"--initial-cluster=default="+peerURL,
-	)
-	if err != nil {
+func (c *Cluster) startControlPlane(ctx context.Context) error {
+	var etcdPort, apiPort int
+	etcd, etcdErr := c.launcher("etcd")
+	apiServer, apiErr := c.launcher("kube-apiserver")
+	if err := errors.Join(etcdErr, apiErr, c.reservePorts(&etcdPort, &apiPort)); err != nil {
 		return err
 	}
-	return c.etcd.startAndAwait(ctx, plainHTTP, c.etcdURL()+"/health")
+	// With the folders and ports given, envtest keeps them over a restart.
+	c.plane.Etcd = &envtest.Etcd{
+		Path: etcd, DataDir: c.path("etcd"), URL: &url.URL{Scheme: "http", Host: address(etcdPort)}, StartTimeout: startTimeout,
+	}
+	c.plane.APIServer = &envtest.APIServer{Path: apiServer, CertDir: c.dir, SecurePort: apiPort, StartTimeout: startTimeout}
+	c.plane.APIServer.Configure().
+		Set("advertise-address", loopback).
+		Set("endpoint-reconciler-type", "none").
+		Set("audit-policy-file", c.path("audit-policy.yaml")).
+		Set("audit-log-path", c.audit.path).
+		Set("audit-log-maxsize", "100000")
+	c.ManagerLink.add(address(apiPort))
+	c.atStop(c.killControlPlane)
+	return c.runControlPlane(ctx)
 }
 
-func (c *Cluster) startAPIServer(ctx context.Context) error {
-	serving, err := c.ca.issueServer()
-	if err != nil {
-		return err
+func (c *Cluster) runControlPlane(ctx context.Context) error {
+	if err := c.plane.Start(); err != nil {
+		log, _ := os.ReadFile(c.path("control-plane.log"))
+		return fmt.Errorf("%w; the log ends:\n%s", err, tail(string(log), 30))
 	}
-	err = writeFiles(c.dir, map[string][]byte{
-		"ca.crt":            c.ca.certPEM,
-		"apiserver.crt":     serving.certPEM,
-		"apiserver.key":     serving.keyPEM,
-		"audit-policy.yaml": []byte(auditPolicy),
-	})
-	if err != nil {
-		return err
-	}
-	c.apiServer, err = c.newProcess("kube-apiserver",
-		"--etcd-servers="+c.etcdURL(),
-		"--bind-address="+loopback,
-		"--advertise-address="+loopback,
-		"--endpoint-reconciler-type=none",
-		"--secure-port="+strconv.Itoa(c.apiPort),
-		"--tls-cert-file="+c.path("apiserver.crt"),
-		"--tls-private-key-file="+c.path("apiserver.key"),
-		"--client-ca-file="+c.path("ca.crt"),
-		"--authorization-mode=RBAC",
-		"--service-account-issuer="+c.apiURL(),
-		"--service-account-key-file="+c.path("apiserver.crt"),
-		"--service-account-signing-key-file="+c.path("apiserver.key"),
-		"--service-cluster-ip-range=10.0.0.0/24",
-		// Fixtures name ServiceAccounts that nobody creates.
-		"--disable-admission-plugins=ServiceAccount",
-		"--audit-policy-file="+c.path("audit-policy.yaml"),
-		"--audit-log-path="+c.audit.path,
-		"--audit-log-maxsize=100000",
-	)
-	if err != nil {
-		return err
-	}
-	return c.runAPIServer(ctx)
+	return ctx.Err()
 }
 
-func (c *Cluster) runAPIServer(ctx context.Context) error {
-	anonymous := &http.Client{Transport: &http.Transport{TLSClientConfig: c.ca.trust(), DisableKeepAlives: true}}
-	return c.apiServer.startAndAwait(ctx, anonymous, c.apiURL()+"/readyz")
+// killControlPlane sends SIGKILL, as an API server with open watches takes a
+// minute to obey envtest's SIGTERM.
+func (c *Cluster) killControlPlane() {
+	c.killLaunched("kube-apiserver")
+	c.killLaunched("etcd")
+	_ = c.plane.Stop()
 }
 
-func (c *Cluster) connect(context.Context) error {
+func (c *Cluster) connect(ctx context.Context) error {
 	admin, err := c.User(AdminUser, "system:masters")
 	if err != nil {
 		return err
@@ -229,43 +182,32 @@ func (c *Cluster) connect(context.Context) error {
 	if err := errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme)); err != nil {
 		return err
 	}
-	c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme})
-	return err
+	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme}); err != nil {
+		return err
+	}
+	return Poll(ctx, startTimeout, func() error { return c.Client.Get(ctx, client.ObjectKey{Name: "default"}, &corev1.Namespace{}) })
 }
 
 func (c *Cluster) startControllers(ctx context.Context) error {
+	path, found := controllerManager()
+	if !found {
+		return nil
+	}
 	user, err := c.User(controllersUser, "system:masters")
 	if err != nil {
 		return err
 	}
-	c.controllers, err = c.newProcess("kube-controller-manager",
-		"--kubeconfig="+user.Kubeconfig,
+	p := &process{path: path, log: c.path("kube-controller-manager.log"), args: []string{
+		"--kubeconfig=" + user.Kubeconfig,
 		"--controllers=deployment,replicaset,garbagecollector,serviceaccount",
 		"--leader-elect=false",
 		"--secure-port=0",
 		"--kube-api-qps=500",
 		"--kube-api-burst=1000",
-	)
-	if err != nil {
-		return err
-	}
-	if err := c.controllers.start(); err != nil {
-		return err
-	}
-	err = Poll(ctx, startPatience, func() error {
+	}}
+	c.atStop(p.kill)
+	c.rollouts = true
+	return p.start(ctx, func() error {
 		return c.Client.Get(ctx, client.ObjectKey{Namespace: "default", Name: "default"}, &corev1.ServiceAccount{})
 	})
-	if err != nil {
-		return c.controllers.failure(err)
-	}
-	return nil
-}
-
-func writeFiles(dir string, files map[string][]byte) error {
-	for name, content := range files {
-		if err := os.WriteFile(filepath.Join(dir, name), content, 0o600); err != nil {
-			return err
-		}
-	}
-	return nil
 }

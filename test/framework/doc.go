@@ -27,7 +27,7 @@
 //
 // The parts:
 //
-//   - [Start] runs etcd and kube-apiserver with RBAC on; [Cluster.Restart]
+//   - [Start] has envtest run etcd and kube-apiserver; [Cluster.Restart]
 //     restarts them on the same data and ports. [Options.Rollouts] adds
 //     kube-controller-manager and a [Kubelet] stand-in.
 //   - [Cluster.Install] applies config/default, and [Cluster.InstallOperatorCRDs]
@@ -39,8 +39,8 @@
 //   - [Cluster.Kubectl] and [Cluster.Helm] run the real clients.
 //
 // The programs come from KUBEBUILDER_ASSETS, or else from hack/tools.sh. When
-// they cannot be had, Start fails. Every child process ends with its parent,
-// however the parent ends.
+// they cannot be had, Start fails, but a missing kube-controller-manager only skips
+// the tests that need it. Every child process ends with its parent, however that ends.
 //
 // The test cache does not see the manager's sources, so run with -count=1.
 package framework

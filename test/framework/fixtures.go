@@ -109,6 +109,9 @@ func Tuning(namespace, name string, spec v1alpha1.ProviderTuningSpec) *v1alpha1.
 // RolledOut returns nil when all the pods of the stored Deployment of d's name
 // are new and ready. It needs [Options.Rollouts].
 func (c *Cluster) RolledOut(ctx context.Context, d *appsv1.Deployment) error {
+	if !c.rollouts {
+		return errNoRollouts
+	}
 	stored := &appsv1.Deployment{}
 	if err := c.Client.Get(ctx, client.ObjectKeyFromObject(d), stored); err != nil {
 		return err

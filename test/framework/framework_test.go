@@ -39,7 +39,7 @@ func TestCluster(t *testing.T) {
 
 func testUnknownFlagCrashes(t *testing.T, c *Cluster) {
 	ctx, namespace := t.Context(), c.Namespace(t).Name
-	c.Kubelet.Teach("acme:v1", v1alpha1.ProviderFlagSetSpec{Flags: []v1alpha1.Flag{{Name: "workers", Type: v1alpha1.TypeInt}}})
+	c.Kubelet.RegisterImage("acme:v1", v1alpha1.ProviderFlagSetSpec{Flags: []v1alpha1.Flag{{Name: "workers", Type: v1alpha1.TypeInt}}})
 	good := Deployment(namespace, "acme", "infrastructure-acme", "acme:v1", "--workers=2")
 	must(t, c.Apply(ctx, good, OperatorFieldManager))
 	Eventually(t, func() error { return c.RolledOut(ctx, good) })
@@ -103,7 +103,7 @@ func TestRelayTakesTurnsAndCanBeCut(t *testing.T) {
 		relay.add(server.Listener.Addr().String())
 	}
 	ask := func() string {
-		body, _ := get(t.Context(), plainHTTP, "http://"+relay.Address())
+		body, _ := get(t.Context(), "http://"+relay.Address())
 		return body
 	}
 	relay.Cut()
@@ -118,24 +118,27 @@ func TestRelayTakesTurnsAndCanBeCut(t *testing.T) {
 
 // The grandchild inherits a pipe, which ends only when every holder has died.
 func TestChildrenDieWithAKilledParent(t *testing.T) {
-	if log := os.Getenv("CONTROLPLANE_TEST_LOG"); log != "" {
-		must(t, (&process{path: "sleep", args: []string{"600"}, log: log}).start())
+	if dir := os.Getenv("FRAMEWORK_TEST_DIR"); dir != "" {
+		_, err := cleanUpOnExit(dir)
+		must(t, err)
+		must(t, os.Symlink("/dev/fd/3", dir+"/log"))
+		must(t, (&process{path: "sleep", args: []string{"600"}, log: dir + "/log"}).start(t.Context(), func() error { return nil }))
 		self, _ := os.FindProcess(os.Getpid())
 		must(t, self.Kill())
 		select {}
 	}
 	reader, writer, err := os.Pipe()
 	must(t, err)
-	ctx, cancel := context.WithTimeout(t.Context(), Patience)
+	ctx, cancel := context.WithTimeout(t.Context(), Timeout)
 	defer cancel()
 	parent := exec.CommandContext(ctx, os.Args[0], "-test.run=^"+t.Name()+"$")
-	parent.Env = append(os.Environ(), "CONTROLPLANE_TEST_LOG=/dev/fd/3")
+	parent.Env = append(os.Environ(), "FRAMEWORK_TEST_DIR="+t.TempDir())
 	parent.ExtraFiles = []*os.File{writer}
 	if out, _ := parent.CombinedOutput(); parent.ProcessState.ExitCode() != -1 {
 		t.Fatalf("the parent was not killed: %s", out)
 	}
 	must(t, writer.Close())
-	must(t, reader.SetReadDeadline(time.Now().Add(Patience)))
+	must(t, reader.SetReadDeadline(time.Now().Add(Timeout)))
 	if _, err := io.ReadAll(reader); err != nil {
 		t.Errorf("the child outlived its parent: %v", err)
 	}

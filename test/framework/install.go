@@ -65,7 +65,7 @@ func Decode(manifests string) ([]*unstructured.Unstructured, error) {
 	}
 }
 
-// Install applies config/default. A test authority stands in for cert-manager,
+// Install applies config/default. A certificate from envtest stands in for cert-manager,
 // and the webhooks call [Cluster.Webhooks]. No manager runs until
 // [Cluster.StartManager]. Calling it again undoes edits, such as a revoked right.
 func (c *Cluster) Install(ctx context.Context) error {
@@ -73,28 +73,32 @@ func (c *Cluster) Install(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	objects = slices.DeleteFunc(objects, func(o *unstructured.Unstructured) bool {
-		return o.GroupVersionKind().Group == "cert-manager.io"
-	})
+	var webhooks webhookConfigurations
+	var rest []*unstructured.Unstructured
 	for _, object := range objects {
-		if isWebhookConfiguration(object) {
-			c.redirect(object, c.webhookCA.certPEM)
+		switch {
+		case object.GetKind() == "MutatingWebhookConfiguration":
+			err = errors.Join(err, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &webhooks.mutating))
+		case object.GetKind() == "ValidatingWebhookConfiguration":
+			err = errors.Join(err, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &webhooks.validating))
+		case object.GroupVersionKind().Group != "cert-manager.io":
+			rest = append(rest, object)
 		}
 	}
-	if err := c.applyAll(ctx, objects); err != nil {
+	if err := errors.Join(err, c.applyAll(ctx, rest), c.installWebhooks(&webhooks, c.webhookCert)); err != nil {
 		return err
 	}
 	return c.adoptDeployment(ctx, client.ObjectKey{Namespace: ManagerNamespace, Name: ManagerName})
 }
 
 // Adopt takes over an installation that something else made, such as Helm: it
-// points the webhooks of the Deployment's namespace at [Cluster.Webhooks], and
+// points our webhooks at [Cluster.Webhooks], and
 // makes [Cluster.StartManager] run that Deployment's container.
 func (c *Cluster) Adopt(ctx context.Context, deployment client.ObjectKey) error {
 	if err := c.adoptDeployment(ctx, deployment); err != nil {
 		return err
 	}
-	return c.trustForWebhooks(ctx, c.webhookCA.certPEM)
+	return c.injectCA(ctx, c.webhookCert)
 }
 
 func (c *Cluster) adoptDeployment(ctx context.Context, key client.ObjectKey) error {
@@ -135,7 +139,7 @@ func (c *Cluster) applyAll(ctx context.Context, objects []*unstructured.Unstruct
 	}
 	for _, object := range objects {
 		if object.GetKind() == crdKind {
-			if err := Poll(ctx, Patience, func() error { return c.served(ctx, object) }); err != nil {
+			if err := Poll(ctx, Timeout, func() error { return c.served(ctx, object) }); err != nil {
 				return err
 			}
 		}

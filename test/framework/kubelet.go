@@ -25,7 +25,7 @@ import (
 // pod is Ready when they parse. Otherwise the container is in CrashLoopBackOff,
 // having exited with code 2 and the parser's error as its message.
 //
-// It knows the images given to [Kubelet.Teach], and a container named manager
+// It knows the images given to [Kubelet.RegisterImage], and a container named manager
 // whose pod's provider label and tag name a catalog release. Any other starts.
 type Kubelet struct {
 	pods typedcorev1.PodsGetter
@@ -35,8 +35,8 @@ type Kubelet struct {
 	held   map[string]bool
 }
 
-// Teach gives the flags of an image, for pods that start from now on.
-func (k *Kubelet) Teach(image string, flags v1alpha1.ProviderFlagSetSpec) {
+// RegisterImage gives the flags of an image, for pods that start from now on.
+func (k *Kubelet) RegisterImage(image string, flags v1alpha1.ProviderFlagSetSpec) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.images[image] = flags

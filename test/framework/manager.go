@@ -139,7 +139,11 @@ func (m *Manager) SetFlags(flags ...string) { m.process.args = slices.Concat(m.b
 // Start runs a stopped replica again on the same ports. It gets webhook calls
 // once /readyz passes.
 func (m *Manager) Start(ctx context.Context) error {
-	if err := m.process.startAndAwait(ctx, plainHTTP, m.HealthURL()+"/readyz"); err != nil {
+	err := m.process.start(ctx, func() error {
+		_, err := get(ctx, m.HealthURL()+"/readyz")
+		return err
+	})
+	if err != nil {
 		return err
 	}
 	m.cluster.Webhooks.add(address(m.webhookPort))
@@ -180,7 +184,7 @@ func (m *Manager) DiagnosticsAddress() string { return address(m.metricsPort) }
 
 // Metrics returns the replica's metrics in Prometheus' text format.
 func (m *Manager) Metrics(ctx context.Context) (string, error) {
-	return get(ctx, plainHTTP, "http://"+address(m.metricsPort)+"/metrics")
+	return get(ctx, "http://"+address(m.metricsPort)+"/metrics")
 }
 
 // Metric sums the samples of one name that have all the given labels, each

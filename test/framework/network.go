@@ -43,14 +43,14 @@ func (c *Cluster) reservePorts(ports ...*int) error {
 // plainHTTP uses no proxy and keeps no connections.
 var plainHTTP = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 
-func get(ctx context.Context, client *http.Client, url string) (string, error) {
+func get(ctx context.Context, url string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
 		return "", err
 	}
-	response, err := client.Do(request)
+	response, err := plainHTTP.Do(request)
 	if err != nil {
 		return "", err
 	}

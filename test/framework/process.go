@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,7 +26,8 @@ type process struct {
 	err  error // of the last run; valid once done is closed
 }
 
-func (p *process) start() error {
+// start runs the process and waits until ready returns nil.
+func (p *process) start(ctx context.Context, ready func() error) error {
 	if p.running() {
 		return fmt.Errorf("%s is already running", filepath.Base(p.path))
 	}
@@ -44,24 +44,36 @@ func (p *process) start() error {
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	disarm, err := onExit(`kill -9 "$1"`, strconv.Itoa(cmd.Process.Pid))
-	if err != nil {
-		return errors.Join(err, cmd.Process.Kill(), cmd.Wait())
-	}
-	done := make(chan struct{})
+	done, pidFile := make(chan struct{}), p.log+".pid"
 	p.cmd, p.done = cmd, done
+	err = os.WriteFile(pidFile, []byte(strconv.Itoa(cmd.Process.Pid)+"\n"), 0o600)
 	go func() {
 		p.err = cmd.Wait()
-		disarm()
+		_ = os.Remove(pidFile)
 		close(done)
 	}()
+	err = errors.Join(err, Poll(ctx, startTimeout, func() error {
+		if !p.running() {
+			return nil
+		}
+		return ready()
+	}))
+	if !p.running() {
+		err = errors.Join(errors.New("exited at start"), p.err)
+	}
+	if err != nil {
+		p.kill()
+		return p.failure(err)
+	}
 	return nil
 }
 
-// onExit has a shell run script when this process ends, even by a panic or
-// SIGKILL: the shell waits for the end of a pipe that only we hold open.
-func onExit(script, arg string) (disarm func(), err error) {
-	cmd := exec.CommandContext(context.Background(), "sh", "-c", `trap '' HUP INT TERM; read -r _; `+script, "sh", arg)
+// cleanUpOnExit has a shell kill the processes that have a .pid file in dir, and
+// remove dir, when this process ends, even by a panic or SIGKILL. The shell waits
+// for the end of a pipe that only we hold open.
+func cleanUpOnExit(dir string) (cancel func(), err error) {
+	const script = `trap '' HUP INT TERM; read -r _; kill -9 $(cat "$1"/*.pid); sleep 1; rm -rf "$1"`
+	cmd := exec.CommandContext(context.Background(), "sh", "-c", script, "sh", dir)
 	if _, err := cmd.StdinPipe(); err != nil {
 		return nil, err
 	}
@@ -72,6 +84,30 @@ func onExit(script, arg string) (disarm func(), err error) {
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()
 	}, nil
+}
+
+// launcher writes a script through which envtest runs a tool, as envtest neither
+// tells the process's id nor ends it when a test panics.
+func (c *Cluster) launcher(tool string) (string, error) {
+	const script = `#!/bin/sh
+[ "$1" = --help ] || { echo $$ >"$0.pid"; exec >>"${0%/*}/control-plane.log" 2>&1; }
+exec env -i "$0.real" "$@"
+`
+	path, err := Tool(tool)
+	if err != nil {
+		return "", err
+	}
+	launcher := c.path("run-" + tool)
+	return launcher, errors.Join(os.Symlink(path, launcher+".real"), os.WriteFile(launcher, []byte(script), 0o700)) //nolint:gosec // It is a program.
+}
+
+func (c *Cluster) killLaunched(tool string) {
+	pidFile := c.path("run-" + tool + ".pid")
+	text, _ := os.ReadFile(pidFile)
+	if pid, err := strconv.Atoi(strings.TrimSpace(string(text))); err == nil {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+		_ = os.Remove(pidFile)
+	}
 }
 
 func (p *process) running() bool {
@@ -105,32 +141,10 @@ func (p *process) terminate() error {
 			return p.failure(p.err)
 		}
 		return nil
-	case <-time.After(Patience):
+	case <-time.After(Timeout):
 		p.kill()
 		return p.failure(errors.New("still running long after SIGTERM"))
 	}
-}
-
-// startAndAwait starts the process and waits until url answers 200.
-func (p *process) startAndAwait(ctx context.Context, client *http.Client, url string) error {
-	if err := p.start(); err != nil {
-		return err
-	}
-	err := Poll(ctx, startPatience, func() error {
-		if !p.running() {
-			return nil
-		}
-		_, err := get(ctx, client, url)
-		return err
-	})
-	if !p.running() {
-		err = errors.Join(errors.New("exited at start"), p.err)
-	}
-	if err != nil {
-		p.kill()
-		return p.failure(err)
-	}
-	return nil
 }
 
 func (p *process) logs() string {

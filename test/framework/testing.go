@@ -2,17 +2,20 @@ package framework
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"testing"
 	"time"
 )
 
-// Patience is how long [Eventually] waits. Only a failing test pays for it, so
+// Timeout is how long [Eventually] waits. Only a failing test waits so long, so
 // it allows for a busy machine.
-const Patience = 90 * time.Second
+const Timeout = 90 * time.Second
 
-const startPatience = 3 * time.Minute
+const startTimeout = 3 * time.Minute
+
+var errNoRollouts = errors.New("this test needs kube-controller-manager, which is not among the tools")
 
 // Run is the body of a TestMain: it starts a cluster, calls setup, runs the
 // tests and stops the cluster. After a failure it prints the end of each
@@ -54,10 +57,21 @@ func New(t testing.TB, opts Options) *Cluster {
 	return c
 }
 
-// Eventually fails the test unless check returns nil within [Patience].
+// NeedRollouts skips the test unless kube-controller-manager runs. Waiting for
+// [Cluster.RolledOut] or a ready tuning does so too.
+func (c *Cluster) NeedRollouts(t testing.TB) {
+	t.Helper()
+	if !c.rollouts {
+		t.Skip(errNoRollouts)
+	}
+}
+
+// Eventually fails the test unless check returns nil within [Timeout].
 func Eventually(t testing.TB, check func() error) {
 	t.Helper()
-	if err := Poll(t.Context(), Patience, check); err != nil {
+	if err := Poll(t.Context(), Timeout, check); errors.Is(err, errNoRollouts) {
+		t.Skip(err)
+	} else if err != nil {
 		t.Fatal(err)
 	}
 }
@@ -68,8 +82,8 @@ func Poll(ctx context.Context, timeout time.Duration, check func() error) error 
 	defer cancel()
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, 100*time.Millisecond) {
 		err := check()
-		if err == nil {
-			return nil
+		if err == nil || errors.Is(err, errNoRollouts) {
+			return err
 		}
 		select {
 		case <-ctx.Done():

@@ -3,7 +3,9 @@ package framework
 import (
 	"context"
 	"crypto/tls"
-	"encoding/base64"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -11,112 +13,87 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
-	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-func isWebhookConfiguration(object *unstructured.Unstructured) bool {
-	return strings.HasSuffix(object.GetKind(), "WebhookConfiguration")
+// webhookConfigurations are the two objects that register our webhooks.
+type webhookConfigurations struct {
+	mutating   admissionregistrationv1.MutatingWebhookConfiguration
+	validating admissionregistrationv1.ValidatingWebhookConfiguration
 }
 
-// redirect points at the relay the webhooks that call a Service or the relay
-// already, and reports whether there were any.
-func (c *Cluster) redirect(configuration *unstructured.Unstructured, caBundle []byte) (found bool) {
-	base := "https://" + c.Webhooks.Address()
-	webhooks, _ := configuration.Object["webhooks"].([]any)
-	for _, entry := range webhooks {
-		webhook, _ := entry.(map[string]any)
-		url, _, _ := unstructured.NestedString(webhook, "clientConfig", "url")
-		if path, ok, _ := unstructured.NestedString(webhook, "clientConfig", "service", "path"); ok {
-			url = base + path
-		}
-		if strings.HasPrefix(url, base+"/") {
-			webhook["clientConfig"] = map[string]any{"url": url, "caBundle": base64.StdEncoding.EncodeToString(caBundle)}
-			found = true
-		}
-	}
-	return found
+func (c *Cluster) storedWebhooks(ctx context.Context) (*webhookConfigurations, error) {
+	w, key := &webhookConfigurations{}, client.ObjectKey{Name: "capiflags"}
+	return w, errors.Join(c.Client.Get(ctx, key, &w.mutating), c.Client.Get(ctx, key, &w.validating))
 }
 
-// trustForWebhooks does the work of cert-manager's CA injector.
-func (c *Cluster) trustForWebhooks(ctx context.Context, caBundle []byte) error {
-	for _, kind := range []string{"MutatingWebhookConfigurationList", "ValidatingWebhookConfigurationList"} {
-		list := &unstructured.UnstructuredList{}
-		list.SetGroupVersionKind(admissionregistrationv1.SchemeGroupVersion.WithKind(kind))
-		if err := c.Client.List(ctx, list); err != nil {
-			return err
-		}
-		for i := range list.Items {
-			if c.redirect(&list.Items[i], caBundle) {
-				if err := c.Client.Update(ctx, &list.Items[i]); err != nil {
-					return err
-				}
-			}
-		}
+// installWebhooks stores the configurations with the relay in place of the Service.
+func (c *Cluster) installWebhooks(w *webhookConfigurations, caBundle []byte) error {
+	options := envtest.WebhookInstallOptions{
+		MutatingWebhooks:   []*admissionregistrationv1.MutatingWebhookConfiguration{&w.mutating},
+		ValidatingWebhooks: []*admissionregistrationv1.ValidatingWebhookConfiguration{&w.validating},
+		LocalServingHost:   loopback,
+		LocalServingPort:   c.Webhooks.listener.Addr().(*net.TCPAddr).Port,
+		LocalServingCAData: caBundle,
+		MaxTime:            Timeout,
 	}
-	return nil
+	if err := options.ModifyWebhookDefinitions(); err != nil {
+		return err
+	}
+	return options.Install(c.Config)
+}
+
+// injectCA does the work of cert-manager's CA injector.
+func (c *Cluster) injectCA(ctx context.Context, caBundle []byte) error {
+	w, err := c.storedWebhooks(ctx)
+	if err != nil {
+		return err
+	}
+	return c.installWebhooks(w, caBundle)
 }
 
 func (c *Cluster) certDir() string { return c.path("serving-certs") }
 
-// mountCertificate issues a serving certificate and swaps it in as the kubelet
-// updates a Secret's volume: by renaming a link to a new folder.
-func (c *Cluster) mountCertificate(ca *keyPair) error {
-	pair, err := ca.issueServer()
-	if err != nil {
+// mountCertificate has envtest issue a serving certificate, and swaps it in as
+// the kubelet updates a Secret's volume: by renaming a link to a new folder.
+func (c *Cluster) mountCertificate() error {
+	issued := envtest.WebhookInstallOptions{LocalServingHost: loopback, LocalServingPort: 1}
+	if err := issued.PrepWithoutInstalling(); err != nil {
 		return err
 	}
+	c.webhookCert = issued.LocalServingCAData
 	dir := c.certDir()
-	data := filepath.Join(dir, "..data")
-	version := filepath.Join(dir, ".."+pair.cert.SerialNumber.String())
-	files := map[string][]byte{"tls.crt": pair.certPEM, "tls.key": pair.keyPEM}
-	if err := os.MkdirAll(version, 0o700); err != nil {
-		return err
-	}
-	if err := writeFiles(version, files); err != nil {
-		return err
-	}
+	data, version := filepath.Join(dir, "..data"), filepath.Join(dir, ".."+filepath.Base(issued.LocalServingCertDir))
 	previous, _ := os.Readlink(data)
-	if err := os.Symlink(version, data+"_tmp"); err != nil {
-		return err
-	}
-	if err := os.Rename(data+"_tmp", data); err != nil {
-		return err
-	}
+	err := errors.Join(os.MkdirAll(dir, 0o700), os.Rename(issued.LocalServingCertDir, version),
+		os.Symlink(version, data+"_tmp"), os.Rename(data+"_tmp", data))
 	if previous != "" {
-		return os.RemoveAll(previous)
+		return errors.Join(err, os.RemoveAll(previous))
 	}
-	for name := range files {
-		if err := os.Symlink(filepath.Join(data, name), filepath.Join(dir, name)); err != nil {
-			return err
-		}
+	for _, name := range []string{"tls.crt", "tls.key"} {
+		err = errors.Join(err, os.Symlink(filepath.Join(data, name), filepath.Join(dir, name)))
 	}
-	return nil
+	return err
 }
 
-// RotateCertificate gives the replicas a certificate from a new authority, waits
-// until each running one serves it, and then has the API server trust that
-// authority alone. It fails if a replica does not reload.
+// RotateCertificate gives the replicas a new certificate, waits until each
+// running one serves it, and then has the API server trust that one alone.
 func (c *Cluster) RotateCertificate(ctx context.Context) error {
-	next, err := newAuthority()
-	if err != nil {
+	previous := c.webhookCert
+	if err := errors.Join(c.mountCertificate(), c.injectCA(ctx, slices.Concat(previous, c.webhookCert))); err != nil {
 		return err
 	}
-	if err := c.trustForWebhooks(ctx, slices.Concat(c.webhookCA.certPEM, next.certPEM)); err != nil {
-		return err
-	}
-	if err := c.mountCertificate(next); err != nil {
-		return err
-	}
-	c.webhookCA = next
+	dialer := tls.Dialer{Config: &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}}
+	dialer.Config.RootCAs.AppendCertsFromPEM(c.webhookCert)
 	for _, m := range c.Managers() {
 		if !m.Running() {
 			continue
 		}
-		err := Poll(ctx, Patience, func() error {
-			conn, err := (&tls.Dialer{Config: next.trust()}).DialContext(ctx, "tcp", address(m.webhookPort))
+		err := Poll(ctx, Timeout, func() error {
+			conn, err := dialer.DialContext(ctx, "tcp", address(m.webhookPort))
 			if err != nil {
 				return err
 			}
@@ -126,31 +103,14 @@ func (c *Cluster) RotateCertificate(ctx context.Context) error {
 			return fmt.Errorf("%s does not serve the new certificate: %w", m.Name, err)
 		}
 	}
-	return c.trustForWebhooks(ctx, next.certPEM)
+	return c.injectCA(ctx, c.webhookCert)
 }
 
 // ServeWebhook serves a test's own webhook over TLS until the cluster stops,
 // and returns the client configuration that reaches it.
 func (c *Cluster) ServeWebhook(handler http.Handler) (admissionregistrationv1.WebhookClientConfig, error) {
-	var config admissionregistrationv1.WebhookClientConfig
-	pair, err := c.ca.issueServer()
-	if err != nil {
-		return config, err
-	}
-	listener, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(loopback)})
-	if err != nil {
-		return config, err
-	}
-	server := &httptest.Server{
-		Listener: listener,
-		Config:   &http.Server{Handler: handler, ReadHeaderTimeout: Patience},
-		TLS: &tls.Config{
-			Certificates: []tls.Certificate{{Certificate: [][]byte{pair.cert.Raw}, PrivateKey: pair.key}},
-			MinVersion:   tls.VersionTLS12,
-		},
-	}
-	server.StartTLS()
+	server := httptest.NewTLSServer(handler)
 	c.atStop(server.Close)
-	config.URL, config.CABundle = new(server.URL+"/"), c.ca.certPEM
-	return config, nil
+	caBundle := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	return admissionregistrationv1.WebhookClientConfig{URL: new(server.URL + "/"), CABundle: caBundle}, nil
 }

@@ -20,12 +20,12 @@ func paused(spec framework.Spec) framework.Spec {
 	return spec
 }
 
-// teachStock has the kubelet run a tag with the flags of the stock release.
-func teachStock(ns *framework.Namespace, tag string) {
+// registerStockImage has the kubelet run a tag with the flags of the stock release.
+func registerStockImage(ns *framework.Namespace, tag string) {
 	ns.T.Helper()
 	release, err := providerflags.Builtin().Release(framework.VSphereProvider, framework.VSphereVersion)
 	ns.Must(err)
-	cluster.Kubelet.Teach(framework.VSphereImage+":"+tag, release.FlagSet())
+	cluster.Kubelet.RegisterImage(framework.VSphereImage+":"+tag, release.FlagSet())
 }
 
 func TestStatusGivesTheReleaseAndTheManagedFlags(t *testing.T) {
@@ -45,7 +45,7 @@ func TestStatusGivesTheReleaseAndTheManagedFlags(t *testing.T) {
 func TestFailedRolloutIsReportedWhileTheOldPodIsAvailable(t *testing.T) {
 	ns := parallel(t)
 	const unlisted = "v1.16.99"
-	teachStock(ns, unlisted)
+	registerStockImage(ns, unlisted)
 	ns.Install(framework.VSphere(ns.Name, unlisted))
 	ns.Rollouts()
 
