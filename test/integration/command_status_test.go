@@ -76,7 +76,7 @@ func statusReportsAStuckRolloutBehindAnAvailablePod(t *testing.T, c *framework.C
 		return nil
 	})
 	got.expect(t, 1, "Failed", "container manager, Error, exit code 2, unknown flag: --max-concurrent-reconciles",
-		"error: spec.template.spec.containers[manager].args[5]", "untranslated it crashes", "[translated]", "--token", "[unknown-flag]")
+		"error: spec.template.spec.containers[manager].args[5]", "only through translation", "[translated]", "--token", "[unknown-flag]")
 	if all := got.Stdout + status(t, auditor, "-n", namespace, "-o", "json").Stdout; strings.Contains(all, "hunter2") {
 		t.Errorf("an argument's value is shown:\n%s", all)
 	}
@@ -86,7 +86,7 @@ func statusAFlagThatTranslationWouldDropCrashes(t *testing.T, c *framework.Clust
 	namespace := c.Namespace(t).Name
 	apply(t, c, framework.VSphere(namespace, "v1.16.1", "--nosuchkind-concurrency=3"))
 	got := status(t, auditor, "-n", namespace)
-	got.expect(t, 1, "--nosuchkind-concurrency has to go", "[dropped-flag]")
+	got.expect(t, 1, "error: ", "--nosuchkind-concurrency", "[dropped-flag]")
 }
 
 func statusAnAssumedReleaseOnlyWarns(t *testing.T, c *framework.Cluster, auditor framework.Access) {
