@@ -97,5 +97,8 @@ if ! adopt helm || [[ $("$tools/helm" version --short) != v4* ]]; then
 fi
 adopt kustomize || go_install kustomize "$kustomize"
 adopt kube-controller-manager || download_controller_manager ||
-  echo "hack/tools.sh: no kube-controller-manager; tests of rollouts will fail until one is on PATH" >&2
+  echo "hack/tools.sh: no kube-controller-manager, so the tests of rollouts are left out" >&2
+for name in kube-scheduler kubelet; do
+  adopt "$name" || true # Only `make e2e` needs these, and it says so.
+done
 echo "$tools"

@@ -1,0 +1,26 @@
+# These have a go.mod of their own, so that the product's does not grow.
+MODULES := hack/image test/e2e
+TOOL_MODULES := test/tools/cluster-api test/tools/operator
+
+# The image and the real programs are static. With cgo off for these targets
+# too, all share one set of compiled packages.
+e2e bench-e2e lint: export CGO_ENABLED = 0
+
+.PHONY: e2e bench-e2e lint-modules tidy verify-modules
+e2e: tools ## Run the tests on a real node, as root (RUN selects some)
+	go test -C hack/image -run '$(RUN)' .
+	go test -C test/e2e -count=1 -timeout 40m -v -run '$(RUN)' ./...
+
+bench-e2e: tools ## Measure a tuning beside the real operator, as root
+	go test -C test/e2e -run '^$$' -bench . -benchtime 1x -timeout 20m .
+
+lint: lint-modules
+lint-modules:
+	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run) || exit; done
+
+tidy: ## Tidy every module; test/e2e needs it after a change to the product's go.mod
+	for module in . $(MODULES) $(TOOL_MODULES); do go -C $$module mod tidy || exit; done
+
+verify: verify-modules
+verify-modules:
+	for module in $(MODULES) $(TOOL_MODULES); do go -C $$module mod tidy -diff || exit; done

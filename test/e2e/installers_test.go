@@ -1,0 +1,160 @@
+package e2e
+
+import (
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capiflags/capiflags/test/e2e/node"
+	"github.com/capiflags/capiflags/test/framework"
+)
+
+const operatorImage = "node.invalid/cluster-api-operator:v0.28.0"
+
+var operatorKey = client.ObjectKey{Namespace: "capi-operator-system", Name: "capi-operator-controller-manager"}
+
+// operatorPatch lifts the CPU limit of 100m, which would slow every test and
+// flatter the benchmark. With no Lease to renew, a busy machine cannot end the operator.
+const operatorPatch = `
+- {op: replace, path: /spec/template/spec/containers/0/image, value: "` + operatorImage + `"}
+- {op: remove, path: /spec/template/spec/containers/0/resources/limits}
+- {op: remove, path: /spec/template/spec/containers/0/args}
+`
+
+// coreProvider returns the operator's resource for core. The settings are in
+// flow style, as in "manager: {verbosity: 2}".
+func coreProvider(version, settings string) string {
+	return fmt.Sprintf(`
+apiVersion: operator.cluster.x-k8s.io/v1alpha2
+kind: CoreProvider
+metadata: {name: cluster-api, namespace: capi-system}
+spec: {version: %s, fetchConfig: {selector: {matchLabels: {components: core}}}, %s}
+`, version, settings)
+}
+
+// coreByOperator has the operator run a stock core at the given version, and returns its pod.
+func coreByOperator(t testing.TB, version string) *corev1.Pod {
+	t.Helper()
+	uninstall := func(t testing.TB) {
+		kubectl(t, "", "delete", "coreproviders", "--all", "--all-namespaces")
+	}
+	if startWith(t, "operator", uninstall) {
+		installOperator(t)
+	}
+	// The operator has no readiness probe, so its webhook may still be starting.
+	eventually(t, func() error { return tryApply(t.Context(), coreProvider(version, "")) })
+	awaitOperator(t)
+	return awaitCore(t, withTag(version), withStockArgs)
+}
+
+func installOperator(t testing.TB) {
+	t.Helper()
+	ctx := t.Context()
+	if _, err := rolledOut(ctx, operatorKey); err != nil {
+		program, err := framework.OperatorManager.Build(ctx)
+		must(t, err)
+		must(t, cluster.LoadProgram(ctx, program, operatorImage))
+		manifests, err := upstreamManifests(ctx, framework.OperatorManager, "config/default", operatorPatch)
+		must(t, err)
+		apply(t, manifests)
+	}
+	must(t, client.IgnoreAlreadyExists(cluster.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: coreKey.Namespace}})))
+	for _, version := range []string{oldCore, newCore} {
+		metadata, err1 := os.ReadFile(filepath.Join(releases, version, "metadata.yaml"))
+		components, err2 := os.ReadFile(filepath.Join(releases, version, "components.yaml"))
+		var compressed bytes.Buffer
+		writer := gzip.NewWriter(&compressed)
+		_, err3 := writer.Write(components)
+		must(t, errors.Join(err1, err2, err3, writer.Close()))
+		must(t, client.IgnoreAlreadyExists(cluster.Client.Create(ctx, &corev1.ConfigMap{
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: coreKey.Namespace, Name: version,
+				Labels:      map[string]string{"components": "core"},
+				Annotations: map[string]string{"provider.cluster.x-k8s.io/compressed": "true"},
+			},
+			Data:       map[string]string{"metadata": string(metadata)},
+			BinaryData: map[string][]byte{"components": compressed.Bytes()},
+		})))
+	}
+	must(t, awaitRollout(ctx, operatorKey))
+}
+
+func getCoreProvider(t testing.TB) *unstructured.Unstructured {
+	t.Helper()
+	resource := &unstructured.Unstructured{}
+	resource.SetAPIVersion("operator.cluster.x-k8s.io/v1alpha2")
+	resource.SetKind("CoreProvider")
+	must(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: coreKey.Namespace, Name: "cluster-api"}, resource))
+	return resource
+}
+
+// awaitOperator waits until the operator has applied the CoreProvider's present spec.
+func awaitOperator(t testing.TB) {
+	t.Helper()
+	eventually(t, func() error {
+		resource := getCoreProvider(t)
+		observed, _, _ := unstructured.NestedInt64(resource.Object, "status", "observedGeneration")
+		installed, _, _ := unstructured.NestedString(resource.Object, "status", "installedVersion")
+		wanted, _, _ := unstructured.NestedString(resource.Object, "spec", "version")
+		if observed != resource.GetGeneration() || installed != wanted {
+			return fmt.Errorf("the operator is not done with generation %d: %v", resource.GetGeneration(), resource.Object["status"])
+		}
+		return nil
+	})
+}
+
+// coreByClusterctl has clusterctl install a stock core at the given version, and returns its pod.
+func coreByClusterctl(t testing.TB, version string) *corev1.Pod {
+	t.Helper()
+	uninstall := func(t testing.TB) { clusterctl(t, "delete", "--core=cluster-api", "--include-crd") }
+	if startWith(t, "clusterctl", uninstall) {
+		initCore(t, version)
+	} else if withTag(version)(coreDeployment(t).Spec.Template.Spec.Containers[0]) != nil {
+		uninstall(t)
+		initCore(t, version)
+	}
+	return awaitCore(t, withTag(version), withStockArgs)
+}
+
+func initCore(t testing.TB, version string) {
+	t.Helper()
+	// clusterctl would download cert-manager if these kinds were missing.
+	for _, kind := range []string{"Certificate", "Issuer"} {
+		apply(t, fmt.Sprintf(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[1]ss.cert-manager.io}
+spec:
+  group: cert-manager.io
+  scope: Namespaced
+  names: {kind: %[2]s, plural: %[1]ss}
+  versions:
+  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`, strings.ToLower(kind), kind))
+	}
+	clusterctl(t, "init", "--core=cluster-api:"+version, "--bootstrap=-", "--control-plane=-")
+}
+
+// clusterctl runs the real command on the local repository, and returns its standard output.
+func clusterctl(t testing.TB, args ...string) string {
+	t.Helper()
+	program, err := framework.Clusterctl.Build(t.Context())
+	must(t, err)
+	config := filepath.Join(t.TempDir(), "clusterctl.yaml")
+	must(t, os.WriteFile(config, fmt.Appendf(nil, "providers: [{name: cluster-api, type: CoreProvider, url: %s/%s/components.yaml}]", releases, newCore), 0o600))
+	cmd := node.Command(t.Context(), program, append(args, "--config", config)...)
+	cmd.Env = append(cmd.Env, "CLUSTERCTL_DISABLE_VERSIONCHECK=true", "GOPROXY=off")
+	out, err := node.Output(cmd, "")
+	must(t, err)
+	return out.Stdout
+}

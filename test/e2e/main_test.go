@@ -1,0 +1,57 @@
+// Package e2e runs capiflags beside the real operator, core provider,
+// clusterctl and Flux's apply library, on one node that all tests share.
+//
+// A test starts with [coreByOperator] or [coreByClusterctl], which give it a
+// stock core provider whatever the last test left. No test runs in parallel.
+package e2e
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"testing"
+
+	"github.com/capiflags/capiflags/test/e2e/node"
+	"github.com/capiflags/capiflags/test/framework"
+)
+
+// Paths are relative to this folder.
+const (
+	root         = "../.."
+	imageArchive = root + "/bin/test/image.tar"
+	managerImage = "node.invalid/capiflags-manager"
+)
+
+var cluster *node.Node
+
+func TestMain(m *testing.M) { os.Exit(node.Run(m, build, setUp)) }
+
+func build(ctx context.Context) error {
+	for _, program := range []framework.Program{framework.CoreManager, framework.Clusterctl, framework.OperatorManager} {
+		if _, err := program.Build(ctx); err != nil {
+			return err
+		}
+		if _, err := program.Source(ctx); err != nil {
+			return err
+		}
+	}
+	archive, err := filepath.Abs(imageArchive)
+	if err != nil {
+		return err
+	}
+	cmd := exec.CommandContext(ctx, "go", "run", "-C", root+"/hack/image", ".", //nolint:gosec // The arguments are ours.
+		"-name="+managerImage+":dev", "-platforms=linux/"+runtime.GOARCH, "-archive="+archive)
+	cmd.Stderr = os.Stderr
+	return cmd.Run()
+}
+
+func setUp(ctx context.Context, n *node.Node) error {
+	cluster = n
+	if err := errors.Join(n.LoadArchive(ctx, imageArchive), loadCore(ctx)); err != nil {
+		return err
+	}
+	return installChart(ctx)
+}

@@ -1,0 +1,9 @@
+// Pause sleeps until it is signalled. It is the sandbox of every pod.
+package main
+
+import (
+	"math"
+	"time"
+)
+
+func main() { time.Sleep(math.MaxInt64) }
