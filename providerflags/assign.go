@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/text"
 )
 
 // Assignment pairs one namespace's managers with its tunings.
@@ -25,8 +26,8 @@ type Assigned struct {
 	// Index is the manager's place among the workloads, and Tuning its
 	// tuning's among the tunings, or -1.
 	Index, Tuning int
-	// Ambiguity, if not nil, says that the tuning fits other managers too. Having
-	// had one of them, by its status, it is not withdrawn: that would be a restart for nothing.
+	// Ambiguity, if not nil, says that the tuning fits other managers too. It keeps
+	// the one that its status names, since losing it would restart a pod for nothing.
 	Ambiguity *Finding
 }
 
@@ -36,8 +37,7 @@ type Assigned struct {
 func (r *Registry) Assign(workloads []Workload, tunings []v1alpha1.ProviderTuning) Assignment {
 	a := assigner{
 		Registry: r, workloads: workloads, tunings: tunings,
-		assigned: map[int]*Assigned{}, byAlias: map[string][]int{}, byName: map[string][]int{},
-		sightings: map[int]sighting{},
+		matches: map[int]match{}, assigned: map[int]*Assigned{}, bySelector: map[selector][]int{}, byLabelOnly: map[string][]int{},
 	}
 	a.findManagers()
 
@@ -60,43 +60,79 @@ func (r *Registry) Assign(workloads []Workload, tunings []v1alpha1.ProviderTunin
 	return result
 }
 
-// assigner is the work on one namespace. Its ints index the workloads.
+// assigner pairs the workloads and tunings of one namespace. Its ints index the workloads.
 type assigner struct {
 	*Registry
+
 	workloads []Workload
 	tunings   []v1alpha1.ProviderTuning
-	sightings map[int]sighting
+	matches   map[int]match
 	assigned  map[int]*Assigned
-	byAlias   map[string][]int
-	byName    map[string][]int
-	// unrecognised carry a provider's label and have no container that is known.
-	unrecognised []int
+	// bySelector holds the workloads that a tuning can ask for. With no name, those
+	// are the provider's managers; with no provider, those that nothing ties to one.
+	bySelector map[selector][]int
+	// byLabelOnly holds those that carry a provider's label and run no container that is known.
+	byLabelOnly map[string][]int
+}
+
+type selector struct{ provider, name string }
+
+func (a *assigner) index(i int, provider, name string) {
+	key := selector{provider, name}
+	a.bySelector[key] = append(a.bySelector[key], i)
 }
 
 func (a *assigner) findManagers() {
 	certain := map[string]bool{}
 	for i, w := range a.workloads {
-		a.byName[w.Name] = append(a.byName[w.Name], i)
 		if found, ok := a.identify(w); ok {
-			a.sightings[i] = found
-			certain[found.provider] = certain[found.provider] || found.likeness > byContainerName
-		} else if w.Label != "" {
-			a.unrecognised = append(a.unrecognised, i)
+			a.matches[i] = found
+			certain[found.provider] = certain[found.provider] || found.score > byContainerName
 		}
 	}
 	for i, w := range a.workloads {
-		found, ok := a.sightings[i]
-		guessed := found.likeness == byContainerName
-		if !ok || guessed && certain[found.provider] {
+		found, ok := a.matches[i]
+		if !ok {
+			a.indexUnrecognised(i, w)
 			continue
 		}
-		a.assigned[i] = &Assigned{Manager: Manager{found.provider, w, found.container, guessed}, Index: i, Tuning: -1}
+		guessed := found.score == byContainerName
+		if !guessed || !certain[found.provider] {
+			a.assigned[i] = &Assigned{Manager: Manager{found.provider, w, found.container, guessed}, Index: i, Tuning: -1}
+		}
 		for _, alias := range found.aliases {
-			a.byAlias[alias] = append(a.byAlias[alias], i)
+			if a.assigned[i] != nil {
+				a.index(i, alias, "")
+			}
+			if w.Name != "" {
+				a.index(i, alias, w.Name)
+			}
 		}
 	}
 }
 
+func (a *assigner) indexUnrecognised(i int, w Workload) {
+	if w.Label == "" {
+		if w.Name != "" {
+			a.index(i, "", w.Name)
+		}
+		return
+	}
+	providers := a.catalog.ByLabel[w.Label]
+	if !slices.Contains(providers, w.Label) {
+		providers = append([]string{w.Label}, providers...)
+	}
+	for _, provider := range providers {
+		if !isOther(a.catalog.Index[a.canonical(provider)], w) {
+			a.byLabelOnly[provider] = append(a.byLabelOnly[provider], i)
+			if w.Name != "" {
+				a.index(i, provider, w.Name)
+			}
+		}
+	}
+}
+
+// refuse returns the finding on a tuning that gets no manager.
 func refuse(code Code, field, message string) Finding {
 	return Finding{Severity: Error, Code: code, Subject: SubjectTuning, Field: field, Message: message}
 }
@@ -112,70 +148,71 @@ func (a *assigner) place(tuning int) (why Finding, placed bool) {
 	var ambiguity *Finding
 	if len(candidates) > 1 {
 		ambiguity = new(refuse(CodeAmbiguousTarget, "spec.provider", fmt.Sprintf("%s has several Deployments here (%s); name one in spec.target.deployment",
-			plain(provider), a.listNames(candidates))))
+			text.Name(provider), a.listNames(candidates))))
 		if i = a.incumbent(candidates, provider, a.tunings[tuning].Status.Deployment); i < 0 {
 			return *ambiguity, false
 		}
 	}
 	if held := a.assigned[i]; held != nil && held.Tuning >= 0 {
 		return refuse(CodeConflict, "spec.provider", fmt.Sprintf("the ProviderTuning %s already tunes the Deployment %s, and the older one wins; merge the two",
-			plain(a.tunings[held.Tuning].Name), plain(a.workloads[i].Name))), false
+			text.Name(a.tunings[held.Tuning].Name), text.Name(a.workloads[i].Name))), false
 	}
 	manager, ok := a.manager(i, provider, target.Container)
 	if !ok {
-		return a.whyNoContainer(a.workloads[i], provider, target.Container), false
+		return whyNoContainer(a.workloads[i], target.Container), false
 	}
 	a.assigned[i] = &Assigned{Manager: manager, Index: i, Tuning: tuning, Ambiguity: ambiguity}
 	return Finding{}, true
 }
 
-// incumbent returns the candidate that a tuning already has, or -1. An upgrade
-// that re-creates the provider's own Deployment hands the tuning to a copy for a
-// moment, so the one with the catalog's name takes it back.
+// incumbent returns the candidate that a tuning's status names, or -1. While an
+// upgrade re-creates the provider's own Deployment, the tuning goes to a copy,
+// so the Deployment with the catalog's name takes it back.
 func (a *assigner) incumbent(candidates []int, provider, name string) int {
 	named := func(name string) int {
-		return slices.IndexFunc(candidates, func(i int) bool { return a.workloads[i].Name == name })
-	}
-	held, shipped := named(name), a.catalog.Index[a.canonical(provider)].Deployments
-	if held < 0 {
+		for _, i := range a.candidates(provider, v1alpha1.Target{Deployment: name}) {
+			if _, found := slices.BinarySearch(candidates, i); found {
+				return i
+			}
+		}
 		return -1
 	}
-	if i := slices.IndexFunc(shipped, func(name string) bool { return named(name) >= 0 }); i >= 0 && !slices.Contains(shipped, name) {
-		held = named(shipped[i])
+	if name == "" || named(name) < 0 {
+		return -1
 	}
-	return candidates[held]
+	shipped := a.catalog.Index[a.canonical(provider)].Deployments
+	if i := slices.IndexFunc(shipped, func(name string) bool { return named(name) >= 0 }); i >= 0 && !slices.Contains(shipped, name) {
+		name = shipped[i]
+	}
+	return named(name)
 }
 
-// candidates returns the workloads that a tuning can mean. A target reaches
-// those that were not recognised, but never another provider's.
+// candidates returns the workloads that a tuning can mean, in order. A target
+// reaches those that were not recognised, but never another provider's.
 func (a *assigner) candidates(provider string, target v1alpha1.Target) []int {
-	pool := a.byName[target.Deployment]
-	if target.Deployment == "" {
-		if pool = a.byAlias[provider]; len(pool) > 0 {
-			return pool
-		}
-		pool = a.unrecognised
+	found := a.bySelector[selector{provider, target.Deployment}]
+	switch {
+	case len(found) > 0:
+		return found
+	case target.Deployment == "":
+		return a.byLabelOnly[provider]
+	case isOther(a.catalog.Index[a.canonical(provider)], Workload{Name: target.Deployment}):
+		return nil
+	default:
+		return a.bySelector[selector{"", target.Deployment}]
 	}
-	return slices.DeleteFunc(slices.Clone(pool), func(i int) bool {
-		w := a.workloads[i]
-		if found, ok := a.sightings[i]; ok {
-			return !slices.Contains(found.aliases, provider)
-		}
-		labelled := w.Label == provider || slices.Contains(a.catalog.ByLabel[w.Label], provider)
-		return isOther(a.catalog.Index[a.canonical(provider)], w) || !labelled && (w.Label != "" || target.Deployment == "")
-	})
 }
 
 // manager picks the container. A target may choose only where the image leaves
 // it open, and never a proxy.
 func (a *assigner) manager(i int, provider, container string) (Manager, bool) {
 	w := a.workloads[i]
-	found, recognised := a.sightings[i]
+	found, recognised := a.matches[i]
 	if !recognised {
 		found.provider = a.canonical(provider)
-		found.container, found.likeness = a.resemblance(w, found.provider)
+		found.container, found.score = a.resemblance(w, found.provider)
 	} else if provider != w.Label {
-		found.provider = provider // One of several that tie.
+		found.provider = provider // Several providers run this program, and the tuning names one.
 	}
 	if container != "" {
 		found.container = slices.IndexFunc(w.Containers, func(c Container) bool { return c.Name == container && !isProxy(c) })
@@ -183,7 +220,7 @@ func (a *assigner) manager(i int, provider, container string) (Manager, bool) {
 			found.container = -1
 		}
 	}
-	return Manager{found.provider, w, found.container, found.likeness <= byContainerName}, found.container >= 0
+	return Manager{found.provider, w, found.container, found.score <= byContainerName}, found.container >= 0
 }
 
 func isProxy(c Container) bool {
@@ -193,38 +230,36 @@ func isProxy(c Container) bool {
 
 func (a *assigner) whyNoDeployment(provider string, target v1alpha1.Target) Finding {
 	if problem := providerProblem(provider); problem != "" {
-		return refuse(CodeNoDeployment, "spec.provider", problem)
+		refusal := refuse(CodeNoDeployment, "spec.provider", problem)
+		refusal.Schema = true
+		return refusal
 	}
 	if target.Deployment != "" {
 		fix := "check the name and the namespace"
-		if others := a.byAlias[provider]; len(others) > 0 {
+		if others := a.bySelector[selector{provider, ""}]; len(others) > 0 {
 			fix = "its manager is " + a.listNames(others)
 		}
 		return refuse(CodeNoDeployment, "spec.target.deployment", fmt.Sprintf(
-			"no Deployment named %s runs the manager of %s in this namespace; %s", plain(target.Deployment), provider, fix))
+			"no Deployment named %s runs %s here; %s", text.Name(target.Deployment), provider, fix))
 	}
-	fix := "check the namespace, and the Deployment's " + ProviderLabel + " label"
-	meant, err := a.Find(provider)
-	if err != nil {
-		meant = nearestName(provider, a.Providers())
-	}
-	if meant != "" && meant != provider {
+	fix := "check the namespace and its " + ProviderLabel + " label"
+	if meant := a.meantProvider(provider); meant != "" && meant != provider {
 		fix = fmt.Sprintf("did you mean %q?", meant)
 	}
-	return refuse(CodeNoDeployment, "spec.provider", fmt.Sprintf("no Deployment runs %s in this namespace; %s", provider, fix))
+	return refuse(CodeNoDeployment, "spec.provider", fmt.Sprintf("no Deployment runs %s here; %s", provider, fix))
 }
 
-func (a *assigner) whyNoContainer(w Workload, provider, container string) Finding {
+func whyNoContainer(w Workload, container string) Finding {
 	var names []string
 	for _, c := range w.Containers {
-		names = append(names, plain(c.Name))
+		names = append(names, text.Name(c.Name))
 	}
 	if container == "" {
-		return refuse(CodeAmbiguousTarget, "spec.provider", fmt.Sprintf("no container of the Deployment %s is known to run %s (it has %s); name it in spec.target.container",
-			plain(w.Name), plain(provider), list(names)))
+		return refuse(CodeAmbiguousTarget, "spec.provider", fmt.Sprintf("no container of %s (%s) is known to be the manager; name it in spec.target.container",
+			text.Name(w.Name), text.List(names)))
 	}
-	return refuse(CodeNoDeployment, "spec.target.container", fmt.Sprintf("no container named %s runs %s in the Deployment %s (it has %s); name the manager, or remove the field",
-		plain(container), plain(provider), plain(w.Name), list(names)))
+	return refuse(CodeNoDeployment, "spec.target.container", fmt.Sprintf("%s is not the manager's container in %s (%s); correct it, or remove the field",
+		text.Name(container), text.Name(w.Name), text.List(names)))
 }
 
 // listNames names the first few workloads, in an order that does not depend on the caller's.
@@ -235,8 +270,8 @@ func (a *assigner) listNames(workloads []int) string {
 	}
 	names := make([]string, len(workloads))
 	for i, w := range workloads {
-		names[i] = plain(a.workloads[w].Name)
+		names[i] = text.Name(a.workloads[w].Name)
 	}
 	slices.Sort(names)
-	return list(names)
+	return text.List(names)
 }

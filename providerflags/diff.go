@@ -38,13 +38,6 @@ type Difference struct {
 	ReplacedBy []string `json:"replacedBy,omitempty"`
 }
 
-func (d Difference) subject() string {
-	if d.Gate {
-		return "the gate " + d.Name
-	}
-	return "--" + d.Name
-}
-
 // Diff lists how the command line changes from one release to another: flags
 // first, then gates, each by name.
 func Diff(from, to *Release) []Difference {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/catalog"
+	"github.com/capiflags/capiflags/internal/cmdline"
+	"github.com/capiflags/capiflags/providerflags/internal/imageref"
 )
 
 func isPattern(fact *catalog.FlagFact) bool { return strings.Contains(fact.Name, "*") }
@@ -57,8 +59,7 @@ func (e *entry) describe(definition v1alpha1.Flag, version string, byPattern boo
 
 // counts reports whether the flag can hold a number of workers.
 func (f *flag) counts() bool {
-	_, _, isInteger := integerBits(f.Type)
-	return isInteger || f.Type == "" || f.Type == v1alpha1.TypeUnknown
+	return cmdline.IsInteger(f.Type) || f.Type == "" || f.Type == v1alpha1.TypeUnknown
 }
 
 // protection says what a flag governs, if the catalog protects it. It goes by
@@ -106,13 +107,13 @@ func hasGate(r catalog.Release, name string) bool {
 // out a default that does not fit its type.
 func (r *Registry) Describe(spec v1alpha1.ProviderFlagSetSpec) v1alpha1.ProviderFlagSetSpec {
 	described := *spec.DeepCopy()
-	described.Version = spellVersion(spec.Version)
+	described.Version = imageref.WithV(spec.Version)
 	e := r.catalog.entry(r.canonical(spec.Provider))
 	for i, f := range described.Flags {
-		if (&flag{Flag: f}).expects(f.Default) != "" {
+		if cmdline.Wants(f.Type, f.Default) != "" {
 			f.Default = "" // It was misread, or only describes the default.
 		}
-		described.Flags[i] = *e.describe(f, ceiling(described.Version), true).DeepCopy()
+		described.Flags[i] = *e.describe(f, imageref.BaseVersion(described.Version), true).DeepCopy()
 	}
 	return described
 }

@@ -34,6 +34,9 @@ const (
 	digitalocean = "infrastructure-digitalocean@v1.6.0"
 )
 
+// longestMessage leaves room for long names in a message of about 120 characters.
+const longestMessage = 160
+
 func parse[T any](t testing.TB, text string) *T {
 	t.Helper()
 	if text == "" {
@@ -99,7 +102,7 @@ func codes(findings providerflags.Findings, severity providerflags.Severity) str
 func said(findings providerflags.Findings) string {
 	var lines []string
 	for _, f := range findings {
-		lines = append(lines, string(f.Severity)+": "+f.String())
+		lines = append(lines, string(f.Severity)+": "+f.String()+" "+f.Detail)
 	}
 	return strings.Join(lines, "\n")
 }
@@ -132,6 +135,11 @@ func runScenarios(t *testing.T, scenarios map[string]scenario) {
 			}
 			if codes(plan.Findings, providerflags.Error) != s.errors || codes(plan.Findings, providerflags.Warning) != s.warnings {
 				t.Errorf("want errors [%s] and warnings [%s], got:\n%s", s.errors, s.warnings, said(plan.Findings))
+			}
+			for _, f := range plan.Findings {
+				if len(f.Message) > longestMessage {
+					t.Errorf("a message has %d characters: %s", len(f.Message), f.Message)
+				}
 			}
 			for _, text := range s.says {
 				if !strings.Contains(said(plan.Findings), text) {

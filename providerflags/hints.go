@@ -12,7 +12,7 @@ import (
 	"github.com/capiflags/capiflags/internal/text"
 )
 
-// purposes words each role that a generic setting asks for.
+// purposes names, for a message, each role that a generic setting can ask for.
 var purposes = map[v1alpha1.Role]string{
 	v1alpha1.RoleReconciler:         "concurrency",
 	v1alpha1.RoleSyncPeriod:         "the sync period",
@@ -22,12 +22,19 @@ var purposes = map[v1alpha1.Role]string{
 	v1alpha1.RoleFeatureGates:       "feature gates",
 	v1alpha1.RoleHealthAddress:      "the health address",
 	v1alpha1.RoleMetricsAddress:     "the metrics address",
-	v1alpha1.RoleDiagnosticsAddress: "a metrics address with authentication",
+	v1alpha1.RoleDiagnosticsAddress: "authenticated metrics",
 	v1alpha1.RoleProfilerAddress:    "the profiler",
 	v1alpha1.RoleLeaderElection:     "leader election",
 	v1alpha1.RoleLeaseDuration:      "the lease duration",
 	v1alpha1.RoleRenewDeadline:      "the renew deadline",
 	v1alpha1.RoleRetryPeriod:        "the retry period",
+}
+
+// hints words findings about one release: what it lacks, and what to use instead.
+type hints struct {
+	release *Release
+	// terse skips the search for suggestions, when only the verdict is wanted.
+	terse bool
 }
 
 func nearestName(name string, names []string) string {
@@ -37,40 +44,48 @@ func nearestName(name string, names []string) string {
 	return text.Nearest(name, names)
 }
 
-func (t *translation) seeCatalog() string {
-	if t.release.Evidence == EvidenceFlagSet {
-		return "add it to the ProviderFlagSet if the program has it"
+// badValue words a refused value. It shows the value only if a resource gave it.
+func badValue(name, value, wanted string, subject Subject) string {
+	if subject == SubjectDeployment {
+		return "the value does not suit " + dashed(name) + "; use " + wanted
 	}
-	return fmt.Sprintf("`capiflags catalog %s@%s` lists what it has", t.provider, t.release.Version)
+	return text.Quote(value) + " does not suit " + dashed(name) + "; use " + wanted
 }
 
-func (t *translation) whyUnknownFlag(name string) string {
-	lacks := fmt.Sprintf("%s has no flag %s", t.release, dashed(name))
-	if t.terse {
-		return lacks
+func (h hints) seeCatalog() string {
+	if h.release.Evidence == EvidenceFlagSet {
+		return "add it to the ProviderFlagSet if the program has it"
 	}
-	if variable := t.entry.own.Environment[genericRoles[name]]; variable != "" {
-		return lacks + "; set the environment variable " + variable + " on its container instead"
+	return "remove it, or see `capiflags catalog`"
+}
+
+func (h hints) unknownFlag(name string) hint {
+	lacks := h.release.String() + " has no flag " + dashed(name)
+	if h.terse {
+		return hint{message: lacks}
 	}
-	if t.release.parser == v1alpha1.ParserNone {
-		return t.release.String() + " reads no flags; configure it through its environment"
+	if variable := h.release.entry.own.Environment[genericRoles[name]]; variable != "" {
+		return hint{message: lacks + "; set the environment variable " + variable}
 	}
-	history := t.release.history(func(r catalog.Release) bool { return hasFlag(r, name) })
-	if replacements := t.release.replacements(name); len(replacements) > 0 {
-		fix := "use " + listFlags(replacements)
-		if name == fanOutFlag {
-			fix = "use maxConcurrentReconciles, which sets " + listFlags(replacements)
+	if h.release.parser == v1alpha1.ParserNone {
+		return hint{message: h.release.String() + " reads no flags, so it ignores " + dashed(name) + "; use its environment"}
+	}
+	history := h.release.history(func(r catalog.Release) bool { return hasFlag(r, name) })
+	if replacements := flagNames(h.release.replacements(name)); len(replacements) > 0 {
+		if name == genericWorkersFlag {
+			some := replacements[len(replacements)-1]
+			return hint{lacks + "; use maxConcurrentReconciles, or flags such as " + some, "maxConcurrentReconciles sets " + text.List(replacements)}
 		}
-		return lacks + history + "; " + fix
+		return listing(lacks+history+"; use ", replacements, "")
 	}
 	if history != "" {
-		return lacks + history + "; remove it, or run a release that has it"
+		return hint{message: lacks + history + "; remove it"}
 	}
 	meant, _, _ := strings.Cut(strings.TrimLeft(name, "- "), " ")
-	if nearest := nearestName(meant, t.release.names); nearest != "" {
-		return lacks + "; did you mean --" + nearest + "?"
+	if nearest := nearestName(meant, h.release.names); nearest != "" {
+		return hint{message: lacks + "; did you mean --" + nearest + "?"}
 	}
-	return lacks + "; " + t.seeCatalog()
+	return hint{message: lacks + "; " + h.seeCatalog()}
 }
 
 // history says, in brackets, when the nearest releases lost and gained
@@ -119,47 +134,49 @@ func (r *Release) replacements(name string) []*flag {
 	return slices.DeleteFunc(flags, func(f *flag) bool { return f.Name == name })
 }
 
-// instead words what to use in place of a flag that the release still has.
-func (t *translation) instead(f *flag) string {
-	if replacements := t.release.replacements(f.Name); len(replacements) > 0 {
-		return "; use " + listFlags(replacements)
+// instead says what to use in place of a flag that the release still has.
+func (h hints) instead(f *flag) string {
+	if replacements := h.release.replacements(f.Name); len(replacements) > 0 {
+		return "; use " + text.List(flagNames(replacements))
 	}
-	return "; remove the setting"
+	return "; remove it"
 }
 
-func (t *translation) whyIneffective(f *flag) string {
-	why := fmt.Sprintf("%s accepts --%s to no effect", t.release, f.Name)
+func (h hints) ineffective(f *flag) string {
+	why := "--" + f.Name + " has no effect in " + h.release.String()
 	if f.whyIneffective != "" {
 		why += " (" + f.whyIneffective + ")"
 	}
 	return why
 }
 
-func (t *translation) whyNoEquivalent(role v1alpha1.Role) string {
-	why := fmt.Sprintf("%s has no flag for %s", t.release, purposes[role])
-	if variable := t.entry.own.Environment[role]; variable != "" {
-		return why + "; set the environment variable " + variable + " on its container instead"
+func (h hints) noEquivalent(role v1alpha1.Role) string {
+	r := h.release
+	lacks := r.String() + " has no flag for " + purposes[role]
+	if variable := r.entry.own.Environment[role]; variable != "" {
+		return lacks + "; set the environment variable " + variable
 	}
-	if dead := t.release.roles[role]; len(dead) > 0 {
-		return t.whyIneffective(dead[0]) + "; remove the setting"
+	if unread := r.roles[role]; len(unread) > 0 {
+		return h.ineffective(unread[0]) + "; remove the setting"
 	}
-	if open := t.release.serving(v1alpha1.RoleMetricsAddress); role == v1alpha1.RoleDiagnosticsAddress && len(open) > 0 {
-		return why + "; if an open endpoint will do, set the metrics address (" + listFlags(open) + ") instead"
+	if open := r.serving(v1alpha1.RoleMetricsAddress); role == v1alpha1.RoleDiagnosticsAddress && len(open) > 0 {
+		return lacks + "; if open metrics will do, use --" + open[0].Name
 	}
-	if !t.terse {
-		for i, later := range t.entry.history {
-			if semver.Compare(later.Version, t.release.basis) > 0 && len(t.entry.releases[i]().serving(role)) > 0 {
-				return why + " (added in " + later.Version + "); remove the setting, or upgrade"
+	if !h.terse {
+		for i, later := range r.entry.history {
+			if semver.Compare(later.Version, r.basis) > 0 && len(r.entry.releases[i]().serving(role)) > 0 {
+				return lacks + " (added in " + later.Version + "); remove the setting, or upgrade"
 			}
 		}
 	}
-	return why + "; remove the setting"
+	return lacks + "; remove the setting"
 }
 
-func (t *translation) whyUnknownKind(key string) string {
-	workers := slices.Concat(t.release.serving(v1alpha1.RoleReconciler), t.release.serving(v1alpha1.RoleClusterCache))
-	if len(workers) == 0 || t.terse {
-		return t.whyNoEquivalent(v1alpha1.RoleReconciler)
+func (h hints) unknownKind(key string) hint {
+	r := h.release
+	workers := slices.Concat(r.serving(v1alpha1.RoleReconciler), r.serving(v1alpha1.RoleClusterCache))
+	if len(workers) == 0 || h.terse {
+		return hint{message: h.noEquivalent(v1alpha1.RoleReconciler)}
 	}
 	var stems, kinds []string
 	for _, f := range workers {
@@ -167,39 +184,39 @@ func (t *translation) whyUnknownKind(key string) string {
 	}
 	kind, _, _ := strings.Cut(key, ".")
 	name := strings.ToLower(kind) + concurrencySuffix
-	history := t.release.history(func(r catalog.Release) bool { return hasFlag(r, name) })
-	why := fmt.Sprintf("%s has no flag for the workers of %s%s", t.release, plain(key), history)
-	if replacements := t.release.replacements(name); len(replacements) == 1 {
-		return fmt.Sprintf("%s; use %q", why, stem(replacements[0].Name))
+	history := r.history(func(other catalog.Release) bool { return hasFlag(other, name) })
+	lacks := fmt.Sprintf("%s has no worker flag for %s%s", r, text.Name(key), history)
+	if replacements := r.replacements(name); len(replacements) == 1 {
+		return hint{message: fmt.Sprintf("%s; use %q", lacks, stem(replacements[0].Name))}
 	}
 	if nearest := nearestName(kind, slices.Concat(stems, kinds)); nearest != "" && history == "" {
-		return fmt.Sprintf("%s; did you mean %q (--%s)?", why, nearest, t.release.workersFor(nearest).Name)
+		return hint{message: fmt.Sprintf("%s; did you mean %q (--%s)?", lacks, nearest, r.workersFor(nearest).Name)}
 	}
-	return why + "; use one of " + strings.Join(stems, ", ")
+	return listing(lacks+"; use one of ", stems, "")
 }
 
-func (t *translation) whyUnknownGate(name string) string {
-	lacks := fmt.Sprintf("%s has no gate %s", t.release, plain(name))
-	if t.terse {
+func (h hints) unknownGate(name string) string {
+	lacks := h.release.String() + " has no gate " + text.Name(name)
+	if h.terse {
 		return lacks
 	}
-	if history := t.release.history(func(r catalog.Release) bool { return hasGate(r, name) }); history != "" {
-		return lacks + history + "; remove it, or run a release that has it"
+	if history := h.release.history(func(r catalog.Release) bool { return hasGate(r, name) }); history != "" {
+		return lacks + history + "; remove it"
 	}
-	gates := sortedKeys(t.release.gates)
-	if gate := t.gateOfVariable(name, gates); gate != "" {
-		return fmt.Sprintf("%s; that is the name of a variable, and the gate is %q", lacks, gate)
+	gates := sortedKeys(h.release.gates)
+	if gate := h.gateOfVariable(name, gates); gate != "" {
+		return fmt.Sprintf("%s; that is a variable's name, and the gate is %q", lacks, gate)
 	}
 	if nearest := nearestName(name, gates); nearest != "" {
 		return fmt.Sprintf("%s; did you mean %q?", lacks, nearest)
 	}
-	return lacks + "; " + t.seeCatalog()
+	return lacks + "; " + h.seeCatalog()
 }
 
 // gateOfVariable returns the gate that a manifest variable such as
 // EXP_MACHINE_POOL sets, or "".
-func (t *translation) gateOfVariable(variable string, gates []string) string {
-	for _, fact := range t.entry.gateFacts {
+func (h hints) gateOfVariable(variable string, gates []string) string {
+	for _, fact := range h.release.entry.gateFacts {
 		if slices.Contains(fact.Variables, variable) && slices.Contains(gates, fact.Name) {
 			return fact.Name
 		}

@@ -1,27 +1,29 @@
 package providerflags
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/capiflags/capiflags/internal/catalog"
+	"github.com/capiflags/capiflags/providerflags/internal/imageref"
 )
 
-// likeness is how strongly a workload resembles a provider's manager.
-type likeness int
+// matchScore is how strongly a workload resembles a provider's manager. The scores add up.
+type matchScore int
 
 const (
-	unlike          likeness = 0
-	byContainerName likeness = 1
-	byDeployment    likeness = 2
-	byImage         likeness = 4
+	noMatch          matchScore = 0
+	byContainerName  matchScore = 1
+	byDeploymentName matchScore = 2
+	byImage          matchScore = 4
 )
 
-// sighting is a workload that was recognised.
-type sighting struct {
+// match is a workload that was recognised as a provider's manager.
+type match struct {
 	provider  string
 	container int
-	likeness  likeness
+	score     matchScore
 	// aliases are the names by which a tuning may ask for it.
 	aliases []string
 }
@@ -37,67 +39,83 @@ func containerNames(identity catalog.Identity) []string {
 
 // identify recognises a manager: by its label first, and then by the names
 // that the catalog and the flag sets know.
-func (r *Registry) identify(w Workload) (sighting, bool) {
+func (r *Registry) identify(w Workload) (match, bool) {
 	if candidates := r.catalog.ByLabel[w.Label]; len(candidates) > 0 {
-		return r.likeliest(w, candidates, byContainerName)
+		return r.bestMatch(w, candidates, byContainerName)
 	}
-	if len(r.taught[w.Label]) > 0 {
-		return r.likeliest(w, []string{w.Label}, byContainerName)
+	if len(r.flagSets.byProvider[w.Label]) > 0 {
+		return r.bestMatch(w, []string{w.Label}, byContainerName)
 	}
 	// An installer may name a provider freely, so an unknown label rules nothing out.
-	if found, ok := r.likeliest(w, r.Providers(), byImage); ok {
+	if found, ok := r.bestMatch(w, r.providersToTry(w), byImage); ok {
 		return found, true
 	}
 	if w.Label != "" {
-		return r.likeliest(w, []string{w.Label}, byContainerName)
+		return r.bestMatch(w, []string{w.Label}, byContainerName)
 	}
 	// A name that two providers use tells nothing on its own.
 	namesakes := slices.DeleteFunc(slices.Clone(r.catalog.Providers), func(p string) bool {
 		return !slices.Contains(r.catalog.Index[p].Deployments, w.Name)
 	})
 	if len(namesakes) != 1 || !r.catalog.Index[namesakes[0]].Unlabelled {
-		return sighting{}, false
+		return match{}, false
 	}
-	return r.likeliest(w, namesakes, byDeployment)
+	return r.bestMatch(w, namesakes, byDeploymentName)
 }
 
-// likeliest picks among providers. Those that tie run the same program, so a
+// providersToTry returns, sorted, the catalog's providers and those whose flag
+// sets claim one of the workload's images.
+func (r *Registry) providersToTry(w Workload) []string {
+	var claimants []string
+	for _, c := range w.Containers {
+		for _, key := range imageref.Keys(c.Image) {
+			claimants = slices.AppendSeq(claimants, maps.Keys(r.flagSets.byImage[key]))
+		}
+	}
+	if len(claimants) == 0 {
+		return r.catalog.Providers
+	}
+	return slices.Compact(slices.Sorted(slices.Values(append(claimants, r.catalog.Providers...))))
+}
+
+// bestMatch picks among providers. Those that tie run the same program, so a
 // tuning may name any of them.
-func (r *Registry) likeliest(w Workload, providers []string, least likeness) (sighting, bool) {
-	var best sighting
+func (r *Registry) bestMatch(w Workload, providers []string, least matchScore) (match, bool) {
+	var best match
 	for _, provider := range providers {
-		switch container, l := r.resemblance(w, provider); {
-		case l < least:
-		case l > best.likeness:
-			best = sighting{provider: provider, container: container, likeness: l, aliases: []string{provider}}
-		case l == best.likeness:
+		switch container, score := r.resemblance(w, provider); {
+		case score < least:
+		case score > best.score:
+			best = match{provider: provider, container: container, score: score, aliases: []string{provider}}
+		case score == best.score:
 			best.aliases = append(best.aliases, provider)
 		}
 	}
 	if w.Label != "" && !slices.Contains(best.aliases, w.Label) {
 		best.aliases = append(best.aliases, w.Label)
 	}
-	return best, best.likeness != unlike
+	return best, best.score != noMatch
 }
 
-func (r *Registry) resemblance(w Workload, provider string) (container int, l likeness) {
+// resemblance returns the container that would run a provider, and how well the workload matches it.
+func (r *Registry) resemblance(w Workload, provider string) (container int, score matchScore) {
 	identity := r.catalog.Index[provider]
 	if isOther(identity, w) {
-		return -1, unlike
+		return -1, noMatch
 	}
 	if slices.Contains(identity.Deployments, w.Name) {
-		l = byDeployment
+		score = byDeploymentName
 	}
 	named := slices.IndexFunc(w.Containers, func(c Container) bool { return slices.Contains(containerNames(identity), c.Name) })
 	switch hits := r.imageHits(w, provider); {
 	case slices.Contains(hits, named):
-		return named, l + byImage
+		return named, score + byImage
 	case len(hits) == 1:
-		return hits[0], l + byImage
-	case named < 0 || len(hits) > 0 || l == unlike && r.runsAnother(w.Containers[named], provider):
-		return -1, unlike
+		return hits[0], score + byImage
+	case named < 0 || len(hits) > 0 || score == noMatch && r.runsAnother(w.Containers[named], provider):
+		return -1, noMatch
 	default:
-		return named, l + byContainerName
+		return named, score + byContainerName
 	}
 }
 
@@ -112,10 +130,7 @@ func isOther(identity catalog.Identity, w Workload) bool {
 func (r *Registry) imageHits(w Workload, provider string) []int {
 	var hits []int
 	for i, c := range w.Containers {
-		taught := slices.ContainsFunc(r.taught[provider], func(l lesson) bool {
-			return l.set.Spec.Image != "" && sameImage(l.set.Spec.Image, c.Image)
-		})
-		if taught || hasImage(r.catalog.Index[provider], c.Image) {
+		if r.flagSets.forImage(provider, c.Image) != nil || hasImage(r.catalog.Index[provider], c.Image) {
 			hits = append(hits, i)
 		}
 	}
@@ -129,7 +144,7 @@ func (r *Registry) runsAnother(c Container, provider string) bool {
 }
 
 func hasImage(identity catalog.Identity, image string) bool {
-	repository, _, _ := splitImage(image)
+	repository, _ := imageref.Split(image)
 	for _, architecture := range []string{"-amd64", "-arm64", "-arm", "-ppc64le", "-s390x"} {
 		repository = strings.TrimSuffix(repository, architecture)
 	}

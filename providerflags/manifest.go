@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/internal/catalog"
+	"github.com/capiflags/capiflags/internal/cmdline"
 )
 
 // Manifest is the manager's Deployment as a release's components ship it.
@@ -59,7 +60,7 @@ func (r *Release) ShippedGate(name string) (on, ok bool) {
 		if !isGates {
 			continue
 		}
-		list, _ = Options{Placeholders: true}.presumed(list)
+		list, _ = cmdline.Variables{Placeholders: true}.AtDefaults(list)
 		for entry := range strings.SplitSeq(list, ",") {
 			gate, value, _ := strings.Cut(entry, "=")
 			if parsed, err := strconv.ParseBool(value); err == nil && strings.TrimSpace(gate) == name {

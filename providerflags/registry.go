@@ -13,21 +13,14 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/providerflags/internal/imageref"
 )
 
 // Registry holds the known releases: a catalog, and flag sets on top of it. A
 // provider's releases are decoded when they are first asked for.
 type Registry struct {
-	catalog *loadedCatalog
-	// taught holds the flag sets by provider, oldest first.
-	taught map[string][]lesson
-}
-
-// lesson is a flag set, and the release that it describes.
-type lesson struct {
-	set     *v1alpha1.ProviderFlagSet
-	version string
-	release func() *Release
+	catalog  *loadedCatalog
+	flagSets flagSetIndex
 }
 
 var builtin = sync.OnceValue(func() *Registry {
@@ -67,27 +60,18 @@ func (r *Registry) With(sets ...v1alpha1.ProviderFlagSet) *Registry {
 	if len(sets) == 0 {
 		return r
 	}
-	all := make([]*v1alpha1.ProviderFlagSet, 0, len(sets))
-	for _, lessons := range r.taught {
-		for _, l := range lessons {
-			all = append(all, l.set)
-		}
+	all := make([]flagSetRelease, 0, len(r.flagSets.all)+len(sets))
+	for _, set := range r.flagSets.all {
+		all = append(all, *set)
 	}
 	for i := range sets {
-		all = append(all, &sets[i])
-	}
-	slices.SortStableFunc(all, func(a, b *v1alpha1.ProviderFlagSet) int { return compareAge(&a.ObjectMeta, &b.ObjectMeta) })
-
-	next := &Registry{catalog: r.catalog, taught: map[string][]lesson{}}
-	for _, set := range all {
-		provider := r.canonical(set.Spec.Provider)
-		next.taught[provider] = append(next.taught[provider], lesson{
-			set:     set,
-			version: spellVersion(set.Spec.Version),
-			release: sync.OnceValue(func() *Release { return taughtRelease(provider, r.catalog.entry(provider), set.Spec) }),
+		set, provider := &sets[i], r.canonical(sets[i].Spec.Provider)
+		all = append(all, flagSetRelease{
+			ProviderFlagSet: set, provider: provider, version: imageref.WithV(set.Spec.Version),
+			release: sync.OnceValue(func() *Release { return releaseOfFlagSet(provider, r.catalog.entry(provider), set.Spec) }),
 		})
 	}
-	return next
+	return &Registry{catalog: r.catalog, flagSets: newFlagSetIndex(all)}
 }
 
 // compareAge puts the older object first. One not yet created is the youngest.
@@ -114,7 +98,7 @@ func (r *Registry) Revision() int { return r.catalog.Revision.Revision }
 // Providers returns the known providers, sorted.
 func (r *Registry) Providers() []string {
 	names := slices.Clone(r.catalog.Providers)
-	for name := range r.taught {
+	for name := range r.flagSets.byProvider {
 		names = append(names, name)
 	}
 	slices.Sort(names)
@@ -136,12 +120,20 @@ func (r *Registry) Find(name string) (string, error) {
 		return fits[0], nil
 	case 0:
 		if nearest := text.Nearest(name, providers); nearest != "" {
-			return "", fmt.Errorf("no provider is named %s; did you mean %q?", quote(name), nearest)
+			return "", fmt.Errorf("no provider is named %s; did you mean %q?", text.Quote(name), nearest)
 		}
-		return "", fmt.Errorf("no provider is named %s; `capiflags catalog` lists them", quote(name))
+		return "", fmt.Errorf("no provider is named %s; `capiflags catalog` lists them", text.Quote(name))
 	default:
-		return "", fmt.Errorf("%s fits several providers; use one of %s", quote(name), strings.Join(fits, ", "))
+		return "", fmt.Errorf("%s fits several providers; use one of %s", text.Quote(name), strings.Join(fits, ", "))
 	}
+}
+
+// meantProvider returns the catalog's provider that a wrong name most likely stands for, or "".
+func (r *Registry) meantProvider(name string) string {
+	if found, err := (&Registry{catalog: r.catalog}).Find(name); err == nil {
+		return found
+	}
+	return nearestName(name, r.catalog.Providers)
 }
 
 // Versions returns a provider's known versions, oldest first.
@@ -150,8 +142,8 @@ func (r *Registry) Versions(provider string) []string {
 	for _, release := range r.catalog.entry(provider).history {
 		versions = append(versions, release.Version)
 	}
-	for _, l := range r.taught[provider] {
-		versions = append(versions, l.version)
+	for _, set := range r.flagSets.byProvider[provider] {
+		versions = append(versions, set.version)
 	}
 	semver.Sort(versions)
 	return slices.Compact(versions)
@@ -159,34 +151,30 @@ func (r *Registry) Versions(provider string) []string {
 
 // Release returns exactly this release. The version's v is optional.
 func (r *Registry) Release(provider, version string) (*Release, error) {
-	if release := r.exact(provider, spellVersion(version), true); release != nil {
+	if release := r.exact(provider, imageref.WithV(version), true); release != nil {
 		return release, nil
 	}
 	versions := r.Versions(provider)
 	if len(versions) == 0 {
-		return nil, fmt.Errorf("no release of %s is known; `capiflags catalog` lists the providers", quote(provider))
+		return nil, fmt.Errorf("no release of %s is known; `capiflags catalog` lists the providers", text.Quote(provider))
 	}
-	return nil, fmt.Errorf("%s has no known release %s; the known ones run from %s to %s, and `capiflags catalog %s` lists them",
-		provider, quote(version), versions[0], versions[len(versions)-1], provider)
+	return nil, fmt.Errorf("%s has no known release %s; `capiflags catalog` lists those from %s to %s",
+		provider, text.Quote(version), versions[0], versions[len(versions)-1])
 }
 
 // exact returns the release of this version, or nil. Flag sets that are
 // limited to an image count only with anyImage.
 func (r *Registry) exact(provider, version string, anyImage bool) *Release {
-	var limited *lesson
-	for i, l := range r.taught[provider] {
-		switch {
-		case l.version != version:
-		case l.set.Spec.Image == "":
-			return l.release()
-		case anyImage && limited == nil:
-			limited = &r.taught[provider][i]
-		}
+	if sets := r.flagSets.byRelease[releaseKey{provider, version, ""}]; len(sets) > 0 {
+		return sets[0].release()
 	}
-	if release := r.catalog.entry(provider).release(version); release != nil || limited == nil {
+	if release := r.catalog.entry(provider).release(version); release != nil {
 		return release
 	}
-	return limited.release()
+	if set := r.flagSets.byVersion[[2]string{provider, version}]; set != nil && anyImage {
+		return set.release()
+	}
+	return nil
 }
 
 // Names are what a provider's manifests call its parts, over all its releases.

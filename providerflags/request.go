@@ -1,6 +1,9 @@
 package providerflags
 
-import "github.com/capiflags/capiflags/api/v1alpha1"
+import (
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/cmdline"
+)
 
 // ProviderLabel is the label by which clusterctl marks a provider's objects.
 const ProviderLabel = "cluster.x-k8s.io/provider"
@@ -69,6 +72,10 @@ type Options struct {
 	// Placeholders says that ${VAR} is still to be filled in, as in a release
 	// manifest. Leave it off for a live object, where such text is literal.
 	Placeholders bool
+}
+
+func (o Options) variables() cmdline.Variables {
+	return cmdline.Variables{Placeholders: o.Placeholders}
 }
 
 // Origins traces arguments to the fields of the installer's resource. A

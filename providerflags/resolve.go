@@ -5,20 +5,30 @@ import (
 	"fmt"
 
 	"golang.org/x/mod/semver"
+
+	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/providerflags/internal/imageref"
 )
 
-const teachIt = "teach capiflags with a ProviderFlagSet, which `capiflags learn` prints"
-
-// inaction is what follows from an unknown release.
-const inaction = "nothing is checked or changed"
+const addFlagSet = "add a ProviderFlagSet (`capiflags learn`)"
 
 // resolution is the release that a request is judged by.
 type resolution struct {
 	release    *Release
 	version    string
 	confidence Confidence
-	// doubt says why the confidence is not Verified, and what to do.
-	doubt string
+	doubt      doubt
+}
+
+// doubt says why the confidence is not Verified, and what to do about it.
+type doubt struct{ cause, fix, detail string }
+
+// ImageVersion returns an image's tag, with a leading v, when it is a version.
+func ImageVersion(image string) (version string, ok bool) {
+	if _, tag := imageref.Split(image); imageref.CoreVersion(tag) != "" {
+		return imageref.WithV(tag), true
+	}
+	return "", false
 }
 
 // Resolve returns the release by which [Registry.Translate] judges a request.
@@ -30,15 +40,13 @@ func (r *Registry) Resolve(req Request) (*Release, Confidence) {
 
 func (r *Registry) resolve(req *Request) resolution {
 	provider, image := r.canonical(req.Manager.Provider), req.container().Image
-	for _, l := range r.taught[provider] {
-		if l.set.Spec.Image != "" && sameImage(l.set.Spec.Image, image) {
-			return exactly(l.release())
-		}
+	if set := r.flagSets.forImage(provider, image); set != nil {
+		return exactly(set.release())
 	}
 	if version, ok := ImageVersion(image); ok {
 		return r.resolveVersion(provider, version, false)
 	}
-	if _, tag, _ := splitImage(image); tag != "" {
+	if _, tag := imageref.Split(image); tag != "" {
 		if release := r.exact(provider, tag, false); release != nil {
 			return exactly(release)
 		}
@@ -48,15 +56,17 @@ func (r *Registry) resolve(req *Request) resolution {
 	if req.Tuning != nil {
 		version = cmp.Or(req.Tuning.Version, version)
 	}
-	version = spellVersion(version)
-	if versionCore(version) == "" && r.exact(provider, version, true) == nil {
+	version = imageref.WithV(version)
+	if imageref.CoreVersion(version) == "" && r.exact(provider, version, true) == nil {
 		return resolution{confidence: Unknown, doubt: r.whyUnknown(provider, "")}
 	}
 	found := r.resolveVersion(provider, version, image == "")
 	if found.confidence == Verified && image != "" {
 		found.confidence = Assumed
-		found.doubt = fmt.Sprintf("the image's tag is no version, so %s is taken on trust and unknown names only warn; "+
-			"tag the image with its version, or name it in a ProviderFlagSet", found.release)
+		found.doubt = doubt{
+			cause: "the image's tag does not confirm " + found.release.Version,
+			fix:   "name the image in a ProviderFlagSet",
+		}
 	}
 	return found
 }
@@ -65,12 +75,13 @@ func exactly(release *Release) resolution {
 	found := resolution{release: release, version: release.Version, confidence: Verified}
 	if release.Partial {
 		found.confidence = Assumed
-		found.doubt = fmt.Sprintf("the flags known for %s may have gaps, so unknown names only warn; "+
-			"a complete ProviderFlagSet makes the check strict", release)
+		found.doubt = doubt{cause: "the flags of " + release.String() + " may have gaps", fix: "add a complete ProviderFlagSet"}
 	}
 	return found
 }
 
+// resolveVersion returns a version's release. Failing that it assumes an earlier
+// build of the same fork, or else the nearest release below.
 func (r *Registry) resolveVersion(provider, version string, anyImage bool) resolution {
 	if release := r.exact(provider, version, anyImage); release != nil {
 		return exactly(release)
@@ -79,8 +90,8 @@ func (r *Registry) resolveVersion(provider, version string, anyImage bool) resol
 	versions := r.Versions(provider)
 	for i := len(versions) - 1; i >= 0; i-- {
 		known := versions[i]
-		earlierBuild := sameSeries(known, version) && semver.Compare(known, version) < 0
-		below := nearest == nil && semver.IsValid(known) && semver.Compare(known, ceiling(version)) <= 0
+		earlierBuild := imageref.SameSeries(known, version) && semver.Compare(known, version) < 0
+		below := nearest == nil && semver.IsValid(known) && semver.Compare(known, imageref.BaseVersion(version)) <= 0
 		if !earlierBuild && !below {
 			continue
 		}
@@ -94,27 +105,22 @@ func (r *Registry) resolveVersion(provider, version string, anyImage bool) resol
 	}
 	return resolution{
 		release: nearest, version: version, confidence: Assumed,
-		doubt: fmt.Sprintf("%s %s is not a known release, so the flags of %s are assumed and unknown names only warn; to be sure, %s",
-			provider, plain(version), nearest.Version, teachIt),
+		doubt: doubt{cause: text.Name(version) + " is unknown and judged as " + nearest.Version, fix: addFlagSet},
 	}
 }
 
-func (r *Registry) whyUnknown(provider, version string) string {
-	versions := r.Versions(provider)
+func (r *Registry) whyUnknown(provider, version string) doubt {
 	switch {
-	case len(versions) == 0:
-		guess := ""
-		if found, err := r.Find(provider); err == nil {
-			guess = fmt.Sprintf(" (did you mean %q?)", found)
-		} else if nearest := nearestName(provider, r.catalog.Providers); nearest != "" {
-			guess = fmt.Sprintf(" (did you mean %q?)", nearest)
+	case len(r.Versions(provider)) == 0:
+		unknown := doubt{cause: text.Quote(provider) + " is no known provider", fix: addFlagSet}
+		if meant := r.meantProvider(provider); meant != "" {
+			unknown.fix = fmt.Sprintf("did you mean %q? If not, add a ProviderFlagSet", meant)
 		}
-		return fmt.Sprintf("the provider %s is unknown%s, so "+inaction+"; %s", quote(provider), guess, teachIt)
+		return unknown
 	case version == "":
-		return fmt.Sprintf("the image's tag does not say which release of %s it is, so "+inaction+"; "+
-			"set spec.version, or name the image in a ProviderFlagSet", provider)
+		return doubt{cause: "the image's tag is no version", fix: "set spec.version, or name the image in a ProviderFlagSet"}
 	default:
-		return fmt.Sprintf("no release of %s at or below %s is known, so "+inaction+"; %s", provider, plain(version), teachIt)
+		return doubt{cause: provider + " " + text.Name(version) + " predates the catalog", fix: addFlagSet}
 	}
 }
 

@@ -41,7 +41,7 @@ func TestTuningsReachTheReleasesOwnFlags(t *testing.T) {
 		"verbosity for named levels": {release: hetzner, tuning: `{verbosity: 2}`, has: "--log-level=debug"},
 		"no equivalent":              {release: linode, tuning: `{syncPeriod: 5m}`, want: "=", errors: "no-equivalent", says: []string{"spec.syncPeriod"}},
 		"a dead flag is no equivalent": {
-			release: "infrastructure-tinkerbell-tinkerbell@v0.7.0", tuning: `{syncPeriod: 5m}`, errors: "no-equivalent", says: []string{"to no effect"},
+			release: "infrastructure-tinkerbell-tinkerbell@v0.7.0", tuning: `{syncPeriod: 5m}`, errors: "no-equivalent", says: []string{"has no effect"},
 		},
 		"a variable stands in for the flag": {
 			release: "control-plane-hosted-control-plane@v1.7.2", tuning: `{maxConcurrentReconciles: 5}`, errors: "no-equivalent",
@@ -194,7 +194,7 @@ func TestChoicesAreThoseOfTheRelease(t *testing.T) {
 		"letter case counts":          {release: core, tuning: `{flags: {logging-format: JSON}}`, want: "=", errors: "invalid-value"},
 		"an option behind a gate":     {release: core, tuning: `{flags: {log-json-split-stream: true, log-text-split-stream: 0}}`, errors: "invalid-value"},
 		"the old spelling of TLS":     {release: metal3 + "v1.7.0", tuning: `{flags: {tls-min-version: TLS13}}`, want: "--tls-min-version=TLS13"},
-		"is refused after an upgrade": {release: metal3 + "v1.13.2", tuning: `{flags: {tls-min-version: TLS13}}`, errors: "invalid-value", says: []string{"or VersionTLS13, as"}},
+		"is refused after an upgrade": {release: metal3 + "v1.13.2", tuning: `{flags: {tls-min-version: TLS13}}`, errors: "invalid-value", says: []string{"or VersionTLS13"}},
 		"a flag that is not the library's": {
 			release: "infrastructure-vsphere@v1.5.0", tuning: `{flags: {tls-min-version: "1.3"}}`, want: "--tls-min-version=1.3",
 		},

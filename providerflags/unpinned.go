@@ -9,7 +9,7 @@ func (r *Registry) translateUnpinned(req *Request) Plan {
 	versions := r.Versions(provider)
 	newest := r.exact(provider, versions[len(versions)-1], true)
 	found := exactly(newest)
-	found.doubt = ""
+	found.doubt = doubt{}
 	plan := r.newTranslation(req, found).run()
 	plan.Version, plan.Confidence = "", Assumed
 
@@ -17,22 +17,23 @@ func (r *Registry) translateUnpinned(req *Request) Plan {
 		subject Subject
 		field   string
 	}
+	// everywhere holds the places that each release so far has rejected.
 	everywhere := map[place]bool{}
 	for _, f := range plan.Findings {
-		if f.Severity == Error && !f.Privileged() {
+		if f.Severity == Error && f.Relaxable() {
 			everywhere[place{f.Subject, f.Field}] = true
 		}
 	}
 	releases := slices.Clone(r.catalog.entry(provider).releases)
-	for _, l := range r.taught[provider] {
-		releases = append(releases, l.release)
+	for _, set := range r.flagSets.byProvider[provider] {
+		releases = append(releases, set.release)
 	}
 	for _, release := range slices.Backward(releases) {
 		if len(everywhere) == 0 || isOversized(req.container()) {
 			break
 		}
 		t := r.newTranslation(req, exactly(release()))
-		t.terse = true
+		t.hints.terse = true
 		still := map[place]bool{}
 		for _, f := range t.run().Findings {
 			if at := (place{f.Subject, f.Field}); f.Severity == Error && everywhere[at] {
@@ -43,9 +44,9 @@ func (r *Registry) translateUnpinned(req *Request) Plan {
 	}
 
 	for i := range plan.Findings {
-		if f := &plan.Findings[i]; f.Severity == Error && !f.Privileged() && !everywhere[place{f.Subject, f.Field}] {
+		if f := &plan.Findings[i]; f.Severity == Error && f.Relaxable() && !everywhere[place{f.Subject, f.Field}] {
 			f.Severity = Warning
-			f.Message += " (another release may accept it; set spec.version to be sure)"
+			f.Message += " (or pin spec.version)"
 		}
 	}
 	return plan

@@ -1,10 +1,15 @@
 package providerflags
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/cmdline"
+	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/providerflags/internal/imageref"
 )
 
 // Upgrade judges a request as if its provider ran another release. Beyond what
@@ -12,8 +17,8 @@ import (
 // settings. Arguments that came with the current release's manifest are not
 // held against the new one, whose manifest replaces them.
 func (r *Registry) Upgrade(req Request, to string) Plan {
-	before := r.reading(&req)
-	after := r.newTranslation(&req, r.resolveVersion(before.provider, spellVersion(to), true))
+	before := newConfig(r.asWritten(&req))
+	after := r.newTranslation(&req, r.resolveVersion(before.provider, imageref.WithV(to), true))
 	plan := after.run()
 	if i := slices.IndexFunc(plan.Findings, func(f Finding) bool { return f.Code == CodeUnknownRelease }); i >= 0 {
 		plan.Findings[i].Severity = Error // A check that checks nothing must not pass.
@@ -21,70 +26,95 @@ func (r *Registry) Upgrade(req Request, to string) Plan {
 	if after.release == nil || before.confidence == Unknown {
 		return plan
 	}
-	before.line = parseCommandLine(before.container(), before.release, before.Options)
+	u := upgrade{before, after.config}
 	for i := range plan.Findings {
-		switch f := &plan.Findings[i]; {
-		case f.Subject != SubjectDeployment || f.Severity == Note:
-		case before.cameWithManifest(*f):
-			f.Severity = Note
-			f.Message += " (this came with the current manifest, which the upgrade replaces)"
-		case before.concernsGate(*f, before.mayBeShipped):
-			f.Severity = Warning
-			f.Message += " (it is at its default, so it may have come with the current manifest, which the upgrade replaces)"
-		}
+		u.downgradeIfShipped(&plan.Findings[i])
 	}
-
-	at := origin{subject: SubjectDeployment, field: after.containerField() + ".image"}
-	switch {
-	case req.Tuning != nil:
-		at = inTuning("spec")
-	case req.Alone:
-		at = origin{subject: SubjectResource, field: "spec.version"}
-	}
-	for _, d := range Diff(before.release, after.release) {
-		if d.Change == DefaultChanged && after.leavesAtDefault(d, plan) {
-			plan.Findings = append(plan.Findings, Finding{Severity: Warning, Code: CodeDefaultMoves, Subject: at.subject, Field: at.field, Message: fmt.Sprintf(
-				"the default of %s moves from %s to %s in %s; set it if you rely on the old one", d.subject(), plain(d.From), plain(d.To), d.In)})
-		}
-	}
+	plan.Findings = append(plan.Findings, u.movedDefaults(plan.Settings)...)
 	return plan
+}
+
+// upgrade holds the same arguments twice: as the current release reads them,
+// and translated for the next.
+type upgrade struct{ before, after *config }
+
+// downgradeIfShipped lowers a finding on something that the current manifest
+// brought. Its original message becomes its detail.
+func (u upgrade) downgradeIfShipped(f *Finding) {
+	name := cmp.Or(f.Gate, dashed(f.Flag))
+	switch {
+	case f.Subject != SubjectDeployment || f.Severity == Note || f.Gate+f.Flag == "":
+	case u.cameWithManifest(*f):
+		f.Severity, f.Detail = Note, f.Message
+		f.Message = fmt.Sprintf("%s does not suit %s, but came with the current manifest, which the upgrade replaces", name, u.after.release.Version)
+	case u.isAboutGate(*f, u.mayBeShipped):
+		f.Severity, f.Detail = Warning, f.Message
+		f.Message = fmt.Sprintf("%s does not suit %s; remove it, unless it came with the manifest that the upgrade replaces", name, u.after.release.Version)
+	}
 }
 
 // cameWithManifest reports whether a finding is about an argument as shipped,
 // or about a gate that a manifest variable sets.
-func (t *translation) cameWithManifest(f Finding) bool {
+func (u upgrade) cameWithManifest(f Finding) bool {
+	c := u.before
 	if f.Code == CodeUnknownGate || f.Code == CodeLockedGate {
-		return t.concernsGate(f, func(gate namedSetting) bool { return t.isVariable(gate.value) })
+		return u.isAboutGate(f, func(gate namedValue) bool { return c.variables().In(gate.value) })
 	}
-	for i := range t.line.flags {
-		a := &t.line.flags[i]
-		if _, onRecord := t.release.shipped[a.name]; t.originOf(a).field == f.Field {
-			return (onRecord || t.isVariable(a.value)) && t.isShipped(a)
+	for i := range c.line.Arguments {
+		a := &c.line.Arguments[i]
+		if _, onRecord := c.release.shipped[a.Name]; c.originOf(a).field == f.Field {
+			return (onRecord || c.variables().In(a.Value)) && c.isShipped(a)
 		}
 	}
 	return false
 }
 
-// concernsGate reports whether a finding is about one of the installer's gates that pass a test.
-func (t *translation) concernsGate(f Finding, test func(namedSetting) bool) bool {
-	return slices.ContainsFunc(t.installerGates(), func(gate namedSetting) bool {
-		return gate.field == f.Field && strings.Contains(f.Message, " gate "+gate.name+" ") && test(gate)
+// isAboutGate reports whether a finding is about one of the installer's gates that pass a test.
+func (u upgrade) isAboutGate(f Finding, test func(namedValue) bool) bool {
+	return slices.ContainsFunc(u.before.installerGates(), func(gate namedValue) bool {
+		return gate.field == f.Field && gate.name == f.Gate && test(gate)
 	})
 }
 
 // mayBeShipped is for a manifest whose variables are filled in, where a shipped
 // gate looks like any other.
-func (t *translation) mayBeShipped(gate namedSetting) bool {
-	_, shipsGates := t.release.shipped[t.gatesFlag().Name]
-	definition, known := t.release.gates[gate.name]
-	return shipsGates && known && boolFlag.same(gate.value, strconv.FormatBool(definition.Default))
+func (u upgrade) mayBeShipped(gate namedValue) bool {
+	release := u.before.release
+	_, shipsGates := release.shipped[u.before.gatesFlag().Name]
+	definition, known := release.gates[gate.name]
+	return shipsGates && known && cmdline.Same(v1alpha1.TypeBool, gate.value, strconv.FormatBool(definition.Default))
 }
 
-func (t *translation) leavesAtDefault(d Difference, plan Plan) bool {
-	if d.Gate {
-		return t.gateValue(d.Name).subject == ""
+// movedDefaults warns of each default that the upgrade changes and nothing overrides.
+func (u upgrade) movedDefaults(settings []Setting) Findings {
+	c := u.after
+	at := origin{subject: SubjectDeployment, field: c.containerField() + ".image"}
+	switch {
+	case c.Tuning != nil:
+		at = inTuning("spec")
+	case c.Alone:
+		at = origin{subject: SubjectResource, field: "spec.version"}
 	}
-	_, shipped := t.release.shipped[d.Name]
-	set := slices.ContainsFunc(plan.Settings, func(s Setting) bool { return s.Flag == d.Name && !s.Removed })
-	return !set && !shipped && t.line.last(d.Name) == nil
+	var list findingList
+	for _, d := range Diff(u.before.release, c.release) {
+		if d.Change != DefaultChanged || !u.leavesAtDefault(d, settings) {
+			continue
+		}
+		move := fmt.Sprintf(" moves from %s to %s in %s; set it to keep the old one", text.Name(d.From), text.Name(d.To), d.In)
+		if d.Gate {
+			list.report(Warning, CodeDefaultMoves, at.ofGate(d.Name), "the default of the gate "+d.Name+move)
+		} else {
+			list.reportGrouped(Warning, CodeDefaultMoves, at.ofFlag(d.Name), "the default of ", "--"+d.Name, move)
+		}
+	}
+	return list.findings()
+}
+
+func (u upgrade) leavesAtDefault(d Difference, settings []Setting) bool {
+	if d.Gate {
+		return u.after.gateValue(d.Name).subject == ""
+	}
+	_, shipped := u.after.release.shipped[d.Name]
+	set := slices.ContainsFunc(settings, func(s Setting) bool { return s.Flag == d.Name && !s.Removed })
+	return !set && !shipped && u.after.line.Last(d.Name) == nil
 }

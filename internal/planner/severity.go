@@ -15,7 +15,7 @@ import (
 func (p *planner) report(object Ref, plan providerflags.Plan, findings ...providerflags.Finding) {
 	for _, f := range findings {
 		f.Subject = cmp.Or(f.Subject, object.Subject)
-		if f.Severity == providerflags.Error && p.warnOnly(object) && !f.Privileged() && !refusedBySchema(f) {
+		if f.Severity == providerflags.Error && p.warnOnly(object) && f.Relaxable() && !refusedByOperator(f) {
 			f.Severity = providerflags.Warning
 		}
 		if key := (Finding{Finding: f, Object: object}); !p.said[key] {
@@ -40,9 +40,9 @@ func (p *planner) warnOnly(object Ref) bool {
 	return p.in.Policy.WarnOnly || annotations[v1alpha1.ValidationAnnotation] == v1alpha1.ValidationWarn
 }
 
-// refusedBySchema reports whether the API server refuses the field before any webhook is asked.
-func refusedBySchema(f providerflags.Finding) bool {
-	return f.Code == providerflags.CodeInvalidField && f.Field != "spec.version"
+// refusedByOperator reports whether the operator's CRD refuses the field before any webhook is asked.
+func refusedByOperator(f providerflags.Finding) bool {
+	return f.Subject == providerflags.SubjectResource && f.Code == providerflags.CodeInvalidField && f.Field != "spec.version"
 }
 
 // NeedsTranslation reports whether a finding is about a flag that the release
