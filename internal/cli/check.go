@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capiflags/capiflags/internal/input"
-	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/report"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -47,7 +46,7 @@ func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
 	if err != nil {
 		return err
 	}
-	policy := planner.Policy{Options: c.options()}
+	policy := c.policy()
 	if c.stockOperator {
 		policy.StockOperator = providerflags.Error
 	}

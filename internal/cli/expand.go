@@ -33,7 +33,7 @@ again when you upgrade.`,
 			if err != nil {
 				return err
 			}
-			result := expand.Run(providerflags.Builtin(), files, expand.Options{Options: in.options(), Ordered: ordered})
+			result := expand.Run(providerflags.Builtin(), files, expand.Options{Policy: in.policy(), Ordered: ordered})
 			if err := conclude(cmd, result); err != nil {
 				return err
 			}
@@ -48,6 +48,7 @@ again when you upgrade.`,
 		},
 	}
 	cmd.Flags().BoolVarP(&write, "write", "w", false, "edit the files in place, each atomically")
-	cmd.Flags().BoolVar(&ordered, "ordered", false, "write the flags as a patch, which the operator does not reorder")
+	cmd.Flags().BoolVar(&ordered, "ordered", false, "write the flags as a patch, which the operator does not reorder (v0.25 and later)")
+	addOperatorVersion(cmd, &in.operator)
 	return cmd
 }

@@ -4,7 +4,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capiflags/capiflags/internal/input"
-	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/report"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -24,7 +23,7 @@ func newExplain() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		result := input.Gather(providerflags.Builtin(), files, planner.Policy{Options: in.options()}).Plan()
+		result := input.Gather(providerflags.Builtin(), files, in.policy()).Plan()
 		write := report.Explain
 		if output.name == formatJSON {
 			write = report.ExplainJSON

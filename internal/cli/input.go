@@ -12,6 +12,8 @@ import (
 	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/yamlprocessor"
 
 	"github.com/capiflags/capiflags/internal/input"
+	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/report"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
@@ -21,16 +23,18 @@ import (
 type inputFlags struct {
 	substitute     bool
 	allowProtected bool
+	operator       operator.Version
 }
 
 func (in *inputFlags) addFlags(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&in.substitute, "substitute", false, "fill in ${VAR} from the environment, as clusterctl does")
 	cmd.Flags().BoolVar(&in.allowProtected, "allow-protected-flags", false,
 		"let tunings set and remove flags for credentials, endpoints, commands, authentication and scope")
+	addOperatorVersion(cmd, &in.operator)
 }
 
-func (in *inputFlags) options() providerflags.Options {
-	return providerflags.Options{AllowProtected: in.allowProtected, Placeholders: !in.substitute}
+func (in *inputFlags) policy() planner.Policy {
+	return planner.Policy{Options: providerflags.Options{AllowProtected: in.allowProtected, Placeholders: !in.substitute}, Operator: in.operator}
 }
 
 func needsPaths(_ *cobra.Command, paths []string) error {

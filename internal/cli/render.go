@@ -47,7 +47,7 @@ func render(cmd *cobra.Command, in *inputFlags, paths []string) error {
 	if err != nil {
 		return err
 	}
-	result := input.Render(providerflags.Builtin(), files, in.options())
+	result := input.Render(providerflags.Builtin(), files, in.policy())
 	if err := conclude(cmd, result); err != nil {
 		return err
 	}

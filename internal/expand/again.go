@@ -13,14 +13,14 @@ import (
 var annotationPath = []string{"metadata", "annotations", operator.ExpandedAnnotation}
 
 // remember records a fan-out, since the next release may have other reconcilers.
-func (x *expansion) remember(version string, moved []operator.Ask, flags []providerflags.Setting) {
-	for _, ask := range moved {
-		if ask.Field != "spec.manager.maxConcurrentReconciles" {
+func (x *expansion) remember(version string, moved []operator.Argument, flags []providerflags.Setting) {
+	for _, arg := range moved {
+		if arg.Field != "spec.manager.maxConcurrentReconciles" {
 			continue
 		}
-		record := operator.Expanded{Release: version, Workers: ask.Value}
+		record := operator.Expanded{Release: version, Workers: arg.Value}
 		for _, s := range flags {
-			if s.Source == ask.Field && s.Role == v1alpha1.RoleReconciler {
+			if s.Source == arg.Field && s.Role == v1alpha1.RoleReconciler {
 				record.Flags = append(record.Flags, s.Flag)
 			}
 		}
@@ -33,7 +33,8 @@ func (x *expansion) remember(version string, moved []operator.Ask, flags []provi
 // that is pinned now. A flag that was edited since stays as it is.
 func (x *expansion) restore() {
 	resource := x.resource()
-	container := resource.StandIns(x.registry)[0].Workload.Containers[0].Name
+	manager := resource.Placeholders(x.registry)[0]
+	container := manager.Workload.Containers[manager.Manager].Name
 	x.unorder(resource, container)
 	record := resource.Expanded
 	if record == nil {

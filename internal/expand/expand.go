@@ -3,6 +3,10 @@
 package expand
 
 import (
+	"cmp"
+	"fmt"
+	"strings"
+
 	"gopkg.in/yaml.v3"
 
 	"github.com/capiflags/capiflags/internal/input"
@@ -14,7 +18,7 @@ import (
 
 // Options say how to expand.
 type Options struct {
-	providerflags.Options
+	planner.Policy
 
 	// Ordered writes flags as a patch, whose order is fixed, and not as a map.
 	Ordered bool
@@ -24,7 +28,8 @@ type Options struct {
 // and returns what there is to say. The files are only fit to be written if
 // no finding is an error.
 func Run(registry *providerflags.Registry, files []*yamledit.File, options Options) *input.Result {
-	set := input.Gather(registry, files, planner.Policy{Options: options.Options})
+	set := input.Gather(registry, files, options.Policy)
+	options.Operator = cmp.Or(options.Operator, set.Operator)
 	// A resource is written for its own version, whatever components lie beside it.
 	for i := range set.Deployments {
 		set.Deployments[i].Manifest = nil
@@ -34,7 +39,7 @@ func Run(registry *providerflags.Registry, files []*yamledit.File, options Optio
 	expansions := make([]*expansion, len(set.Resources))
 	for i, r := range set.Resources {
 		object := set.Object(providerflags.SubjectResource, i)
-		x := &expansion{Options: options, registry: registries.In(r.Namespace), kind: r.Kind, node: object.Node, layouts: layouts}
+		x := &expansion{Options: options, registry: registries.In(r.Namespace), kind: r.Kind, node: object.Node, secret: r.Secret, layouts: layouts}
 		if expansions[i] = x; r.InValues {
 			x.skipped = true
 			x.report(providerflags.Warning, providerflags.CodeIgnoredField, "spec",
@@ -92,6 +97,7 @@ type expansion struct {
 	registry *providerflags.Registry
 	layouts  map[string]layout
 	kind     string
+	secret   *operator.Secret
 	// node is the resource so far.
 	node     *yaml.Node
 	findings providerflags.Findings
@@ -100,7 +106,11 @@ type expansion struct {
 	skipped, wrote bool
 }
 
-func (x *expansion) resource() *operator.Resource { return operator.Read(x.kind, x.node) }
+func (x *expansion) resource() *operator.Resource {
+	r := operator.Read(x.kind, x.node)
+	r.Secret = x.secret
+	return r
+}
 
 func (x *expansion) report(severity providerflags.Severity, code providerflags.Code, field, message string) {
 	x.findings = append(x.findings, providerflags.Finding{
@@ -118,6 +128,9 @@ func (x *expansion) noteOriginal(f providerflags.Finding) {
 // noteRewritten keeps the findings that say that rewriting fell short.
 func (x *expansion) noteRewritten(f providerflags.Finding) {
 	switch {
+	case planner.NeedsTranslation(f) && strings.HasSuffix(f.Field, ".manager"):
+		x.report(providerflags.Error, f.Code, f.Field, fmt.Sprintf(
+			"the operator %s adds --%s, which the release lacks; move this block to deployment.containers[].args", x.Operator, f.Flag))
 	case planner.NeedsTranslation(f):
 		x.report(providerflags.Error, f.Code, f.Field, "the release lacks this flag, and expand rewrites no patch or command; write the provider's own flags there")
 	case f.Severity == providerflags.Error:

@@ -33,15 +33,22 @@ func managerLayouts(plan planner.Result) map[string]layout {
 	for _, target := range plan.Targets {
 		m := target.Request.Manager
 		if _, seen := layouts[m.Provider]; !seen || !m.Guessed {
-			layouts[m.Provider] = layout{m.Workload.Name, m.Container, len(m.Workload.Containers[m.Container].Args) > 0}
+			layouts[m.Provider] = layoutOf(m)
 		}
 	}
 	return layouts
 }
 
-func (x *expansion) layoutOf(release *providerflags.Release) (layout, error) {
+func layoutOf(m providerflags.Manager) layout {
+	return layout{m.Workload.Name, m.Container, len(m.Workload.Containers[m.Container].Args) > 0}
+}
+
+func (x *expansion) findLayout(release *providerflags.Release) (layout, error) {
 	if l, ok := x.layouts[release.Provider]; ok {
 		return l, nil
+	}
+	if manifest := release.Manifest(); manifest != nil && release.Evidence != providerflags.EvidenceFlagSet {
+		return layoutOf(manifest.Manager), nil
 	}
 	names := x.registry.Names(release.Provider)
 	if names.SidecarFirst || len(names.Deployments) == 0 {
@@ -67,7 +74,7 @@ func (x *expansion) order(resource *operator.Resource, release *providerflags.Re
 	if len(resource.Spec.ManifestPatches) > 0 {
 		return errors.New("the operator refuses patches beside manifestPatches; move those to spec.patches, or leave --ordered out")
 	}
-	l, err := x.layoutOf(release)
+	l, err := x.findLayout(release)
 	if err != nil {
 		return err
 	}
@@ -98,7 +105,7 @@ func (x *expansion) order(resource *operator.Resource, release *providerflags.Re
 }
 
 // unorder turns the patch of an earlier run back into a map, and keeps the
-// resource ordered.
+// resource ordered if the operator has patches.
 func (x *expansion) unorder(resource *operator.Resource, container string) {
 	i := slices.IndexFunc(resource.Spec.Patches, func(p operator.Patch) bool { return strings.HasPrefix(p.Patch, patchMark) })
 	if i < 0 {
@@ -115,5 +122,5 @@ func (x *expansion) unorder(resource *operator.Resource, container string) {
 		flag, value, _ := strings.Cut(yamledit.Text(operation, "value"), "=")
 		x.setArgument([]string{"spec"}, container, flag, value)
 	}
-	x.node, x.Ordered = yamledit.Delete(x.node, "spec", "patches", strconv.Itoa(i)), true
+	x.node, x.Ordered = yamledit.Delete(x.node, "spec", "patches", strconv.Itoa(i)), x.Ordered || x.Operator.HasPatches()
 }

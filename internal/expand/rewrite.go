@@ -2,6 +2,7 @@ package expand
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +17,7 @@ import (
 // The first target is its manager.
 func (x *expansion) plan() []planner.Target {
 	return planner.Plan(planner.Input{
-		Registry: x.registry, Resources: []planner.Resource{{Resource: x.resource()}}, Policy: planner.Policy{Options: x.Options.Options},
+		Registry: x.registry, Resources: []planner.Resource{{Resource: x.resource()}}, Policy: x.Policy,
 	}).Targets
 }
 
@@ -24,8 +25,14 @@ func (x *expansion) rewrite() {
 	if x.skipped {
 		return
 	}
-	for i, target := range x.plan() {
-		if err := x.rewriteManager(target, i == 0); err != nil {
+	if x.Ordered && !x.Operator.HasPatches() {
+		x.report(providerflags.Error, providerflags.CodeInvalidPatch, "spec", fmt.Sprintf(
+			"--ordered writes spec.patches, which the operator %s lacks; upgrade it to v0.25.0, or leave --ordered out", x.Operator))
+		x.skipped = true
+		return
+	}
+	for _, target := range x.plan() {
+		if err := x.rewriteManager(target); err != nil {
 			code := providerflags.CodeInvalidPatch
 			if errors.Is(err, errUnpinned) {
 				code = providerflags.CodeUnpinnedVersion
@@ -40,12 +47,12 @@ func (x *expansion) rewrite() {
 var errUnpinned = errors.New("the right flags depend on the release; expand needs a pinned version that the catalog or a ProviderFlagSet knows")
 
 // rewriteManager rewrites what the resource asks of its main Deployment, or of an additional one.
-func (x *expansion) rewriteManager(target planner.Target, main bool) error {
+func (x *expansion) rewriteManager(target planner.Target) error {
 	resource, plan, manager := x.resource(), target.Plan, target.Request.Manager
 	release, _ := x.registry.Resolve(target.Request)
 	if release == nil {
 		// Only what every provider takes alike can do without a version.
-		if slices.ContainsFunc(target.Asks, func(ask operator.Ask) bool { return !ask.Unordered || x.Ordered }) || slices.ContainsFunc(plan.Findings, planner.NeedsTranslation) {
+		if slices.ContainsFunc(target.Arguments, func(arg operator.Argument) bool { return !arg.FromMap || x.Ordered }) || slices.ContainsFunc(plan.Findings, planner.NeedsTranslation) {
 			return errUnpinned
 		}
 		return nil
@@ -56,17 +63,17 @@ func (x *expansion) rewriteManager(target planner.Target, main bool) error {
 		return errUnpinned
 	}
 
-	moved := x.asksToMove(target.Asks, plan, release)
+	moved := x.argumentsToMove(target.Arguments, plan, release)
 	if len(moved) == 0 {
 		return nil
 	}
 	var flags []providerflags.Setting
 	for _, s := range plan.Settings {
-		if s.Gate == "" && slices.ContainsFunc(moved, func(ask operator.Ask) bool { return ask.Field == s.Source }) {
+		if s.Gate == "" && slices.ContainsFunc(moved, func(arg operator.Argument) bool { return arg.Field == s.Source }) {
 			flags = append(flags, s)
 		}
 	}
-	base := []string{"spec"}
+	base, main := []string{"spec"}, moved[0].Path[1] != "additionalDeployments"
 	if !main {
 		base = append(base, "additionalDeployments", manager.Workload.Name)
 	}
@@ -75,9 +82,9 @@ func (x *expansion) rewriteManager(target planner.Target, main bool) error {
 	for _, s := range flags {
 		x.setArgument(base, container, "--"+s.Flag, s.Value)
 	}
-	for _, ask := range moved {
-		if !slices.Contains(ask.Path, "containers") || !slices.ContainsFunc(flags, func(s providerflags.Setting) bool { return "--"+s.Flag == ask.Flag }) {
-			x.remove(ask.Path)
+	for _, arg := range moved {
+		if !slices.Contains(arg.Path, "containers") || !slices.ContainsFunc(flags, func(s providerflags.Setting) bool { return "--"+s.Flag == arg.Flag }) {
+			x.remove(arg.Path)
 		}
 	}
 	if main {
@@ -91,17 +98,17 @@ func (x *expansion) rewriteManager(target planner.Target, main bool) error {
 	return nil
 }
 
-// asksToMove returns the asks that must give way to the provider's own flags.
-func (x *expansion) asksToMove(asks []operator.Ask, plan providerflags.Plan, release *providerflags.Release) []operator.Ask {
-	crashes := func(ask operator.Ask) bool {
-		return slices.ContainsFunc(plan.Findings, func(f providerflags.Finding) bool { return planner.NeedsTranslation(f) && f.Field == ask.Field })
+// argumentsToMove returns the arguments that must give way to the provider's own flags.
+func (x *expansion) argumentsToMove(arguments []operator.Argument, plan providerflags.Plan, release *providerflags.Release) []operator.Argument {
+	crashes := func(arg operator.Argument) bool {
+		return slices.ContainsFunc(plan.Findings, func(f providerflags.Finding) bool { return planner.NeedsTranslation(f) && f.Field == arg.Field })
 	}
 	// The operator sets the rest of leaderElection only along with leaderElect.
-	elects := func(ask operator.Ask) bool { return slices.Contains(ask.Path, "leaderElection") }
-	electionMoves := slices.ContainsFunc(asks, func(ask operator.Ask) bool { return elects(ask) && crashes(ask) })
-	return slices.DeleteFunc(slices.Clone(asks), func(ask operator.Ask) bool {
-		_, shipped := release.Shipped(strings.TrimPrefix(ask.Flag, "--"))
-		moves := crashes(ask) || electionMoves && elects(ask) || x.Ordered && ask.Unordered && !shipped
+	elects := func(arg operator.Argument) bool { return slices.Contains(arg.Path, "leaderElection") }
+	electionMoves := slices.ContainsFunc(arguments, func(arg operator.Argument) bool { return elects(arg) && crashes(arg) })
+	return slices.DeleteFunc(slices.Clone(arguments), func(arg operator.Argument) bool {
+		_, shipped := release.Shipped(strings.TrimPrefix(arg.Flag, "--"))
+		moves := crashes(arg) || electionMoves && elects(arg) || x.Ordered && arg.FromMap && !shipped
 		return !moves
 	})
 }

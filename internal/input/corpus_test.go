@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/capiflags/capiflags/internal/input"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/learn/help"
 	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
@@ -54,7 +55,7 @@ func render(t *testing.T, text, provider, settings string) (string, *input.Resul
 	if err != nil {
 		t.Fatal(err)
 	}
-	result := input.Render(providerflags.Builtin(), []*yamledit.File{file}, providerflags.Options{Placeholders: true})
+	result := input.Render(providerflags.Builtin(), []*yamledit.File{file}, planner.Policy{Options: providerflags.Options{Placeholders: true}})
 	var out bytes.Buffer
 	if err := yamledit.Write(&out, file); err != nil {
 		t.Fatal(err)

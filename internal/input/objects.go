@@ -101,7 +101,14 @@ func (s *Set) read(object *yamledit.Object) {
 		s.problems = append(s.problems, from.locate(invalid(providerflags.SubjectResource, "kind", fmt.Sprintf(
 			"no API serves the kind %.100q in %.100q; did you mean %s?", kind, apiVersion, misspelt(apiVersion, kind)))))
 	case apiVersion == "" && s.Policy.Purpose != planner.Render:
-		for _, provider := range operator.ReadValues(object.Node) {
+		chart := operator.ReadChart(object.Node, s.Policy.Operator)
+		for _, problem := range chart.Problems {
+			s.problems = append(s.problems, from.locate(problem))
+		}
+		for _, provider := range chart.Providers {
+			if provider.Implied {
+				continue
+			}
 			from := &source{Object: object, ref: Ref{Name: provider.Field}, field: provider.ValuesField}
 			s.addResource(from, planner.Resource{Resource: provider.Resource, InValues: true})
 		}

@@ -12,8 +12,9 @@ import (
 // Render edits the files: Deployments get their planned arguments, and objects
 // of our own kinds are dropped. The files are only fit to be written if no
 // finding is an error.
-func Render(registry *providerflags.Registry, files []*yamledit.File, options providerflags.Options) *Result {
-	s := Gather(registry, files, planner.Policy{Options: options, Purpose: planner.Render})
+func Render(registry *providerflags.Registry, files []*yamledit.File, policy planner.Policy) *Result {
+	policy.Purpose = planner.Render
+	s := Gather(registry, files, policy)
 	plan := planner.Plan(s.Input)
 	for i, planned := range plan.Workloads {
 		if d := s.sources[providerflags.SubjectDeployment][i]; len(d.problems) == 0 {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -17,6 +18,17 @@ func resource(t *testing.T, name, spec string) *operator.Resource {
 		t.Fatal(err)
 	}
 	return p
+}
+
+// judge returns the findings on a resource that is alone under a release of the operator.
+func judge(r *operator.Resource, version operator.Version) (findings providerflags.Findings) {
+	for _, f := range planner.Plan(planner.Input{
+		Registry: providerflags.Builtin(), Resources: []planner.Resource{{Resource: r}}, Operator: version,
+		Policy: planner.Policy{Options: providerflags.Options{Placeholders: true}},
+	}).Findings {
+		findings = append(findings, f.Finding)
+	}
+	return findings
 }
 
 // summary lists the errors and warnings as "severity code field".
@@ -38,7 +50,7 @@ func TestEveryManagerFieldBecomesTheOperatorsArgument(t *testing.T) {
 		leaderElection: {leaderElect: true, leaseDuration: 1m, renewDeadline: 40s, retryPeriod: 0s, resourceName: a, resourceNamespace: b},
 		featureGates: {B: true, A: false}, additionalArgs: {--x: z}},
 		deployment: {containers: [{name: manager, args: {--v: "9", --y: ""}}]}}`)
-	got := p.Apply(providerflags.Builtin(), p.StandIns(providerflags.Builtin())[0]).Workload.Containers[0].Args
+	got := p.Apply(providerflags.Builtin(), operator.Deployment{Workload: providerflags.Workload{Containers: []providerflags.Container{{Name: "manager"}}}}).Workload.Containers[0].Args
 	want := strings.Fields(`--v=0 --y= --vspherevm-concurrency=7 --max-concurrent-reconciles=5 --namespace=ns --health-addr=:2
 		--metrics-bind-addr=:3 --diagnostics-address=:4 --webhook-host=h --webhook-cert-dir=/c --profiler-address=:1
 		--leader-elect=true --leader-election-id=b/a --leader-elect-lease-duration=60s --leader-elect-renew-deadline=40s
@@ -83,7 +95,7 @@ func TestAResourceIsJudgedAlone(t *testing.T) {
 		{"digitalocean", `{version: v1.6.0, manager: {maxConcurrentReconciles: 5}}`, "error no-equivalent spec.manager.maxConcurrentReconciles"},
 		{"aws", `{version: v2.11.1, manager: {syncPeriod: 30m}}`, "error broken-rule spec.manager.syncPeriod"},
 	} {
-		findings := resource(t, test.name, test.spec).Check(providerflags.Builtin(), providerflags.Options{Placeholders: true})
+		findings := judge(resource(t, test.name, test.spec), "")
 		if got := summary(findings); got != test.want {
 			t.Errorf("%s:\n got %s\nwant %s\n%v", test.spec, got, test.want, findings)
 		}
@@ -103,30 +115,9 @@ func TestEveryKindGetsClusterctlsLabel(t *testing.T) {
 func TestOfSeveralDeploymentsOnlyTheUsualNameGetsTheSpec(t *testing.T) {
 	p := resource(t, "kubekey", `{manager: {verbosity: 2}, additionalDeployments: {kk-controller-manager: {manager: {verbosity: 3}}}}`)
 	for name, want := range map[string]string{"capkk-controller-manager": "--v=2", "kk-controller-manager": "--v=3", "other": ""} {
-		d := operator.Deployment{Several: true, Workload: providerflags.Workload{Name: name, Containers: []providerflags.Container{{Name: "manager"}}}}
+		d := operator.Deployment{OneOfSeveral: true, Workload: providerflags.Workload{Name: name, Containers: []providerflags.Container{{Name: "manager"}}}}
 		if got := strings.Join(p.Apply(providerflags.Builtin(), d).Workload.Containers[0].Args, " "); got != want {
 			t.Errorf("%s got %q, want %q", name, got, want)
 		}
-	}
-}
-
-func TestChartValuesLoseWhatTheChartDrops(t *testing.T) {
-	values, err := yamledit.ParseValue("values", []byte(`
-core: {cluster-api: {version: v1.14.0, manager: {syncPeriod: banana, metrics: {bindAddress: a, insecureDiagnostics: true}, featureGates: {Bogus: true}}}}
-addon: {helm: {manager: {featureGates: {Bogus: true}}}}
-bootstrap: kubeadm`))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var got []string
-	for _, provider := range operator.ReadValues(values) {
-		got = append(got, summary(provider.Check(providerflags.Builtin(), providerflags.Options{})))
-	}
-	want := []string{
-		"warning ignored-field spec.manager.syncPeriod; warning ignored-field spec.manager.metrics.bindAddress; error unknown-gate spec.manager.featureGates[Bogus]",
-		"warning ignored-field spec.manager.featureGates",
-	}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %q", got)
 	}
 }

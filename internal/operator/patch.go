@@ -14,129 +14,138 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
-// Patch is an entry of spec.patches: a JSON patch, or else a merge patch.
-type Patch struct {
-	Patch  string `json:"patch"`
-	Target struct {
-		Group         string `json:"group"`
-		Version       string `json:"version"`
-		Kind          string `json:"kind"`
-		Name          string `json:"name"`
-		Namespace     string `json:"namespace"`
-		LabelSelector string `json:"labelSelector"`
-	} `json:"target"`
-}
-
-func (a *application) applyPatches(p *Resource, r *providerflags.Registry) {
-	if len(p.Spec.Patches) > 0 && len(p.Spec.ManifestPatches) > 0 {
-		a.report(providerflags.Error, providerflags.CodeInvalidPatch, "spec.patches", "the operator refuses patches beside manifestPatches; use only one of them")
+func (c *customizer) applyPatches() {
+	spec := &c.resource.Spec
+	if len(spec.Patches) > 0 && len(spec.ManifestPatches) > 0 {
+		c.Findings = append(c.Findings, schemaError(providerflags.CodeInvalidPatch, "spec.patches",
+			"the operator refuses patches beside manifestPatches; use only one of them"))
 		return
 	}
-	names := r.Names(p.Provider)
-	for i, patch := range p.Spec.Patches {
-		field := fmt.Sprintf("spec.patches[%d].patch", i)
-		if content := a.parsePatch(patch.Patch, field); content != nil && a.isTarget(p, patch, names, field) {
-			a.applyPatch(content, names, field)
+	for i, patch := range spec.Patches {
+		at := specPath.child("patches").entry(strconv.Itoa(i))
+		if content := c.parsePatch(patch.Patch, at.child("patch").field); content != nil && c.isTarget(patch.Target, content, at.child("target")) {
+			c.applyPatch(content, at.child("patch").field)
 		}
 	}
-	for i, text := range p.Spec.ManifestPatches {
+	for i, patch := range spec.ManifestPatches {
 		field := fmt.Sprintf("spec.manifestPatches[%d]", i)
-		content := a.parsePatch(text, field)
-		if yamledit.Text(content, "kind") != "Deployment" || !a.hasName(yamledit.Text(content, "metadata", "name"), names) {
-			continue
+		switch content := c.parsePatch(patch, field); {
+		case yamledit.Text(content, "kind") != "Deployment" || !c.hasName(yamledit.Text(content, "metadata", "name")):
+		case yamledit.Text(content, "apiVersion") == "":
+			c.Findings = append(c.Findings, ignoredField(field, "the operator silently ignores a patch without apiVersion; add apiVersion: apps/v1"))
+		default:
+			c.applyPatch(content, field)
 		}
-		if yamledit.Text(content, "apiVersion") == "" {
-			a.report(providerflags.Warning, providerflags.CodeIgnoredField, field, "the operator silently ignores a patch without apiVersion; add apiVersion: apps/v1")
-			continue
-		}
-		a.applyPatch(content, names, field)
 	}
 }
 
-func (a *application) parsePatch(text, field string) *yaml.Node {
-	content, err := yamledit.ParseValue("the patch", []byte(text))
+func (c *customizer) parsePatch(patch, field string) *yaml.Node {
+	content, err := yamledit.ParseValue("the patch", []byte(patch))
 	if isOversized(content) {
 		err = fmt.Errorf("holds a map or a list of more than %d entries, which is the limit; split the patch", maxEntries)
 	}
 	if err != nil {
-		a.report(providerflags.Error, providerflags.CodeInvalidPatch, field, err.Error())
+		c.report(providerflags.Error, providerflags.CodeInvalidPatch, field, err.Error())
 		return nil
 	}
 	return content
 }
 
-func (a *application) hasName(name string, names providerflags.Names) bool {
-	return name == "" || name == a.Deployment.Workload.Name || a.Node == nil && !a.Several && slices.Contains(names.Deployments, name)
+// hasName reports whether a patch's name selects the Deployment. The manager's
+// placeholder answers to the name of any release.
+func (c *customizer) hasName(name string) bool {
+	isManagerPlaceholder := c.deployment.Node == nil && c.deployment.Manager >= 0
+	return name == "" || name == c.Workload.Name || isManagerPlaceholder && slices.Contains(c.names.Deployments, name)
 }
 
-// isTarget leaves the namespace out, since the operator moves every object into its own.
-func (a *application) isTarget(p *Resource, patch Patch, names providerflags.Names, field string) bool {
-	target := patch.Target
+// isTarget reports whether a patch selects the Deployment, and reports a target that cannot be what was meant.
+func (c *customizer) isTarget(target PatchTarget, patch *yaml.Node, at fieldPath) bool {
 	fits := func(selector, value string) bool { return selector == "" || selector == value }
-	if !fits(target.Group, "apps") || !fits(target.Version, "v1") || !fits(target.Kind, "Deployment") || !a.hasName(target.Name, names) {
+	if !fits(target.Group, "apps") || !fits(target.Version, "v1") || !fits(target.Kind, "Deployment") || !c.hasName(target.Name) {
+		return false
+	}
+	// The operator moves every object into the resource's namespace before it patches.
+	if own := c.resource.metadata.Namespace; own != "" && !fits(target.Namespace, own) && !hasVariable(own+target.Namespace) {
+		c.Findings = append(c.Findings, ignoredField(at.child("namespace").field, fmt.Sprintf(
+			"matches nothing, as the operator puts every object in %s; remove the field", text.Quote(own))))
 		return false
 	}
 	selector, err := labels.Parse(target.LabelSelector)
 	if err != nil {
-		a.report(providerflags.Error, providerflags.CodeInvalidPatch, strings.TrimSuffix(field, "patch")+"target.labelSelector",
+		c.report(providerflags.Error, providerflags.CodeInvalidPatch, at.child("labelSelector").field,
 			fmt.Sprintf("is no label selector (%.200q); write one such as control-plane=controller-manager", err.Error()))
 		return false
 	}
-	have := labels.Set{}
-	if a.Node == nil {
+
+	// These are the labels that clusterctl gives every object of the components.
+	have := labels.Set{providerflags.ProviderLabel: c.resource.Provider, "clusterctl.cluster.x-k8s.io": ""}
+	if target.Group+target.Kind+target.Name == "" && selector.Matches(have) && editsPodTemplate(patch) {
+		severity, outcome := providerflags.Error, "the install fails on the first that is no Deployment"
+		if patch.Kind == yaml.MappingNode {
+			severity, outcome = providerflags.Warning, "each of them gets a pod template"
+		}
+		c.report(severity, providerflags.CodeInvalidPatch, at.field, "fits every object of the provider, so "+outcome+"; set target.kind")
+	}
+	if c.deployment.Node == nil {
 		have["control-plane"] = "controller-manager" // Cluster API's convention for a manager.
 	}
-	for key, value := range yamledit.Entries(yamledit.Get(a.Node, "metadata", "labels")) {
-		have[key.Value] = value.Value
+	for key, value := range yamledit.Entries(yamledit.Get(c.deployment.Node, "metadata", "labels")) {
+		have[key.Value] = cmp.Or(have[key.Value], value.Value)
 	}
-	have[providerflags.ProviderLabel] = p.Provider
 	return selector.Matches(have)
 }
 
-func (a *application) applyPatch(patch *yaml.Node, names providerflags.Names, field string) {
-	if a.Node == nil && patch.Kind == yaml.SequenceNode {
-		a.readOperations(patch, names, field)
+func editsPodTemplate(patch *yaml.Node) bool {
+	return yamledit.Get(patch, "spec", "template") != nil || slices.ContainsFunc(patch.Content, func(operation *yaml.Node) bool {
+		return strings.HasPrefix(yamledit.Text(operation, "path"), "/spec/template/")
+	})
+}
+
+func (c *customizer) applyPatch(patch *yaml.Node, field string) {
+	if c.deployment.Node == nil && patch.Kind == yaml.SequenceNode {
+		c.applyOperations(patch, field)
 		return
 	}
-	patched, err := a.patched(patch)
+	patched, err := c.patched(patch)
 	if err != nil {
-		a.report(providerflags.Error, providerflags.CodeInvalidPatch, field, fmt.Sprintf(
-			"the operator cannot apply this to the Deployment %q (%.200q); correct its path or its value", a.Deployment.Workload.Name, err.Error()))
+		c.report(providerflags.Error, providerflags.CodeInvalidPatch, field, fmt.Sprintf(
+			"the operator cannot apply this to the Deployment %q (%.200q); correct its path or its value", c.Workload.Name, err.Error()))
 		return
 	}
-	if replaced := yamledit.Get(patch, workload.ContainersPath()...); replaced != nil && slices.ContainsFunc(replaced.Content, func(c *yaml.Node) bool {
-		return yamledit.Text(c, "image") == ""
+	if replaced := yamledit.Get(patch, workload.ContainersPath()...); replaced != nil && slices.ContainsFunc(replaced.Content, func(container *yaml.Node) bool {
+		return yamledit.Text(container, "image") == ""
 	}) {
-		a.report(providerflags.Warning, providerflags.CodeInvalidPatch, field,
-			"a merge patch replaces the whole list of containers, so this one loses its image and all else; use a JSON patch in spec.patches")
+		c.report(providerflags.Warning, providerflags.CodeInvalidPatch, field,
+			"a merge patch replaces the whole list of containers, so this one loses its image; use a JSON patch")
 	}
 	mentioned := sets.New(scalars(patch)...)
-	for _, c := range patched {
-		i := a.containerIndex(c.Name)
+	for _, container := range patched {
+		i := c.containerIndex(container.Name)
 		if i < 0 {
 			continue
 		}
-		before := sets.New(slices.Concat(a.containers[i].Command, a.containers[i].Args)...)
-		for _, token := range slices.Concat(c.Command, c.Args) {
+		before := sets.New(slices.Concat(c.Workload.Containers[i].Command, c.Workload.Containers[i].Args)...)
+		for _, token := range slices.Concat(container.Command, container.Args) {
 			if !before.Has(token) || mentioned.Has(token) {
-				a.trace(i, token, field)
+				c.setOrigin(i, token, field)
 			}
 		}
-		if !isRepeat(a.containers[i].Args, c.Args) {
-			a.containers[i].Args = c.Args
+		if !alreadyAppended(c.Workload.Containers[i].Args, container.Args) {
+			c.Workload.Containers[i].Args = container.Args
 		}
-		a.containers[i].Command = c.Command
-		a.containers[i].Image = cmp.Or(c.Image, a.containers[i].Image)
+		c.Workload.Containers[i].Command = container.Command
+		c.Workload.Containers[i].Image = cmp.Or(container.Image, c.Workload.Containers[i].Image)
 	}
 }
 
-// isRepeat reports whether after only appends what an earlier render already did.
-func isRepeat(before, after []string) bool {
+// alreadyAppended reports whether a patch only appends what an earlier render of it did.
+func alreadyAppended(before, after []string) bool {
 	if len(after) <= len(before) || !slices.Equal(before, after[:len(before)]) {
 		return false
 	}
@@ -162,12 +171,12 @@ func scalars(node *yaml.Node) []string {
 }
 
 // patched returns the Deployment's containers after a patch.
-func (a *application) patched(patch *yaml.Node) ([]providerflags.Container, error) {
-	object := a.Node
+func (c *customizer) patched(patch *yaml.Node) ([]providerflags.Container, error) {
+	object := c.deployment.Node
 	if object == nil {
 		object = yamledit.Set(nil, yamledit.String("Deployment"), "kind")
 	} else {
-		object = workload.WithContainers(object, a.containers)
+		object = workload.WithContainers(object, c.Workload.Containers)
 	}
 	var result []byte
 	var err error
@@ -195,8 +204,8 @@ func (a *application) patched(patch *yaml.Node) ([]providerflags.Container, erro
 	if len(problems) > 0 {
 		return nil, errors.New(problems[0].Field + ": " + problems[0].Message)
 	}
-	if a.Node != nil {
-		a.Node = node // Later patches build on this one.
+	if c.deployment.Node != nil {
+		c.deployment.Node = node // Later patches build on this one.
 	}
 	return patched.Containers, nil
 }
@@ -204,35 +213,63 @@ func (a *application) patched(patch *yaml.Node) ([]providerflags.Container, erro
 // maxCopied bounds what a patch's copy operations can add, in bytes.
 const maxCopied = 1 << 20
 
-var containerPath = regexp.MustCompile(`^/spec/template/spec/containers/(\d+)/(args|image)(/[-\d]+)?$`)
+var containerPath = regexp.MustCompile(`^/spec/template/spec/containers/(\d+)(?:/(args|image)(?:/(-|\d+))?)?$`)
 
-// readOperations takes the arguments that a JSON patch adds, when there is no
-// Deployment to apply it to. An index says which container is meant only if
-// the manager is the only one.
-func (a *application) readOperations(patch *yaml.Node, names providerflags.Names, field string) {
+// applyOperations applies a JSON patch to a placeholder. That has only images
+// and arguments, so the operations on anything else are passed over.
+func (c *customizer) applyOperations(patch *yaml.Node, field string) {
+	d := c.deployment
 	for _, operation := range patch.Content {
 		path := containerPath.FindStringSubmatch(yamledit.Text(operation, "path"))
-		value := yamledit.Get(operation, "value")
-		if a.Manager < 0 || path == nil || value == nil || !slices.Contains([]string{"add", "replace"}, yamledit.Text(operation, "op")) {
+		op, value := yamledit.Text(operation, "op"), yamledit.Get(operation, "value")
+		if d.Manager < 0 || path == nil || op != "remove" && (value == nil || op != "add" && op != "replace") {
 			continue
 		}
-		if index, _ := strconv.Atoi(path[1]); index > 0 || names.SidecarFirst {
-			a.report(providerflags.Note, providerflags.CodeUnknownContainer, field,
+		container, _ := strconv.Atoi(path[1])
+		switch {
+		case path[2] == "" || container >= len(c.Workload.Containers) || !d.fromCatalog && c.names.SidecarFirst:
+			c.report(providerflags.Note, providerflags.CodeUnknownContainer, field,
 				"only the Deployment can tell which container this patch means; pass the provider's components too")
 			return
-		}
-		manager := &a.containers[a.Manager]
-		values := []*yaml.Node{value}
-		switch {
 		case path[2] == "image":
-			manager.Image = value.Value
-			continue
-		case path[3] == "":
-			manager.Args, values = nil, value.Content
-		}
-		for _, token := range values {
-			manager.Args = append(manager.Args, token.Value)
-			a.trace(a.Manager, token.Value, field)
+			c.Workload.Containers[container].Image = yamledit.Text(value)
+		default:
+			c.editArguments(container, op, path[3], value, field)
 		}
 	}
+}
+
+// editArguments applies one operation to a placeholder's arguments. position
+// is an index, "-" for the end, or empty for the whole list.
+func (c *customizer) editArguments(container int, op, position string, value *yaml.Node, field string) {
+	var tokens []string
+	switch {
+	case op == "remove":
+	case position == "":
+		for _, item := range value.Content {
+			tokens = append(tokens, item.Value)
+		}
+	default:
+		tokens = []string{value.Value}
+	}
+	for _, token := range tokens {
+		c.setOrigin(container, token, field)
+	}
+	if len(tokens) > 0 {
+		c.noteUnchecked(container, []Argument{{Field: field, FromMap: true}})
+	}
+
+	args := c.args(container)
+	from, to := len(*args), len(*args)
+	switch index, err := strconv.Atoi(position); {
+	case position == "":
+		from, c.ReplacesGates = 0, c.ReplacesGates || container == c.deployment.Manager
+	case err != nil || index >= len(*args) || !c.deployment.fromCatalog:
+		// The place is the end or is unknown, and the new argument is still worth judging.
+	case op == "add":
+		from, to = index, index
+	default:
+		from, to = index, index+1
+	}
+	*args = slices.Replace(*args, from, to, tokens...)
 }

@@ -1,6 +1,6 @@
-// Package operator reads the Cluster API operator's provider resources, and
-// works out the arguments that the operator makes of them. It follows the
-// operator's v0.28.0.
+// Package operator models the Cluster API operator, and Rancher Turtles, which
+// embeds it. It reads their provider resources and the values of the operator's
+// chart, and works out the arguments that a given release makes of them.
 package operator
 
 import (
@@ -17,7 +17,7 @@ import (
 	"github.com/capiflags/capiflags/providerflags"
 )
 
-// The operator's API, and Rancher Turtles', whose one kind embeds the same spec.
+// The operator's API, and that of Turtles, whose one kind embeds the same spec.
 const (
 	Group        = "operator.cluster.x-k8s.io"
 	APIVersion   = "v1alpha2"
@@ -56,10 +56,18 @@ type Resource struct {
 	// Provider is the label that the operator gives the provider's objects.
 	Provider string
 	Spec     Spec
-	// Expanded is nil unless `capiflags expand` has spread a worker count.
+	// Expanded is nil unless `capiflags expand` has written a worker count as flags.
 	Expanded *Expanded
-	// Problems are what was wrong with the way it is written.
+	// Problems are what is wrong with the way that it is written.
 	Problems providerflags.Findings
+	// Secret is the Secret that [Resource.SecretName] names. The caller sets
+	// it, and leaves it nil when that Secret is out of sight.
+	Secret *Secret
+
+	metadata  ObjectName
+	isTurtles bool
+	// operator is the release that applies the resource; see [Resource.ForOperator].
+	operator Version
 }
 
 // ExpandedAnnotation holds an [Expanded], as JSON.
@@ -70,80 +78,6 @@ type Expanded struct {
 	Release string   `json:"release"`
 	Workers string   `json:"workers"`
 	Flags   []string `json:"flags"`
-}
-
-// Spec is the part of a provider's spec that bears on arguments.
-type Spec struct {
-	Customization
-
-	Version               string                   `json:"version"`
-	AdditionalDeployments map[string]Customization `json:"additionalDeployments"`
-	Patches               []Patch                  `json:"patches"`
-	ManifestPatches       []string                 `json:"manifestPatches"`
-	// Type and Name are a CAPIProvider's.
-	Type string `json:"type"`
-	Name string `json:"name"`
-}
-
-// Customization is what a resource asks of one Deployment.
-type Customization struct {
-	Manager    *Manager `json:"manager"`
-	Deployment struct {
-		Containers []Container `json:"containers"`
-	} `json:"deployment"`
-}
-
-// Container is what a resource asks of one container.
-type Container struct {
-	Name     string            `json:"name"`
-	ImageURL string            `json:"imageUrl"`
-	Args     map[string]string `json:"args"`
-	Command  []string          `json:"command"`
-}
-
-// Manager is spec.manager, in full.
-type Manager struct {
-	MaxConcurrentReconciles yamledit.Scalar            `json:"maxConcurrentReconciles"`
-	SyncPeriod              yamledit.Scalar            `json:"syncPeriod"`
-	Verbosity               yamledit.Scalar            `json:"verbosity"`
-	CacheNamespace          string                     `json:"cacheNamespace"`
-	ProfilerAddress         string                     `json:"profilerAddress"`
-	GracefulShutDown        yamledit.Scalar            `json:"gracefulShutDown"`
-	FeatureGates            map[string]yamledit.Scalar `json:"featureGates"`
-	AdditionalArgs          map[string]string          `json:"additionalArgs"`
-
-	Controller struct {
-		GroupKindConcurrency map[string]yamledit.Scalar `json:"groupKindConcurrency"`
-		CacheSyncTimeout     yamledit.Scalar            `json:"cacheSyncTimeout"`
-		RecoverPanic         yamledit.Scalar            `json:"recoverPanic"`
-	} `json:"controller"`
-	Health struct {
-		HealthProbeBindAddress string `json:"healthProbeBindAddress"`
-		LivenessEndpointName   string `json:"livenessEndpointName"`
-		ReadinessEndpointName  string `json:"readinessEndpointName"`
-	} `json:"health"`
-	Metrics struct {
-		BindAddress         string          `json:"bindAddress"`
-		DiagnosticsAddress  string          `json:"diagnosticsAddress"`
-		InsecureDiagnostics yamledit.Scalar `json:"insecureDiagnostics"`
-	} `json:"metrics"`
-	Webhook struct {
-		Host    string          `json:"host"`
-		Port    yamledit.Scalar `json:"port"`
-		CertDir string          `json:"certDir"`
-	} `json:"webhook"`
-	LeaderElection *LeaderElection `json:"leaderElection"`
-}
-
-// LeaderElection is spec.manager.leaderElection.
-type LeaderElection struct {
-	LeaderElect       yamledit.Scalar `json:"leaderElect"`
-	LeaseDuration     yamledit.Scalar `json:"leaseDuration"`
-	RenewDeadline     yamledit.Scalar `json:"renewDeadline"`
-	RetryPeriod       yamledit.Scalar `json:"retryPeriod"`
-	ResourceLock      string          `json:"resourceLock"`
-	ResourceName      string          `json:"resourceName"`
-	ResourceNamespace string          `json:"resourceNamespace"`
 }
 
 // Decode reads a resource from JSON.
@@ -157,46 +91,53 @@ func Decode(data []byte) (*Resource, error) {
 
 // Read reads a resource of this kind from its tree.
 func Read(kind string, node *yaml.Node) *Resource {
-	var object struct {
-		Spec Spec `json:"spec"`
+	r := &Resource{
+		metadata:  ObjectName{Namespace: yamledit.Text(node, "metadata", "namespace"), Name: yamledit.Text(node, "metadata", "name")},
+		isTurtles: kind == TurtlesKind,
 	}
-	p := &Resource{}
-	for _, problem := range yamledit.Decode(node, &object) {
-		p.note(problem)
-	}
-	if p.Spec = object.Spec; isOversized(yamledit.Get(node, "spec")) {
-		p.Spec = Spec{Version: p.Spec.Version, Type: p.Spec.Type, Name: p.Spec.Name}
-		p.Problems = append(p.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "spec",
-			fmt.Sprintf("holds a map or a list of more than %d entries, which is the limit; remove some", maxEntries)))
-	}
-	if text := yamledit.Text(node, "metadata", "annotations", ExpandedAnnotation); text != "" {
-		if err := json.Unmarshal([]byte(text), &p.Expanded); err != nil || p.Expanded == nil || p.Expanded.Workers == "" {
-			p.Expanded = nil
-			p.Problems = append(p.Problems, finding(providerflags.Warning, providerflags.CodeInvalidField,
+	r.readSpec(node)
+	if annotation := yamledit.Text(node, "metadata", "annotations", ExpandedAnnotation); annotation != "" {
+		if err := json.Unmarshal([]byte(annotation), &r.Expanded); err != nil || r.Expanded == nil || r.Expanded.Workers == "" {
+			r.Expanded = nil
+			r.Problems = append(r.Problems, finding(providerflags.Warning, providerflags.CodeInvalidField,
 				providerflags.Field("metadata.annotations", ExpandedAnnotation), "is not what `capiflags expand` wrote, so it is ignored; remove it"))
 		}
 	}
 
-	name, matches := yamledit.Text(node, "metadata", "name"), func(i int) bool { return kinds[i].kind == kind }
-	if kind == TurtlesKind {
-		name = cmp.Or(p.Spec.Name, name)
-		matches = func(i int) bool { return strings.EqualFold(kinds[i].turtlesType, p.Spec.Type) }
+	name := r.metadata.Name
+	if r.isTurtles {
+		name = cmp.Or(r.Spec.Name, name)
 	}
 	if name == "" && yamledit.Text(node, "metadata", "generateName") == "" {
-		p.Problems = append(p.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "metadata.name",
+		r.Problems = append(r.Problems, schemaError(providerflags.CodeInvalidField, "metadata.name",
 			"is required, since it says which provider this is; write a name such as vsphere"))
 	}
 	var types []string
-	for i, k := range kinds {
-		if types = append(types, k.turtlesType); matches(i) {
-			p.Provider = k.prefix + name
-			return p
+	for _, k := range kinds {
+		if k.kind == kind || r.isTurtles && strings.EqualFold(k.turtlesType, r.Spec.Type) {
+			r.Provider = k.prefix + name
+			return r
 		}
+		types = append(types, k.turtlesType)
 	}
-	p.Provider = name
-	p.Problems = append(p.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "spec.type",
-		fmt.Sprintf("%.100q is no provider type; %s", p.Spec.Type, text.Choice(p.Spec.Type, types))))
-	return p
+	r.Provider = name
+	r.Problems = append(r.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "spec.type",
+		fmt.Sprintf("%s is no provider type; %s", text.Quote(r.Spec.Type), text.Choice(r.Spec.Type, types))))
+	return r
+}
+
+func (r *Resource) readSpec(node *yaml.Node) {
+	var object struct {
+		Spec Spec `json:"spec"`
+	}
+	for _, problem := range yamledit.Decode(node, &object) {
+		r.addProblem(problem)
+	}
+	if r.Spec = object.Spec; isOversized(yamledit.Get(node, "spec")) {
+		r.Spec = Spec{Version: r.Spec.Version, Type: r.Spec.Type, Name: r.Spec.Name}
+		r.Problems = append(r.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "spec",
+			fmt.Sprintf("holds a map or a list of more than %d entries, which is the limit; remove some", maxEntries)))
+	}
 }
 
 // maxEntries is the limit on any map or list of a spec or a patch, as for a tuning.
@@ -216,38 +157,63 @@ func isOversized(node *yaml.Node) bool {
 // managerKeys are the keys of spec.manager that people put beside it by mistake.
 var managerKeys = []string{"maxConcurrentReconciles", "syncPeriod", "verbosity", "featureGates", "additionalArgs"}
 
-// note records a problem. Much of the spec is not read here, so an unknown
-// field counts only within manager, or when it is nearly one that is read.
-func (p *Resource) note(problem yamledit.Problem) {
-	severity, code := providerflags.Warning, providerflags.CodeInvalidField
-	switch problem.Fault {
-	case yamledit.Invalid:
-		severity = providerflags.Error
-	case yamledit.Unknown:
-		misplaced := slices.Contains(managerKeys, strings.TrimPrefix(problem.Field, "spec."))
-		nearMiss := strings.HasPrefix(problem.Field, "spec.") && problem.Nearest != ""
-		if !strings.Contains(problem.Field, ".manager.") && !misplaced && !nearMiss {
-			return
-		}
-		if code = providerflags.CodeIgnoredField; misplaced {
-			problem.Message = "is no field here; move it under spec.manager"
-		}
-		problem.Message = "the operator never sees this, as it " + problem.Message
-	case yamledit.Loose:
+// addProblem records a decoding problem. [Spec] covers only a part of the real
+// one, so an unknown field counts only within manager, or when it looks like a typo.
+func (r *Resource) addProblem(problem yamledit.Problem) {
+	f := finding(providerflags.Warning, providerflags.CodeIgnoredField, problem.Field, "")
+	switch {
+	case problem.Fault == yamledit.Invalid:
+		f = schemaError(providerflags.CodeInvalidField, problem.Field, problem.Message)
+	case problem.Fault == yamledit.Loose:
+		f.Code, f.Message = providerflags.CodeInvalidField, problem.Message
+	case slices.Contains(managerKeys, strings.TrimPrefix(problem.Field, "spec.")):
+		f.Message = "the operator never sees this, as it is no field here; move it under spec.manager"
+	case strings.Contains(problem.Field, ".manager.") || strings.HasPrefix(problem.Field, "spec.") && problem.Nearest != "":
+		f.Message = "the operator never sees this, as it " + problem.Message
+	default:
+		return
 	}
-	p.Problems = append(p.Problems, finding(severity, code, problem.Field, problem.Message))
+	r.Problems = append(r.Problems, f)
 }
+
+// PinnedVersion returns spec.version, unless that is a variable.
+func (r *Resource) PinnedVersion() string {
+	if hasVariable(r.Spec.Version) {
+		return ""
+	}
+	return r.Spec.Version
+}
+
+func hasVariable[T ~string](value T) bool { return strings.Contains(string(value), "${") }
 
 func finding(severity providerflags.Severity, code providerflags.Code, field, message string) providerflags.Finding {
 	return providerflags.Finding{Severity: severity, Code: code, Subject: providerflags.SubjectResource, Field: field, Message: message}
 }
 
-// PinnedVersion returns spec.version, unless that is a variable.
-func (p *Resource) PinnedVersion() string {
-	if isVariable(p.Spec.Version) {
-		return ""
-	}
-	return p.Spec.Version
+// schemaError is an error that the API server gives too, before any webhook of ours is asked.
+func schemaError(code providerflags.Code, field, message string) providerflags.Finding {
+	f := finding(providerflags.Error, code, field, message)
+	f.Schema = true
+	return f
 }
 
-func isVariable[T ~string](text T) bool { return strings.Contains(string(text), "${") }
+// ignoredField warns of a field that has no effect.
+func ignoredField(field, message string) providerflags.Finding {
+	return finding(providerflags.Warning, providerflags.CodeIgnoredField, field, message)
+}
+
+// fieldPath is a field, both as keys into the resource and as findings name it.
+type fieldPath struct {
+	keys  []string
+	field string
+}
+
+var specPath = fieldPath{[]string{"spec"}, "spec"}
+
+func (p fieldPath) child(names ...string) fieldPath {
+	return fieldPath{slices.Concat(p.keys, names), p.field + "." + strings.Join(names, ".")}
+}
+
+func (p fieldPath) entry(key string) fieldPath {
+	return fieldPath{slices.Concat(p.keys, []string{key}), providerflags.Field(p.field, key)}
+}

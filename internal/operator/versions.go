@@ -2,6 +2,7 @@ package operator
 
 import (
 	"fmt"
+	"maps"
 	"path"
 	"regexp"
 	"slices"
@@ -21,15 +22,17 @@ const Newest Version = "v0.28.0"
 
 // Each of these is the first release that behaves as its name says.
 const (
-	skipsOtherDeployments      Version = "v0.9.0"
-	hasAdditionalDeployments   Version = "v0.12.0"
-	hasAdditionalArgs          Version = "v0.19.0"
-	findsManagerByName         Version = "v0.20.0"
-	hasDiagnostics             Version = "v0.24.0"
-	hasPatches                 Version = "v0.25.0"
-	refusesUnknownContainer    Version = "v0.25.0"
-	mergesGates                Version = "v0.26.0"
-	omitsFalseInsecureArgument Version = "v0.26.0"
+	hasManifestPatches       Version = "v0.7.0"
+	skipsOtherDeployments    Version = "v0.9.0"
+	hasAdditionalDeployments Version = "v0.12.0"
+	hasOCI                   Version = "v0.16.0"
+	hasAdditionalArgs        Version = "v0.19.0"
+	findsManagerByName       Version = "v0.20.0"
+	hasDiagnostics           Version = "v0.24.0"
+	hasPatches               Version = "v0.25.0"
+	refusesUnknownContainer  Version = "v0.25.0"
+	mergesGates              Version = "v0.26.0"
+	stopsForcingDiagnostics  Version = "v0.26.0"
 )
 
 // turtlesRelease is a Turtles release, and the operator that comes with it.
@@ -104,3 +107,58 @@ func (v Version) String() string {
 func (v Version) HasPatches() bool { return v.atLeast(hasPatches) }
 
 func (v Version) atLeast(other Version) bool { return semver.Compare(v.String(), other.String()) >= 0 }
+
+// ForOperator returns the resource as a release of the operator sees it: a
+// field that the release lacks is gone, and is among the Problems.
+func (r *Resource) ForOperator(v Version) *Resource {
+	seen := *r
+	seen.operator, seen.Problems = v, slices.Clone(r.Problems)
+	spec := &seen.Spec
+	if seen.lacks(hasManifestPatches, specPath.child("manifestPatches"), len(spec.ManifestPatches) > 0) {
+		spec.ManifestPatches = nil
+	}
+	if seen.lacks(hasAdditionalDeployments, specPath.child("additionalDeployments"), len(spec.AdditionalDeployments) > 0) {
+		spec.AdditionalDeployments = nil
+	}
+	if seen.lacks(hasOCI, specPath.child("fetchConfig", "oci"), spec.FetchConfig.OCI != "") {
+		spec.FetchConfig.OCI = ""
+	}
+	if seen.lacks(hasPatches, specPath.child("patches"), len(spec.Patches) > 0) {
+		spec.Patches = nil
+	}
+	spec.Customization = seen.trimManager(spec.Customization, specPath)
+	spec.AdditionalDeployments = maps.Clone(spec.AdditionalDeployments)
+	for _, name := range slices.Sorted(maps.Keys(spec.AdditionalDeployments)) {
+		spec.AdditionalDeployments[name] = seen.trimManager(spec.AdditionalDeployments[name], additionalPath(name))
+	}
+	return &seen
+}
+
+// trimManager returns a customization without the fields of manager that the operator lacks.
+func (r *Resource) trimManager(custom Customization, at fieldPath) Customization {
+	if custom.Manager == nil {
+		return custom
+	}
+	m := *custom.Manager
+	if r.lacks(hasAdditionalArgs, at.child("manager", "additionalArgs"), len(m.AdditionalArgs) > 0) {
+		m.AdditionalArgs = nil
+	}
+	if r.lacks(hasDiagnostics, at.child("manager", "metrics", "diagnosticsAddress"), m.Metrics.DiagnosticsAddress != "") {
+		m.Metrics.DiagnosticsAddress = ""
+	}
+	if r.lacks(hasDiagnostics, at.child("manager", "metrics", "insecureDiagnostics"), m.Metrics.InsecureDiagnostics != "") {
+		m.Metrics.InsecureDiagnostics = ""
+	}
+	custom.Manager = &m
+	return custom
+}
+
+// lacks reports, and records as a problem, a field that is set and is newer than the operator.
+func (r *Resource) lacks(since Version, at fieldPath, isSet bool) bool {
+	if !isSet || r.operator.atLeast(since) {
+		return false
+	}
+	r.Problems = append(r.Problems, ignoredField(at.field, fmt.Sprintf(
+		"the operator %s has no such field, so it is not applied; upgrade to %s, or remove it", r.operator, since)))
+	return true
+}

@@ -1,11 +1,14 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/cmdline"
+	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -42,7 +45,11 @@ func (p *planner) planAlone() {
 		}
 	}
 
-	requests := map[installation]providerflags.Request{}
+	type placeholder struct {
+		resource *operator.Resource
+		request  providerflags.Request
+	}
+	placeholders := map[installation]placeholder{}
 	for _, r := range p.resources.all {
 		if r.applied {
 			continue
@@ -54,14 +61,16 @@ func (p *planner) planAlone() {
 		} else if t == nil {
 			t = waiting[installation{provider: r.Provider}]
 		}
-		requests[at] = p.planResource(r, t)
+		placeholders[at] = placeholder{r.Resource.Resource, p.planResource(r, t)}
 	}
 	for _, t := range alone {
-		req, ok := requests[installation{t.Namespace, t.Spec.Provider}]
+		under, ok := placeholders[installation{t.Namespace, t.Spec.Provider}]
 		if !ok {
-			req = p.requestAlone(t.Spec.Provider)
+			// A resource that asks for nothing gives the shipped manifest.
+			under.resource = &operator.Resource{Provider: t.Spec.Provider, Spec: operator.Spec{Version: t.Spec.Version}}
+			under.request = p.placeholderRequest(p.registries.In(t.Namespace), under.resource)
 		}
-		p.planTuning(t, req)
+		p.planTuning(t, under.resource, under.request)
 	}
 }
 
@@ -69,33 +78,52 @@ func (p *planner) requestAlone(provider string) providerflags.Request {
 	return providerflags.Request{Manager: providerflags.Manager{Provider: provider}, Alone: true, Options: p.in.Policy.Options}
 }
 
+// placeholderRequest returns the request for the manager that a resource would install.
+func (p *planner) placeholderRequest(registry *providerflags.Registry, r *operator.Resource) providerflags.Request {
+	d := r.Placeholders(registry)[0]
+	req := r.Request(registry, d, r.Apply(registry, d))
+	req.Options = p.in.Policy.Options
+	return req
+}
+
 // planResource judges a resource on placeholders for its Deployments, under the
-// tuning for the same provider, which may be nil. It returns the manager's request.
+// tuning for the same provider, which may be nil. It returns the manager's
+// request, before its variables are filled in.
 func (p *planner) planResource(r *resource, t *tuning) (main providerflags.Request) {
 	registry := p.registries.In(r.Namespace)
-	placeholders := r.StandIns(registry)
-	p.reportOn(r, r.CheckAgainst(placeholders)...)
-	// What collides depends on the release that is to run.
-	upgraded := *r.Resource.Resource
-	if to, ok := p.in.To[r.Provider]; ok {
-		upgraded.Spec.Version = to
+	// What collides, and which containers there are, depends on the release that is to run.
+	next := *r.Resource.Resource
+	to, upgrading := p.in.To[r.Provider]
+	if upgrading {
+		next.Spec.Version = to
 	}
+	for _, d := range next.Placeholders(registry) {
+		p.reportOn(r, next.Apply(registry, d).Findings...)
+	}
+	placeholders := r.Placeholders(registry)
+	p.reportOn(r, r.Validate(placeholders)...)
 	for i, d := range placeholders {
-		outcome := upgraded.Apply(registry, d)
-		p.reportOn(r, outcome.Findings...)
 		if d.Manager < 0 {
 			continue
 		}
-		target := Target{Object: r.ref, Tuning: -1, Resource: r.ref.Index, Asks: outcome.Asks, Registry: registry, Request: r.Request(registry, d, outcome)}
+		applied := r.Apply(registry, d)
+		target := Target{Object: r.ref, Tuning: -1, Resource: r.ref.Index, Arguments: applied.Arguments, Registry: registry, Request: r.Request(registry, d, applied)}
 		target.Request.Options = p.in.Policy.Options
 		if i == 0 {
-			p.addContext(&target, r, t)
+			p.addContext(&target, r, t, applied)
 			main = target.Request
 		}
-		target.Plan = p.translate(registry, target.Request)
+		p.translateUnder(r.Resource.Resource, &target)
+		p.blameForced(applied.Forced, &target.Plan)
+		// The shipped arguments are certain only for the provider's own components at this version.
+		ownsShipped := r.installed == nil && !upgrading && r.PinnedVersion() != "" && r.Spec.FetchConfig == operator.FetchConfig{}
 		for _, f := range p.withoutTranslation(p.in.Policy.StockOperator, &target) {
 			// The tuning and the installed Deployment have targets of their own.
-			if f.Subject == providerflags.SubjectResource || f.Subject == providerflags.SubjectDeployment && r.installed == nil {
+			switch {
+			case f.Subject == providerflags.SubjectResource:
+				p.report(r.ref, target.Plan, f)
+			case f.Subject == providerflags.SubjectDeployment && f.Severity == providerflags.Error && ownsShipped:
+				f.Subject, f.Field, f.Message = providerflags.SubjectResource, "spec.version", "in this version's manifest, "+f.Message
 				p.report(r.ref, target.Plan, f)
 			}
 		}
@@ -116,7 +144,7 @@ func (p *planner) planResource(r *resource, t *tuning) (main providerflags.Reque
 
 // addContext adds to a resource's request the other settings that its manager
 // will run with, since a rule may hold or break only with those.
-func (p *planner) addContext(target *Target, r *resource, t *tuning) {
+func (p *planner) addContext(target *Target, r *resource, t *tuning, applied operator.Result) {
 	d := r.installed
 	if d == nil {
 		d = &deployment{Deployment: &Deployment{}, tuning: t}
@@ -124,7 +152,7 @@ func (p *planner) addContext(target *Target, r *resource, t *tuning) {
 		manager := &target.Request.Manager
 		manager.Workload.Containers = slices.Clone(manager.Workload.Containers)
 		own := &manager.Workload.Containers[manager.Container].Args
-		*own = slices.Concat(otherArguments(target.Registry, r), *own)
+		*own = slices.Concat(*own, p.otherArguments(target.Registry, r, applied))
 	}
 	if t != nil {
 		target.Tuning = t.ref.Index
@@ -137,33 +165,45 @@ func (p *planner) addContext(target *Target, r *resource, t *tuning) {
 const gatesArgument = "--feature-gates="
 
 // otherArguments returns the arguments of a resource's installed manager that
-// the resource did not put there.
-func otherArguments(registry *providerflags.Registry, r *resource) []string {
-	previous := r.Previous
-	if previous == nil {
-		previous = r.Resource.Resource
+// its previous spec does not explain, and that the applied one does not replace.
+func (p *planner) otherArguments(registry *providerflags.Registry, r *resource, applied operator.Result) []string {
+	previous := cmp.Or(r.Previous, r.Resource.Resource).ForOperator(p.in.Operator)
+	predicted := previous.Fill(p.placeholderRequest(registry, previous), operator.DefaultOthers).Manager
+	explained := map[string]bool{}
+	for _, arg := range predicted.Workload.Containers[predicted.Container].Args {
+		if explained[arg] = true; strings.HasPrefix(arg, gatesArgument) {
+			for _, gate := range cmdline.SplitGates(arg[len(gatesArgument):]) {
+				explained[gate.Entry] = true
+			}
+		}
 	}
-	asked := previous.Apply(registry, previous.StandIns(registry)[0]).Origins
 	var others []string
 	for _, arg := range r.installed.Workload.Containers[r.installed.manager.Container].Args {
-		if gates, ok := strings.CutPrefix(arg, gatesArgument); ok {
-			arg = gatesArgument + strings.Join(slices.DeleteFunc(strings.Split(gates, ","), func(gate string) bool {
-				name, _, _ := strings.Cut(gate, "=")
-				return asked.Gates[name] != ""
-			}), ",")
-		}
-		if asked.Args[arg] == "" {
+		flag, _, _ := strings.Cut(arg, "=")
+		list, isGates := strings.CutPrefix(arg, gatesArgument)
+		switch {
+		case isGates:
+			var gates []string
+			for _, gate := range cmdline.SplitGates(list) {
+				if !explained[gate.Entry] && applied.Origins.Gates[gate.Name] == "" {
+					gates = append(gates, gate.Entry)
+				}
+			}
+			if len(gates) > 0 && !applied.ReplacesGates {
+				others = append(others, gatesArgument+strings.Join(gates, ","))
+			}
+		case !explained[arg] && !slices.ContainsFunc(applied.Arguments, func(a operator.Argument) bool { return a.Flag == flag }):
 			others = append(others, arg)
 		}
 	}
 	return others
 }
 
-// planTuning judges a tuning that governs no Deployment, over req.
-func (p *planner) planTuning(t *tuning, req providerflags.Request) {
+// planTuning judges a tuning that governs no Deployment, over the request for a resource's manager.
+func (p *planner) planTuning(t *tuning, r *operator.Resource, req providerflags.Request) {
 	req.Tuning = &t.Spec
 	target := Target{Object: t.ref, Tuning: t.ref.Index, Resource: -1, Registry: p.registries.In(t.Namespace), Request: req}
-	target.Plan = p.translate(target.Registry, req)
+	p.translateUnder(r, &target)
 	for _, f := range about(providerflags.SubjectTuning, target.Plan.Findings) {
 		// The refusal has said enough where a Deployment is needed, or the provider is missing.
 		if f.Code != providerflags.CodeUnknownRelease || p.in.Policy.Purpose != Render && t.Spec.Provider != "" {

@@ -27,7 +27,7 @@ func (p *planner) planManager(d *deployment) providerflags.Container {
 		Object: d.ref, Tuning: -1, Resource: -1, Container: container.Name,
 		Settings: p.settingsFor(d), Ambiguity: d.ambiguity, Registry: p.registries.In(d.Namespace),
 	}
-	req := providerflags.Request{Manager: *d.manager, Version: d.FallbackVersion, Origins: d.origins, Options: p.in.Policy.Options}
+	req := providerflags.Request{Manager: *d.manager, Version: d.FallbackVersion, Origins: d.customized.Origins, Options: p.in.Policy.Options}
 	req.Manager.Workload = d.workload
 	if d.resource != nil {
 		target.Resource, req.Version = d.resource.ref.Index, cmp.Or(req.Version, d.resource.PinnedVersion())
@@ -35,7 +35,13 @@ func (p *planner) planManager(d *deployment) providerflags.Container {
 	if target.Settings != nil {
 		req.Tuning = &target.Settings.Spec
 	}
-	target.Request, target.Plan = req, p.translate(target.Registry, req)
+	if target.Request = req; d.resource == nil {
+		target.Plan = p.translate(target.Registry, req)
+	} else {
+		p.translateUnder(d.resource.Resource.Resource, &target)
+		p.blameForced(d.customized.Forced, &target.Plan)
+		target.Plan.Args = p.unfilledArguments(req, &target)
+	}
 	if d.tuning != nil {
 		target.Tuning = d.tuning.ref.Index
 		p.judgeTuning(d.tuning, &target)

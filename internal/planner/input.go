@@ -73,6 +73,8 @@ type Policy struct {
 	providerflags.Options
 
 	Purpose Purpose
+	// Operator, when set, beats the version that was found for [Input].
+	Operator operator.Version
 	// WarnOnly treats every resource as if it had capiflags.io/validation: warn.
 	WarnOnly bool
 	// StockOperator, when set, says that nothing translates the arguments. It

@@ -7,10 +7,12 @@
 package planner
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -51,9 +53,9 @@ type deployment struct {
 
 	ref Ref
 	// workload is the Deployment as its operator resource leaves it, and
-	// origins says which arguments came from that resource.
-	workload providerflags.Workload
-	origins  providerflags.Origins
+	// customized says what that resource did.
+	workload   providerflags.Workload
+	customized operator.Result
 	// Each of these may be nil.
 	manager   *providerflags.Manager
 	tuning    *tuning
@@ -82,6 +84,7 @@ type resource struct {
 }
 
 func newPlanner(in Input) *planner {
+	in.Operator = cmp.Or(in.Policy.Operator, in.Operator)
 	p := &planner{
 		in: in, said: map[Finding]bool{},
 		result:     Result{Workloads: map[int]providerflags.Workload{}, Refusals: map[int]providerflags.Finding{}},
@@ -98,7 +101,8 @@ func newPlanner(in Input) *planner {
 		p.tunings.add(&tuning{ProviderTuning: t, ref: Ref{providerflags.SubjectTuning, i, v1alpha1.ProviderTuningKind, t.Namespace, t.Name}}, t.Namespace, selectorOf(provider, target.Deployment))
 	}
 	for i := range in.Resources {
-		r := &in.Resources[i]
+		r := new(in.Resources[i])
+		r.Resource = r.ForOperator(in.Operator)
 		p.resources.add(&resource{Resource: r, ref: Ref{providerflags.SubjectResource, i, r.Kind, r.Namespace, r.Name}}, r.Namespace, selectorOf(r.Provider, ""))
 	}
 	return p

@@ -59,19 +59,20 @@ func (p *planner) applyResource(registry *providerflags.Registry, r *resource, d
 				"the %s already governs the %s; keep one of them", d.resource.ref, d.ref)))
 			return
 		}
-		manifest := operator.Deployment{Workload: d.workload, Manager: -1, Node: d.Manifest, Several: len(deployments) > 1}
+		manifest := operator.Deployment{Workload: d.workload, Manager: -1, Node: d.Manifest, OneOfSeveral: len(deployments) > 1}
 		if d.manager != nil {
 			manifest.Manager = d.manager.Container
 		}
-		outcome := r.Apply(registry, manifest)
-		d.resource, d.workload, d.origins = r, outcome.Workload, outcome.Origins
-		p.reportOn(r, outcome.Findings...)
-		if d.manager != nil {
+		d.customized = r.Apply(registry, manifest)
+		d.resource, d.workload = r, d.customized.Workload
+		p.reportOn(r, d.customized.Findings...)
+		// With a selector, spec.version only names a ConfigMap.
+		if d.manager != nil && r.Spec.FetchConfig.Selector == nil {
 			p.compareVersions(r, d)
 		}
 		manifests = append(manifests, manifest)
 	}
-	p.reportOn(r, r.CheckAgainst(manifests)...)
+	p.reportOn(r, r.Validate(manifests)...)
 }
 
 func (p *planner) reportOn(r *resource, findings ...providerflags.Finding) {

@@ -52,8 +52,8 @@ type Target struct {
 	Settings *Settings
 	// Ambiguity says that the tuning fits other Deployments too, if it does.
 	Ambiguity *providerflags.Finding
-	// Asks are the flags that a resource sets when it is judged alone.
-	Asks []operator.Ask
+	// Arguments are the flags that a resource sets when it is judged alone.
+	Arguments []operator.Argument
 
 	// Plan is what Registry made of Request. Its findings are not final; use [Result.About].
 	Registry *providerflags.Registry

@@ -1,0 +1,328 @@
+package operator
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"gopkg.in/yaml.v3"
+
+	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// Deployment is one of a provider's Deployments.
+type Deployment struct {
+	Workload providerflags.Workload
+	// Manager is the index of the container that runs the provider, or -1.
+	Manager int
+	// Node is the whole object, for patches. It is nil for a placeholder.
+	Node *yaml.Node
+	// OneOfSeveral says that the provider has other Deployments too.
+	OneOfSeveral bool
+
+	// fromCatalog says that a placeholder has the containers that its release ships.
+	fromCatalog bool
+}
+
+// Result is a Deployment as the operator would write it.
+type Result struct {
+	Workload providerflags.Workload
+	// Arguments are the flags that the resource sets on the manager, outside patches.
+	Arguments []Argument
+	// Forced is a flag that the operator sets on the manager unasked, if there is one.
+	Forced *Argument
+	// ReplacesGates says that none of the Deployment's own gates are left.
+	ReplacesGates bool
+	Origins       providerflags.Origins
+	Findings      providerflags.Findings
+}
+
+// hasManagerName reports whether the operator takes a Deployment of this name
+// for the manager, when the provider has several.
+func hasManagerName(name string) bool {
+	return strings.HasPrefix(name, "ca") && strings.HasSuffix(name, "-controller-manager")
+}
+
+func additionalPath(deployment string) fieldPath {
+	return specPath.child("additionalDeployments").entry(deployment)
+}
+
+// customization returns the part of the spec that the operator applies to a Deployment.
+func (r *Resource) customization(d Deployment) (Customization, fieldPath) {
+	name := d.Workload.Name
+	if !d.OneOfSeveral || hasManagerName(name) || !r.operator.atLeast(skipsOtherDeployments) {
+		return r.Spec.Customization, specPath
+	}
+	return r.Spec.AdditionalDeployments[name], additionalPath(name)
+}
+
+// Apply does to a Deployment what the operator would, but takes maps in sorted
+// order. It leaves the Deployment's variables as they are; see [Resource.Fill].
+func (r *Resource) Apply(registry *providerflags.Registry, d Deployment) Result {
+	c := customizer{resource: r, deployment: d, names: registry.Names(r.Provider), Result: Result{
+		Workload: d.Workload, Origins: providerflags.Origins{Args: map[string]string{}, Gates: map[string]string{}},
+	}}
+	c.Workload.Containers = slices.Clone(d.Workload.Containers)
+	for i := range c.Workload.Containers {
+		*c.args(i) = slices.Clone(*c.args(i))
+	}
+	custom, at := r.customization(d)
+	if replicas, err := strconv.ParseInt(string(custom.Deployment.Replicas), 10, 32); err == nil {
+		c.Workload.Replicas = int32(replicas)
+	}
+	for i, container := range custom.Deployment.Containers {
+		c.applyContainer(container, at.child("deployment", "containers").entry(strconv.Itoa(i)))
+	}
+	if d.Manager >= 0 {
+		c.release, _ = registry.Resolve(r.Request(registry, d, c.Result))
+	}
+	if custom.Manager != nil {
+		c.applyManager(custom.Manager, at.child("manager"))
+	}
+	c.noteUnstableOrder()
+	c.applyPatches()
+	return c.Result
+}
+
+// customizer applies one resource to one Deployment.
+type customizer struct {
+	Result
+
+	resource   *Resource
+	deployment Deployment
+	names      providerflags.Names
+	// release is nil when it is unknown, or the Deployment runs no manager.
+	release *providerflags.Release
+}
+
+func (c *customizer) report(severity providerflags.Severity, code providerflags.Code, field, message string) {
+	c.Findings = append(c.Findings, finding(severity, code, field, message))
+}
+
+// read returns the arguments that some fields make, and keeps the findings on them.
+func (c *customizer) read(fields func(*specReader)) []Argument {
+	var reader specReader
+	fields(&reader)
+	c.Findings = append(c.Findings, reader.findings...)
+	return reader.arguments
+}
+
+func (c *customizer) args(container int) *[]string { return &c.Workload.Containers[container].Args }
+
+func (c *customizer) containerIndex(name string) int {
+	return slices.IndexFunc(c.Workload.Containers, func(container providerflags.Container) bool { return container.Name == name })
+}
+
+func (c *customizer) applyContainer(container Container, at fieldPath) {
+	arguments := c.read(func(s *specReader) { s.readMap(container.Args, at.child("args")) })
+	i := c.containerIndex(container.Name)
+	if i < 0 {
+		c.reportUnknownContainer(container.Name, at.child("name").field)
+		return
+	}
+	if container.ImageURL != "" {
+		c.Workload.Containers[i].Image = container.ImageURL
+	}
+	if container.Command != nil {
+		c.Workload.Containers[i].Command = container.Command
+		for j, token := range container.Command {
+			c.setOrigin(i, token, at.child("command").entry(strconv.Itoa(j)).field)
+		}
+	}
+	c.noteUnchecked(i, arguments)
+	for _, argument := range arguments {
+		c.warnOfReplacedGates(i, argument)
+		c.set(i, argument)
+	}
+}
+
+func (c *customizer) reportUnknownContainer(name, field string) {
+	var names []string
+	for _, container := range c.Workload.Containers {
+		names = append(names, container.Name)
+	}
+	d := c.deployment
+	// A placeholder may lack a sidecar that the real Deployment has.
+	maybeSidecar := d.Node == nil && name != "manager" && name != "" && text.Nearest(name, names) == ""
+	severity, message := providerflags.Warning, ""
+	switch {
+	case d.Node == nil && (d.Manager < 0 || !d.fromCatalog && strings.HasSuffix(name, "-proxy")):
+		return
+	case maybeSidecar:
+		message = "%s is not the manager's container, so it is not checked; if you mean the manager, %s"
+	case c.resource.operator.atLeast(refusesUnknownContainer):
+		severity, message = providerflags.Error, "the Deployment has no container %s, so the operator applies nothing; %s"
+	default:
+		message = "the Deployment has no container %s, so the operator skips this entry; %s"
+	}
+	c.report(severity, providerflags.CodeUnknownContainer, field, fmt.Sprintf(message, text.Quote(name), text.Choice(name, names)))
+}
+
+func (c *customizer) applyManager(m *Manager, at fieldPath) {
+	arguments := c.read(func(s *specReader) { s.readManager(m, at) })
+	gates := c.read(func(s *specReader) { s.readGates(m.FeatureGates, at.child("featureGates")) })
+	additional := c.read(func(s *specReader) { s.readMap(m.AdditionalArgs, at.child("additionalArgs")) })
+	if len(c.Workload.Containers) == 0 {
+		return
+	}
+	i, operator := 0, c.resource.operator
+	if operator.atLeast(findsManagerByName) {
+		i = max(0, c.containerIndex("manager"))
+	}
+	if manager := c.deployment.Manager; manager >= 0 && i != manager && len(arguments)+len(gates)+len(additional) > 0 {
+		c.report(providerflags.Warning, providerflags.CodeUnknownContainer, at.field, fmt.Sprintf(
+			"the operator gives these flags to the container %q, not to %q; move them to deployment.containers[].args",
+			c.Workload.Containers[i].Name, c.Workload.Containers[manager].Name))
+		i = manager // The flags are still judged where they were meant to go.
+	}
+
+	c.noteUnchecked(i, slices.Concat(arguments, additional))
+	for _, argument := range arguments {
+		c.set(i, argument)
+	}
+	if operator.atLeast(hasDiagnostics) && !operator.atLeast(stopsForcingDiagnostics) {
+		c.forceSecureDiagnostics(i, arguments, at)
+	}
+	c.setGates(i, gates, at.child("featureGates").field)
+	for _, argument := range additional {
+		if !c.collides(i, argument) {
+			c.set(i, argument)
+		}
+	}
+}
+
+// forceSecureDiagnostics sets the flag that two releases of the operator add for any manager block.
+func (c *customizer) forceSecureDiagnostics(container int, arguments []Argument, at fieldPath) {
+	forced := Argument{Flag: "--insecure-diagnostics", Value: "false", Path: at.keys, Field: at.field}
+	if slices.ContainsFunc(arguments, func(a Argument) bool { return a.Flag == forced.Flag }) {
+		return
+	}
+	if i := c.find(container, forced.Flag); i >= 0 && c.resource.valueOf((*c.args(container))[i]) == forced.Flag+"=true" {
+		c.report(providerflags.Warning, providerflags.CodeOverridden, at.field, fmt.Sprintf(
+			"the operator %s resets %s to false for any manager block; set metrics.insecureDiagnostics", c.resource.operator, forced.Flag))
+	}
+	// It gets no origin, so that the webhook may drop it for a release that lacks the flag.
+	if c.write(container, forced); container == c.deployment.Manager {
+		c.Forced = &forced
+	}
+}
+
+// find returns the index of the first argument that the operator takes for this flag, or -1.
+func (c *customizer) find(container int, flag string) int {
+	return slices.IndexFunc(*c.args(container), func(arg string) bool { return strings.HasPrefix(arg, flag+"=") })
+}
+
+func (c *customizer) setOrigin(container int, token, field string) {
+	if container == c.deployment.Manager {
+		c.Origins.Args[token] = field
+	}
+}
+
+// noteUnchecked reports arguments for a program whose flags the catalog does not know.
+func (c *customizer) noteUnchecked(container int, arguments []Argument) {
+	if len(arguments) == 0 || container == c.deployment.Manager {
+		return
+	}
+	severity := providerflags.Note
+	if slices.ContainsFunc(arguments, func(a Argument) bool { return !a.FromMap }) {
+		severity = providerflags.Warning // The operator's generic flags suit few programs.
+	}
+	c.report(severity, providerflags.CodeUnknownRelease, arguments[0].Field, fmt.Sprintf(
+		"is not checked, as the container %q of %q is not a provider's manager", c.Workload.Containers[container].Name, c.Workload.Name))
+}
+
+// write replaces or appends an argument, and returns the token that holds it.
+// A token that already means the same stays, so that no pod restarts for a spelling.
+func (c *customizer) write(container int, argument Argument) string {
+	args := c.args(container)
+	i := c.find(container, argument.Flag)
+	switch {
+	case i >= 0 && sameDuration((*args)[i][len(argument.Flag)+1:], argument.Value):
+		return (*args)[i]
+	case i >= 0:
+		(*args)[i] = argument.String()
+	case argument.Value == "true" && slices.Contains(*args, argument.Flag):
+		return argument.Flag
+	default:
+		*args = append(*args, argument.String())
+	}
+	return argument.String()
+}
+
+func sameDuration(a, b string) bool {
+	x, errX := time.ParseDuration(a)
+	y, errY := time.ParseDuration(b)
+	return errX == nil && errY == nil && x == y
+}
+
+// set writes an argument, and records which field asked for it.
+func (c *customizer) set(container int, argument Argument) {
+	c.setOrigin(container, c.write(container, argument), argument.Field)
+	if container != c.deployment.Manager {
+		return
+	}
+	if i := slices.IndexFunc(c.Arguments, func(a Argument) bool { return a.Flag == argument.Flag }); i >= 0 && c.Arguments[i].Value != argument.Value {
+		c.report(providerflags.Warning, providerflags.CodeOverridden, c.Arguments[i].Field, "the operator lets "+argument.Field+" override this; keep one of them")
+	}
+	c.Arguments, c.ReplacesGates = append(c.Arguments, argument), c.ReplacesGates || argument.Flag == gatesFlag
+}
+
+// collides reports an entry of additionalArgs that makes the operator stop.
+func (c *customizer) collides(container int, argument Argument) bool {
+	existing := ""
+	if i := c.find(container, argument.Flag); i >= 0 {
+		existing = (*c.args(container))[i]
+	}
+	severity, why := providerflags.Error, ""
+	switch field, isOurs := c.Origins.Args[existing]; {
+	case isOurs && existing != "":
+		why = field + " sets it too"
+	case c.Forced != nil && c.Forced.Flag == argument.Flag:
+		why = "it sets this one itself"
+	case container == c.deployment.Manager && (existing != "" || c.deployment.Node == nil) && ships(c.release, argument.Flag):
+		why = c.release.String() + " ships it"
+	case existing != "" && c.deployment.Node == nil:
+		severity, why = providerflags.Warning, "the provider's manifest may have it"
+	case existing != "" && existing != argument.String():
+		why = "the Deployment has it"
+	default:
+		// The very same argument, from no other field, is left from an earlier render.
+		return false
+	}
+	c.report(severity, providerflags.CodeArgCollision, argument.Field,
+		"the operator refuses a flag that is already there, and "+why+"; move it to deployment.containers[].args")
+	return severity == providerflags.Error
+}
+
+// ships reports whether a release, which may be nil, ships a flag with a value.
+func ships(release *providerflags.Release, flag string) bool {
+	name, dashed := strings.CutPrefix(flag, "--")
+	if release == nil || !dashed {
+		return false
+	}
+	_, shipped := release.Shipped(name)
+	return shipped
+}
+
+// noteUnstableOrder reports a map from which the operator appends more than one flag.
+func (c *customizer) noteUnstableOrder() {
+	var previous *Argument
+	for _, argument := range c.Arguments {
+		if !argument.FromMap || ships(c.release, argument.Flag) {
+			continue
+		}
+		if previous != nil && slices.Equal(previous.Path[:len(previous.Path)-1], argument.Path[:len(argument.Path)-1]) {
+			fix := "run `capiflags expand --ordered`"
+			if !c.resource.operator.HasPatches() {
+				fix = "install capiflags"
+			}
+			c.report(providerflags.Note, providerflags.CodeUnstableOrder, previous.Field,
+				"a stock operator appends these in random order, so any edit can restart the provider; "+fix)
+			return
+		}
+		previous = &argument
+	}
+}
