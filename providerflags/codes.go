@@ -34,6 +34,7 @@ const (
 	CodeCaution         Code = "caution"
 	CodeAddressMismatch Code = "address-mismatch"
 	CodeStrayArgument   Code = "stray-argument"
+	CodeSkippedDefault  Code = "skipped-default"
 	CodeDefaultMoves    Code = "default-moves"
 )
 
@@ -81,6 +82,7 @@ func Codes() map[Code]string {
 		CodeCaution:          "The setting works and has a known risk",
 		CodeAddressMismatch:  "An address no longer matches the pod's probes or proxy",
 		CodeStrayArgument:    "An argument is not read as a flag",
+		CodeSkippedDefault:   "A provider does not get a setting of a DefaultTuning",
 		CodeDefaultMoves:     "An upgrade changes a default that is in use",
 		CodeAssumedRelease:   "The flags of the release are assumed",
 		CodeUnknownRelease:   "The release is unknown, so nothing is checked",

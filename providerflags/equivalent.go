@@ -3,6 +3,7 @@ package providerflags
 import (
 	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/cmdline"
@@ -81,6 +82,23 @@ func (r *Registry) Values(req Request) []Setting {
 			v := c.flagValue(name)
 			settings = append(settings, Setting{Flag: name, Value: v.value, Default: f.Default, Role: f.Role, Subject: v.subject, Source: v.field})
 		}
+	}
+	return settings
+}
+
+// GateValues is [Registry.Values] for the release's feature gates.
+func (r *Registry) GateValues(req Request) []Setting {
+	c := newConfig(r.asWritten(&req))
+	if c.gatesFlag() == nil {
+		return nil
+	}
+	var settings []Setting
+	for _, name := range sortedKeys(c.release.gates) {
+		v := c.gateValue(name)
+		settings = append(settings, Setting{
+			Flag: c.gatesFlag().Name, Gate: name, Value: v.value, Default: strconv.FormatBool(c.release.gates[name].Default),
+			Role: v1alpha1.RoleFeatureGates, Subject: v.subject, Source: v.field,
+		})
 	}
 	return settings
 }

@@ -26,6 +26,8 @@ const (
 	SubjectResource Subject = "Resource"
 	// SubjectTuning is the ProviderTuning.
 	SubjectTuning Subject = "ProviderTuning"
+	// SubjectDefaults is a DefaultTuning.
+	SubjectDefaults Subject = "DefaultTuning"
 	// SubjectFlagSet is a ProviderFlagSet.
 	SubjectFlagSet Subject = "ProviderFlagSet"
 )

@@ -56,6 +56,12 @@ type Request struct {
 	// Tuning is laid over the installer's arguments. It may be nil. Its
 	// Provider, Target and Paused are the caller's business.
 	Tuning *v1alpha1.ProviderTuningSpec
+	// Defaults fill in the flags and gates that are absent, or as the release's
+	// manifest ships them. It may be nil.
+	Defaults *v1alpha1.DefaultSettings
+	// Explicit names flags and gates that a person set, though their values may
+	// look shipped. Defaults leave them alone.
+	Explicit []string
 	// Version stands in when neither the image's tag nor the tuning gives
 	// one: the spec.version of the installer's resource.
 	Version string

@@ -42,6 +42,7 @@ func (t translation) run() Plan {
 		t.parse(container)
 		genericMapper{t}.override(tuning)
 		tuningMapper{t}.override(tuning)
+		defaultsMapper{t}.override()
 		checker{t}.check()
 		plan.Release, plan.Settings = t.release.Version, t.settings()
 		adviser{t}.advise(plan.Settings)

@@ -1,0 +1,92 @@
+package providerflags
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/text"
+)
+
+// CheckDefaults says what is wrong with a DefaultTuning, whichever providers it
+// meets. What only some of them cannot take is skipped by [Registry.Translate].
+func (r *Registry) CheckDefaults(spec v1alpha1.DefaultTuningSpec) Findings {
+	var l findingList
+	readDefaults(spec.DefaultSettings, &l)
+	if selector := spec.Providers; selector != nil {
+		r.checkGlobs(&l, "spec.providers.include", selector.Include)
+		r.checkGlobs(&l, "spec.providers.exclude", selector.Exclude)
+	}
+	if len(spec.FeatureGates) > maxSettings {
+		l.reportInvalid(true, CodeInvalidField, inTuning("spec.featureGates"), fmt.Sprintf("may hold %d entries; remove some", maxSettings))
+	} else {
+		r.checkGateNames(&l, sortedKeys(spec.FeatureGates))
+	}
+	findings := l.findings()
+	for i := range findings {
+		findings[i].Subject = SubjectDefaults
+	}
+	return findings
+}
+
+// readDefaults returns the valid settings, all but the gates, and reports the others.
+func readDefaults(d v1alpha1.DefaultSettings, l *findingList) []genericSetting {
+	return tuningReader{translation{findingList: l}}.readGenericFields(&v1alpha1.ProviderTuningSpec{
+		MaxConcurrentReconciles: d.MaxConcurrentReconciles, SyncPeriod: d.SyncPeriod, KubeAPI: d.KubeAPI,
+		Verbosity: d.Verbosity, LeaderElection: d.LeaderElection,
+	})
+}
+
+func (r *Registry) checkGlobs(l *findingList, field string, globs []string) {
+	if len(globs) > maxSettings {
+		l.reportInvalid(true, CodeInvalidField, inTuning(field), fmt.Sprintf("may hold %d entries; remove some", maxSettings))
+		return
+	}
+	names := slices.Concat(r.Providers(), sortedKeys(r.catalog.ByLabel))
+	for i, glob := range globs {
+		at := inTuning(Field(field, strconv.Itoa(i)))
+		matches := func(name string) bool {
+			ok, _ := path.Match(glob, name)
+			return ok
+		}
+		if _, err := path.Match(glob, ""); err != nil {
+			l.report(Error, CodeInvalidField, at, text.Quote(glob)+" is no glob; write a provider's name, or a pattern such as infrastructure-*")
+		} else if l.checkLength(at, glob, maxNameLength) && !slices.ContainsFunc(names, matches) {
+			fix := "`capiflags catalog` lists them"
+			if meant := r.meantProvider(glob); meant != "" {
+				fix = fmt.Sprintf("did you mean %q?", meant)
+			}
+			l.report(Warning, CodeNoEffect, at, text.Quote(glob)+" matches no known provider; "+fix)
+		}
+	}
+}
+
+// checkGateNames rejects the gates that no known release has.
+func (r *Registry) checkGateNames(l *findingList, gates []string) {
+	known := map[string]bool{}
+	// A provider's releases are decoded when they are first asked for, so stop early.
+	for _, provider := range r.Providers() {
+		if gates = slices.DeleteFunc(gates, func(gate string) bool { return known[gate] }); len(gates) == 0 {
+			return
+		}
+		for _, release := range r.catalog.entry(provider).history {
+			for name := range release.Gates {
+				known[name] = true
+			}
+		}
+		for _, set := range r.flagSets.byProvider[provider] {
+			for name := range set.release().gates {
+				known[name] = true
+			}
+		}
+	}
+	for _, gate := range slices.DeleteFunc(gates, func(gate string) bool { return known[gate] }) {
+		fix := "check its spelling, or describe its release in a ProviderFlagSet"
+		if nearest := nearestName(gate, sortedKeys(known)); nearest != "" {
+			fix = fmt.Sprintf("did you mean %q?", nearest)
+		}
+		l.report(Error, CodeUnknownGate, inTuning(Field("spec.featureGates", gate)).ofGate(gate), "no known release has the gate "+text.Name(gate)+"; "+fix)
+	}
+}
