@@ -4,16 +4,18 @@ package main
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/capiflags/capiflags/internal/cli"
 )
 
 func main() {
-	// A run is short and keeps most of what it allocates, so it collects
-	// seldom, until a large input nears the limit.
+	// An ordinary run ends before its first collection. A run that reaches one has
+	// a large input, and goes on at the default pace to bound its memory.
 	if os.Getenv("GOGC") == "" && os.Getenv("GOMEMLIMIT") == "" {
-		debug.SetGCPercent(400)
+		usual := debug.SetGCPercent(400)
+		runtime.AddCleanup(new([64]byte), func(percent int) { debug.SetGCPercent(percent) }, usual)
 		debug.SetMemoryLimit(700 << 20)
 	}
 	os.Exit(cli.Main())

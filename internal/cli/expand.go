@@ -2,11 +2,15 @@ package cli
 
 import (
 	"errors"
+	"os"
+	"os/signal"
 	"slices"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/capiflags/capiflags/internal/expand"
+	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
@@ -38,9 +42,15 @@ again when you upgrade.`,
 				return err
 			}
 			if !write {
-				return yamledit.Write(cmd.OutOrStdout(), files...)
+				return printFiles(cmd, files)
 			}
-			saved, err := yamledit.Save(files)
+			// Catching a signal gives Save the time to remove its drafts.
+			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+			defer stop()
+			saved, err := input.Save(ctx, files)
+			if len(saved) > 0 {
+				err = errors.Join(err, warnOfReformatting(cmd, files))
+			}
 			for _, name := range saved {
 				err = errors.Join(err, printf(cmd.ErrOrStderr(), "Wrote %s\n", text.Escape(name)))
 			}

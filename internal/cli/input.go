@@ -45,7 +45,7 @@ func needsPaths(_ *cobra.Command, paths []string) error {
 }
 
 func (in *inputFlags) load(cmd *cobra.Command, paths []string) ([]*yamledit.File, error) {
-	reader := yamledit.Reader{Wanted: input.Wanted}
+	reader := yamledit.Reader{ShareScalars: true, Wanted: input.Wanted}
 	if in.substitute {
 		reader.Filter = substitute
 	}

@@ -1,9 +1,12 @@
 package cli
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/capiflags/capiflags/internal/input"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -51,5 +54,23 @@ func render(cmd *cobra.Command, in *inputFlags, paths []string) error {
 	if err := conclude(cmd, result); err != nil {
 		return err
 	}
-	return yamledit.Write(cmd.OutOrStdout(), files...)
+	return printFiles(cmd, files)
+}
+
+// printFiles writes the edited files to standard output.
+func printFiles(cmd *cobra.Command, files []*yamledit.File) error {
+	if err := yamledit.Write(cmd.OutOrStdout(), files...); err != nil {
+		return err
+	}
+	return warnOfReformatting(cmd, files)
+}
+
+func warnOfReformatting(cmd *cobra.Command, files []*yamledit.File) (err error) {
+	for _, f := range files {
+		for _, place := range f.Reformatted {
+			err = errors.Join(err, printf(cmd.ErrOrStderr(), "%s: %s: this layout cannot be edited in place, so the document was reformatted, with its comments at the top\n",
+				text.Escape(place.String()), paletteFor(cmd.ErrOrStderr()).Severity(providerflags.Warning)))
+		}
+	}
+	return err
 }

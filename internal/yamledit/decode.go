@@ -189,7 +189,7 @@ func (d *decoder) decodeMapping(node *yaml.Node, v reflect.Value, parent string)
 		if fields != nil && fields[name] == nil && !d.wants(Unknown) {
 			continue
 		}
-		field := entryPath(parent, name)
+		field := parent + "[" + text.Name(name) + "]"
 		if fields != nil && stream.IsWord(name) {
 			field = strings.TrimPrefix(parent+"."+name, ".")
 		}
@@ -289,12 +289,4 @@ func (d *decoder) decodeScalar(node *yaml.Node, v reflect.Value, field string) b
 		d.report(Loose, node, field, "an API server wants no quotes here; write "+node.Value)
 	}
 	return true
-}
-
-// entryPath returns the path of a map's entry, such as spec.flags[sync-period].
-func entryPath(parent, key string) string {
-	if key == "" || len(key) > 100 || strings.ContainsFunc(key, func(c rune) bool { return !strconv.IsPrint(c) }) {
-		key = fmt.Sprintf("%.100q", key)
-	}
-	return parent + "[" + key + "]"
 }

@@ -88,8 +88,13 @@ type Reader struct {
 	Wanted func(apiVersion, kind string) bool
 	// Filter, if set, rewrites each file's text before it is parsed.
 	Filter func(name string, text []byte) ([]byte, error)
+	// ShareScalars lets documents share the node of a scalar that stands at the
+	// same place in each. A fleet's near copies then take far less memory,
+	// but a node no longer tells which object it belongs to.
+	ShareScalars bool
 
-	size, nodes, documents int
+	parser          stream.Parser
+	size, documents int
 }
 
 // Room returns how many more bytes [Reader.Parse] accepts.
@@ -130,8 +135,10 @@ func (r *Reader) parseDocument(f *File, d *stream.Document) error {
 	if apiVersion, kind, ok := d.PeekKind(); ok && !isList(kind) && !r.wants(apiVersion, kind) {
 		return nil
 	}
-	nodes, err := d.Parse(r.nodes)
-	if r.nodes += nodes; err != nil || d.Root == nil {
+	if r.ShareScalars && r.parser.Scalars == nil {
+		r.parser.Scalars = stream.Scalars{}
+	}
+	if err := r.parser.Parse(d); err != nil || d.Root == nil {
 		return err
 	}
 	kinds := 0

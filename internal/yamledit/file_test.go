@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -77,24 +76,15 @@ func TestOnlyWantedDocumentsAreParsed(t *testing.T) {
 	}
 }
 
-func TestSaveKeepsModeAndLinksAndTouchesOnlyWhatChanged(t *testing.T) {
-	dir := t.TempDir()
-	target, link, other := filepath.Join(dir, "target"), filepath.Join(dir, "a.yaml"), filepath.Join(dir, "b.yaml")
-	if err := errors.Join(os.WriteFile(target, []byte("a: x\n"), 0o400), os.Symlink(target, link), os.WriteFile(other, []byte("a: z\n"), 0o600)); err != nil {
-		t.Fatal(err)
-	}
-	files, err := new(Reader).Load([]string{dir, link}, nil)
+func TestSharedScalarsKeepTheirPlacesAndAreEditedApart(t *testing.T) {
+	f, err := (&Reader{ShareScalars: true}).Parse("in.yaml", []byte("---\na: x\n---\na: x\n"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, f := range files {
-		f.Objects[0].Replace(Set(f.Objects[0].Node, String("z"), "a"))
-	}
-	saved, err := Save(files)
-	content, _ := os.ReadFile(target)
-	info, _ := os.Stat(target)
-	entries, _ := os.ReadDir(dir)
-	if err != nil || !slices.Equal(saved, []string{link}) || string(content) != "a: z\n" || info.Mode() != 0o400 || len(entries) != 3 {
-		t.Fatal(saved, err, string(content), info.Mode(), entries)
+	first, second := f.Objects[0], f.Objects[1]
+	second.Replace(Set(second.Node, String("z"), "a"))
+	value := Get(second.Node, "a")
+	if got := written(t, f); value != Get(first.Node, "a") || second.Position(value).String() != "in.yaml:4:4" || got != "---\na: x\n---\na: z\n" {
+		t.Errorf("the value is at %s, and the file became %q", second.Position(value), got)
 	}
 }

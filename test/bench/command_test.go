@@ -101,6 +101,68 @@ func provider(separator, namespace, name string) string {
 		`"}, "spec": {"provider": "infrastructure-vsphere", "target": {"deployment": "` + name + `"}, "maxConcurrentReconciles": 20}}`
 }
 
+// tunedDeployments returns n of them in block style, each of about the size and
+// the number of values of a released one.
+func tunedDeployments(n int) string {
+	env := repeat(22, func(i int) string {
+		return fmt.Sprintf("        - name: SETTING_%d\n          valueFrom: {fieldRef: {fieldPath: metadata.annotations.setting-%[1]d}}\n", i)
+	})
+	return repeat(n, func(i int) string {
+		return `---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: capv-controller-manager
+  namespace: ` + fleetNamespace(i) + `
+  labels:
+    cluster.x-k8s.io/provider: infrastructure-vsphere
+spec:
+  template:
+    spec:
+      containers:
+      - name: manager
+        image: example.com/cluster-api-vsphere-controller:v1.16.1
+        args:
+        - --leader-elect
+        - --v=4
+        - --feature-gates=NodeAntiAffinity=false,NamespaceScopedZones=false
+        env:
+` + env + `---
+apiVersion: capiflags.io/v1alpha1
+kind: ProviderTuning
+metadata:
+  name: vsphere
+  namespace: ` + fleetNamespace(i) + `
+spec:
+  provider: infrastructure-vsphere
+  maxConcurrentReconciles: 20
+`
+	})
+}
+
+func BenchmarkCommandFleet(b *testing.B) {
+	w := newWorkbench(b)
+	input := tunedDeployments(2000)
+	ms, mib := w.measure(5, 0, w.command(), "render", w.write("in.yaml", input))
+	reportFigures(b, map[string]float64{"input-MiB": float64(len(input)) / (1 << 20), "ms": ms, "MiB": mib})
+}
+
+// BenchmarkCommandTinyDocuments renders 700,000 documents. With a mapping in
+// each, they are past the limit on values.
+func BenchmarkCommandTinyDocuments(b *testing.B) {
+	w := newWorkbench(b)
+	for _, input := range []struct {
+		name, document string
+		code           int
+	}{{"other-kind", "apiVersion: v1\nkind: ConfigMap", 0}, {"scalar", "a", 0}, {"mapping", "a: 1", 2}} {
+		b.Run(input.name, func(b *testing.B) {
+			w := workbench{b, w.dir}
+			ms, mib := w.measure(3, input.code, w.command(), "render", w.write("in.yaml", strings.Repeat("---\n"+input.document+"\n", 700_000)))
+			reportFigures(b, map[string]float64{"ms": ms, "MiB": mib})
+		})
+	}
+}
+
 // BenchmarkCommandScaling renders inputs of each shape at one size and at ten times that.
 func BenchmarkCommandScaling(b *testing.B) {
 	shapes := map[string]func(n int) string{
@@ -113,6 +175,15 @@ func BenchmarkCommandScaling(b *testing.B) {
 		"one-namespace": func(n int) string {
 			return repeat(n, func(i int) string { return provider("\n--- # YAML\n", "a", fleetNamespace(i)) })
 		},
+		"tunings-without-namespace": func(n int) string {
+			return repeat(n, func(i int) string {
+				both := provider("\n--- # YAML\n", fleetNamespace(i), fleetNamespace(i))
+				return strings.Replace(both, `, "namespace": "`+fleetNamespace(i)+`"}, "spec": {"provider"`, `}, "spec": {"provider"`, 1)
+			})
+		},
+		// The larger input of these two is just within the limit on values, or on documents.
+		"most-values":    func(n int) string { return tunedDeployments(n * 7 / 10) },
+		"most-documents": func(n int) string { return strings.Repeat("---\napiVersion: v1\nkind: ConfigMap\n", 99*n) },
 		"yaml-list": func(n int) string {
 			return "kind: List\nitems:" + repeat(n, func(i int) string { return provider("\n- ", fleetNamespace(i), "a") })
 		},

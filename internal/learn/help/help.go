@@ -27,11 +27,11 @@ const (
 // A flag's line may follow any prefix that a log adds, so each pattern starts
 // with the indent that the parser itself prints.
 var (
-	pflagLine = regexp.MustCompile(`(?:^\s*|  )(?:-([A-Za-z0-9]), |(?:^|    ))--` + namePattern + `( \S.*?)?(\[=.*?\])?(?:\s{2,}(.*)|\s*)$`)
-	flagLine  = regexp.MustCompile(`(?:^\s{0,2}|  )-` + namePattern + `( \S[^\t]*?)?(?:(?:\t| {2,})(\S.*)|\s*)$`)
-	gateLine  = regexp.MustCompile(namePattern + `=true\|false \((?:(ALPHA|BETA|DEPRECATED|GA)? ?- )?default=(true|false)\)`)
-	defaults  = regexp.MustCompile(`\(default ("(?:[^"\\]|\\.)*"|\[[^\]]*\]|[^\s"()]+)\)(?: \(DEPRECATED: .*\))?$`)
-	colours   = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	pflagLine     = regexp.MustCompile(`(?:^\s*|  )(?:-([A-Za-z0-9]), |(?:^|    ))--` + namePattern + `( \S.*?)?(\[=.*?\])?(?:\s{2,}(.*)|\s*)$`)
+	flagLine      = regexp.MustCompile(`(?:^\s{0,2}|  )-` + namePattern + `( \S[^\t]*?)?(?:(?:\t| {2,})(\S.*)|\s*)$`)
+	gateLine      = regexp.MustCompile(namePattern + `=true\|false \((?:(ALPHA|BETA|DEPRECATED|GA)? ?- )?default=(true|false)\)`)
+	defaultSuffix = regexp.MustCompile(`\(default ("(?:[^"\\]|\\.)*"|\[[^\]]*\]|[^\s"()]+)\)(?: \(DEPRECATED: .*\))?$`)
+	colours       = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 )
 
 // entry is one flag's part of the text.
@@ -44,7 +44,7 @@ type entry struct {
 // Read returns what the text says. Help hides deprecated flags and GA gates,
 // so the result is partial. Roles are left unset.
 func Read(text string) (v1alpha1.ProviderFlagSetSpec, error) {
-	lines := unwrap(text)
+	lines := printedLines(text)
 	spec := v1alpha1.ProviderFlagSetSpec{Partial: true, Parser: v1alpha1.ParserPflag}
 	entries := pflagEntries(lines)
 	if standard := flagEntries(lines); len(standard) > len(entries) {
@@ -77,9 +77,9 @@ func Read(text string) (v1alpha1.ProviderFlagSetSpec, error) {
 	return spec, nil
 }
 
-// unwrap returns the lines that the program printed, taking them out of a
+// printedLines returns the lines that the program printed, taking them out of a
 // container runtime's JSON log where they are in one.
-func unwrap(text string) []string {
+func printedLines(text string) []string {
 	var lines []string
 	for line := range strings.Lines(text) {
 		var record struct {
@@ -91,17 +91,19 @@ func unwrap(text string) []string {
 		if strings.Contains(line, "\x1b") {
 			line = colours.ReplaceAllString(line, "")
 		}
-		lines = append(lines, strings.TrimRight(line, "\r\n"))
+		// A web page indents with no-break spaces.
+		lines = append(lines, strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\u00a0", " "))
 	}
 	return lines
 }
 
+// pflagEntries finds the flags in the usage that pflag prints.
 func pflagEntries(lines []string) []*entry {
 	var entries []*entry
 	// Further lines of a usage are indented as far as its first, and may look like flags.
 	column := -1
 	for _, line := range lines {
-		switch at := find(pflagLine, line); {
+		switch at := matchFlag(pflagLine, line); {
 		case at != nil && (column < 0 || at[4] < column+continuationIndent):
 			e := &entry{group(line, at, 2), group(line, at, 1), group(line, at, 3), []string{group(line, at, 5)}}
 			if group(line, at, 4) != "" {
@@ -118,9 +120,11 @@ func pflagEntries(lines []string) []*entry {
 	return entries
 }
 
-// continuationIndent is less than any usage's indent, and more than prefixes differ by.
+// continuationIndent tells a usage's further lines from a new flag. Each usage is
+// indented by more, and the prefixes that a log adds differ in length by less.
 const continuationIndent = 8
 
+// flagEntries finds the flags in the usage that Go's flag package prints.
 func flagEntries(lines []string) []*entry {
 	var entries []*entry
 	column := -1
@@ -132,7 +136,7 @@ func flagEntries(lines []string) []*entry {
 		}
 		column = -1
 		// A flag's usage follows on the next line or, for a one-letter switch, on its own.
-		at := find(flagLine, line)
+		at := matchFlag(flagLine, line)
 		if at != nil && (at[6] >= 0 && at[3]-at[2] == 1 || i+1 < len(lines) && isFlagUsage(lines[i+1], at[2])) {
 			column = at[2]
 			entries = append(entries, &entry{name: group(line, at, 1), typeWord: group(line, at, 2), usage: []string{group(line, at, 3)}})
@@ -147,14 +151,15 @@ func isFlagUsage(line string, column int) bool {
 	return strings.Contains(line, "    \t") || len(line) > column+3 && strings.TrimSpace(line[column-1:column+3]) == ""
 }
 
-// find spares the bulk of a long log the pattern.
-func find(pattern *regexp.Regexp, line string) []int {
+// matchFlag rules most lines of a long log out before it tries the slow pattern.
+func matchFlag(pattern *regexp.Regexp, line string) []int {
 	if !strings.Contains(line, "  -") && !strings.HasPrefix(strings.TrimSpace(line), "-") {
 		return nil
 	}
 	return pattern.FindStringSubmatchIndex(line)
 }
 
+// group returns a numbered part of a match, or "" for one that took no part.
 func group(line string, match []int, i int) string {
 	return strings.TrimSpace(line[max(0, match[2*i]):max(0, match[2*i+1])])
 }
@@ -170,11 +175,11 @@ var typeWords = map[string]v1alpha1.FlagType{
 	"mapStringBool": v1alpha1.TypeMapStringBool, "Level": v1alpha1.TypeLevel, "quantity": v1alpha1.TypeQuantity,
 }
 
-// libraryTypes are the types of library flags that help calls just a value.
+// libraryTypes are the types of klog's and zap's flags, for which help says only "value".
 var libraryTypes = map[string]v1alpha1.FlagType{"v": v1alpha1.TypeLevel, "zap-log-level": v1alpha1.TypeZapLevel}
 
-// zeros are the defaults that help leaves out.
-var zeros = map[v1alpha1.FlagType]string{
+// zeroDefaults are the defaults that help leaves out.
+var zeroDefaults = map[v1alpha1.FlagType]string{
 	v1alpha1.TypeBool: "false", v1alpha1.TypeDuration: "0s",
 	v1alpha1.TypeInt: "0", v1alpha1.TypeInt32: "0", v1alpha1.TypeUint: "0", v1alpha1.TypeUint16: "0", v1alpha1.TypeUint32: "0",
 	v1alpha1.TypeFloat32: "0", v1alpha1.TypeFloat64: "0",
@@ -185,11 +190,11 @@ func (e *entry) flag(parser v1alpha1.Parser) v1alpha1.Flag {
 	if library, ok := libraryTypes[e.name]; ok && f.Type == v1alpha1.TypeUnknown {
 		f.Type = library
 	}
-	f.Default = zeros[f.Type]
+	f.Default = zeroDefaults[f.Type]
 	for _, line := range e.usage {
 		f.Deprecated = f.Deprecated || parser == v1alpha1.ParserPflag && strings.Contains(line, "(DEPRECATED: ")
-		match := defaults.FindStringSubmatch(line)
-		if match == nil || !fits(f.Type, match[1]) {
+		match := defaultSuffix.FindStringSubmatch(line)
+		if match == nil || !isDefault(f.Type, match[1]) {
 			continue
 		}
 		f.Default = match[1]
@@ -202,8 +207,8 @@ func (e *entry) flag(parser v1alpha1.Parser) v1alpha1.Flag {
 	return f
 }
 
-// fits tells the parser's own "(default 10)" from words that a usage happens to end in.
-func fits(t v1alpha1.FlagType, text string) bool {
+// isDefault tells the parser's own "(default 10)" from words that a usage happens to end in.
+func isDefault(t v1alpha1.FlagType, text string) bool {
 	var err error
 	switch t {
 	case v1alpha1.TypeBool:
@@ -217,7 +222,7 @@ func fits(t v1alpha1.FlagType, text string) bool {
 	case v1alpha1.TypeFloat32, v1alpha1.TypeFloat64:
 		_, err = strconv.ParseFloat(text, 32)
 	default:
-		if zeros[t] != "" || t == v1alpha1.TypeLevel {
+		if zeroDefaults[t] != "" || t == v1alpha1.TypeLevel {
 			_, err = strconv.ParseInt(text, 10, 64)
 		}
 	}

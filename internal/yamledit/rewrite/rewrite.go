@@ -33,8 +33,7 @@ func Document(d *stream.Document, want *yaml.Node) (text []byte, reformatted boo
 
 func holds(text []byte, want *yaml.Node) bool {
 	d := stream.Document{Text: text}
-	_, err := d.Parse(0)
-	return err == nil && stream.Equal(d.Root, want)
+	return new(stream.Parser).Parse(&d) == nil && stream.Equal(d.Root, want)
 }
 
 // edit replaces the bytes from start up to end.
@@ -46,7 +45,7 @@ type edit struct {
 // apply returns the edited text. Insertions at one offset keep their order.
 func (e *editor) apply() []byte {
 	slices.SortStableFunc(e.edits, func(a, b edit) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) })
-	out, done := make([]byte, 0, len(e.text)+len(e.text)/8), 0
+	out, done := make([]byte, 0, len(e.text)+256), 0
 	for _, change := range e.edits {
 		out = append(append(out, e.text[done:max(done, change.start)]...), change.text...)
 		done = max(done, change.end)

@@ -46,7 +46,7 @@ type Document struct {
 	IsJSON bool
 
 	// Written is the tree as it is written, and Root is the same with aliases and
-	// merges resolved. Both are nil before [Document.Parse], and for an empty document.
+	// merges resolved. Both are nil before [Parser.Parse], and for an empty document.
 	Written, Root *yaml.Node
 	// resolved maps each written node that holds an alias or a merge to its
 	// counterpart under Root. The two trees share all other nodes.
@@ -92,25 +92,44 @@ func (d *Document) isEmpty() bool {
 	return true
 }
 
-// Parse fills in Written and Root, and returns how many nodes they hold. used
-// is how much of [MaxNodes] other documents have taken.
-func (d *Document) Parse(used int) (nodes int, err error) {
+// Parser parses documents, and applies [MaxNodes] to all of them together.
+type Parser struct {
+	// Scalars, unless nil, collects scalars for later documents to share.
+	Scalars Scalars
+
+	nodes int
+}
+
+// Scalars holds scalar nodes by their text and their place within a document.
+type Scalars map[scalarKey]*yaml.Node
+
+type scalarKey struct {
+	line, column int
+	text         string
+}
+
+// maxShared is room for the Deployments of every provider.
+const maxShared = 1 << 15
+
+// Parse fills in a document's Written and Root.
+func (p *Parser) Parse(d *Document) (err error) {
 	if d.isEmpty() {
-		return 0, nil
+		return nil
 	}
-	if used+estimateNodes(d.Text) > MaxNodes {
-		return 0, d.ErrorAt(1, 1, fmt.Sprintf("the input has more than %d values to parse; split it, or write lists as separate documents", MaxNodes))
+	if p.nodes+estimateNodes(d.Text) > MaxNodes {
+		return d.ErrorAt(1, 1, fmt.Sprintf("the input has more than %d values to parse; split it, or write lists as separate documents", MaxNodes))
 	}
 	// A JSON value may also stand between YAML's markers.
 	d.IsJSON = d.IsJSON || len(splitJSON(bytes.TrimPrefix(d.Text, []byte("---")))) == 1 && (d.HasMarker() || d.Text[0] != '-')
-	if d.Written = parseSimple(d); d.Written == nil {
+	if d.Written = parseSimple(d, p.Scalars); d.Written == nil {
 		if err := d.parseWithLibrary(); err != nil || d.Written == nil {
-			return 0, err
+			return err
 		}
 	}
 	r := resolver{Document: d}
 	d.Root, _, err = r.resolve(d.Written, 0)
-	return r.written + r.aliased, err
+	p.nodes += r.written + r.aliased
+	return err
 }
 
 func (d *Document) parseWithLibrary() error {

@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"bytes"
 	"encoding/json"
 	"strings"
 	"unicode"
@@ -16,8 +17,8 @@ import (
 // several times as long and as much memory, most of all for small documents.
 type simpleParser struct {
 	text []byte
-	// source is text as a string, which all scalars share.
-	source string
+	// shared is [Parser.Scalars].
+	shared Scalars
 	isJSON bool
 	gaveUp bool
 
@@ -27,9 +28,9 @@ type simpleParser struct {
 }
 
 // parseSimple returns nil for a document that needs the library.
-func parseSimple(d *Document) *yaml.Node {
-	p := simpleParser{text: d.Text, source: string(d.Text), isJSON: d.IsJSON, line: 1, column: 1, firstOnLine: true}
-	if !p.isJSON && strings.ContainsFunc(strings.ReplaceAll(p.source, "\r\n", "\n"), func(c rune) bool { return c != '\n' && !unicode.IsPrint(c) }) {
+func parseSimple(d *Document, shared Scalars) *yaml.Node {
+	p := simpleParser{text: d.Text, shared: shared, isJSON: d.IsJSON, line: 1, column: 1, firstOnLine: true}
+	if !p.isJSON && !isOrdinary(d.Text) {
 		return nil
 	}
 	if hasMarker(p.text, "---") {
@@ -41,6 +42,12 @@ func parseSimple(d *Document) *yaml.Node {
 		return nil
 	}
 	return root
+}
+
+// isOrdinary reports whether text has only printable characters, and \n or \r\n.
+func isOrdinary(text []byte) bool {
+	return bytes.Count(text, []byte("\r")) == bytes.Count(text, []byte("\r\n")) &&
+		!bytes.ContainsFunc(text, func(c rune) bool { return (c < ' ' || c > '~') && c != '\n' && c != '\r' && !unicode.IsPrint(c) })
 }
 
 // require gives up unless ok. Moving to the end of the text ends every loop.
@@ -61,11 +68,11 @@ func (p *simpleParser) peek(i int) byte {
 // atIndicator reports whether c comes next, followed by white space.
 func (p *simpleParser) atIndicator(c byte) bool { return p.peek(0) == c && p.peek(1) <= ' ' }
 
-func (p *simpleParser) take(size int) string {
+func (p *simpleParser) take(size int) []byte {
 	start := p.offset
 	p.offset, p.firstOnLine = min(start+size, len(p.text)), false
 	p.line, p.column = advance(p.text[start:p.offset], p.line, p.column)
-	return p.source[start:p.offset]
+	return p.text[start:p.offset]
 }
 
 // skipSpace passes over white space and comments.
@@ -135,29 +142,50 @@ func (p *simpleParser) continues(collection *yaml.Node) bool {
 
 // inlineValue reads a scalar or a flow collection.
 func (p *simpleParser) inlineValue(depth int, inFlow bool) *yaml.Node {
-	node := p.newNode(yaml.ScalarNode, "!!str")
+	var node *yaml.Node
 	switch c := p.peek(0); c {
 	case '{':
-		node.Kind, node.Tag = yaml.MappingNode, "!!map"
+		node = p.newNode(yaml.MappingNode, "!!map")
 		p.flowContent(node, depth, '}')
 	case '[':
-		node.Kind, node.Tag = yaml.SequenceNode, "!!seq"
+		node = p.newNode(yaml.SequenceNode, "!!seq")
 		p.flowContent(node, depth, ']')
 	case '"', '\'':
-		quoted := p.take(QuotedEnd(p.text, p.offset) - p.offset)
-		p.require(p.isJSON || p.peek(0) != 0 && !strings.Contains(quoted, `\`))
-		node.Style, node.Value = yaml.DoubleQuotedStyle, quoted[1:max(1, len(quoted)-1)]
-		if c == '\'' {
-			node.Style, node.Value = yaml.SingleQuotedStyle, strings.ReplaceAll(node.Value, "''", "'")
-		} else if strings.Contains(quoted, `\`) {
-			_ = json.Unmarshal([]byte(quoted), &node.Value) // Only valid JSON gets this far without giving up.
-		}
+		end := QuotedEnd(p.text, p.offset)
+		p.require(p.isJSON || end < len(p.text) && !bytes.Contains(p.text[p.offset:end], []byte(`\`)))
+		node = p.scalar(end - p.offset)
 	default:
 		p.require(c != 0 && strings.IndexByte("?:,]}#&*!|>%@`<.", c) < 0 && !p.atIndicator('-'))
-		node.Tag, node.Value = "", p.take(p.plainSize(inFlow))
-		node.Tag = node.ShortTag()
+		node = p.scalar(p.plainSize(inFlow))
 	}
 	p.require(p.isJSON || p.line == node.Line)
+	return node
+}
+
+// scalar reads the next bytes as a scalar.
+func (p *simpleParser) scalar(size int) *yaml.Node {
+	if p.gaveUp {
+		return &yaml.Node{}
+	}
+	line, column := p.line, p.column
+	token := p.take(size)
+	if node := p.shared[scalarKey{line, column, string(token)}]; node != nil {
+		return node
+	}
+	text := string(token)
+	node := &yaml.Node{Kind: yaml.ScalarNode, Value: text, Line: line, Column: column}
+	switch text[0] {
+	case '\'':
+		node.Style, node.Value = yaml.SingleQuotedStyle, strings.ReplaceAll(text[1:size-1], "''", "'")
+	case '"':
+		if node.Style, node.Value = yaml.DoubleQuotedStyle, text[1:size-1]; strings.Contains(text, `\`) {
+			_ = json.Unmarshal(token, &node.Value) // Only valid JSON gets this far with an escape.
+		}
+	}
+	node.Tag = node.ShortTag()
+	if p.shared != nil && len(p.shared) < maxShared {
+		p.shared[scalarKey{line, column, text}] = node
+	}
 	return node
 }
 

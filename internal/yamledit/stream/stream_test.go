@@ -42,7 +42,7 @@ func FuzzSplit(f *testing.F) {
 		}
 		var got []*yaml.Node
 		for _, d := range documents {
-			if _, err := d.Parse(0); err != nil && !strings.ContainsAny(text, "*%<") && len(text) < maxDepth {
+			if err := new(Parser).Parse(d); err != nil && !strings.ContainsAny(text, "*%<") && len(text) < maxDepth {
 				t.Fatalf("the whole parses, but: %v", err)
 			} else if err != nil || d.IsJSON {
 				return
@@ -91,7 +91,7 @@ func dump(node *yaml.Node) string {
 // compareWithLibrary returns how many documents the simple parser took.
 func compareWithLibrary(t rapid.TB, text string) (simple int) {
 	for d := range splitYAML("in.yaml", []byte(text)) {
-		got := parseSimple(d)
+		got := parseSimple(d, nil)
 		if got == nil || CheckText("", d.Text) != nil {
 			continue
 		}

@@ -22,6 +22,7 @@ var pasteHints = []pasteHint{
 	{[]byte("\u00a0"), "replace the no-break space with a plain one"},
 	{[]byte("```"), "remove the Markdown fence"},
 	{[]byte("{{"), "if this is a template, render it first"},
+	{[]byte("// "), "JSON has no comments, and those of YAML start with #"},
 }
 
 // syntaxError adds a column and a fix to one of the library's errors, which name only a line.
