@@ -65,6 +65,9 @@ type Request struct {
 	// Version stands in when neither the image's tag nor the tuning gives
 	// one: the spec.version of the installer's resource.
 	Version string
+	// Source is the URL or OCI reference from which the installer fetches the
+	// components, if it names one. Any but upstream makes the release [Assumed].
+	Source string
 	// Origins says which arguments the installer's resource asks for.
 	Origins Origins
 

@@ -28,6 +28,7 @@ type translation struct {
 }
 
 func (r *Registry) newTranslation(req *Request, found resolution) translation {
+	found = r.doubtSource(req, found)
 	return translation{newConfig(r.newProgram(req, found)), &findingList{}, hints{release: found.release}}
 }
 

@@ -241,6 +241,10 @@ func (c *chartReader) reportDropped(at valuesEntry, parent []string, keys []char
 		case len(parent) == 0 && key.Value == "enabled" && isEmpty(value):
 			c.drop(from, "remove the provider to leave it out")
 		case isEmpty(value):
+		case slices.Equal(path, []string{"manager", "metrics"}) && c.has(chartReadsOwnManager) && !c.has(chartPassesMetrics) &&
+			(!isEmpty(yamledit.Get(value, "insecureDiagnostics")) || !isEmpty(yamledit.Get(value, "diagnosticsAddress"))):
+			c.Problems = append(c.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, from.field, fmt.Sprintf(
+				"the operator's chart %s renders this as a string, which the CRD refuses; upgrade it to %s", c.version, chartPassesMetrics)))
 		case i >= 0 && len(keys[i].path) > len(path):
 			c.reportDropped(from, path, keys)
 		case i >= 0 && c.has(keys[i].since):

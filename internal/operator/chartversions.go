@@ -8,8 +8,8 @@ const (
 	chartTakesMaps        Version = "v0.19.0"
 	chartReadsOwnSources  Version = "v0.24.0"
 	chartReadsOwnManager  Version = "v0.25.0"
-	chartPassesMetrics    Version = "v0.26.0"
 	chartPassesDeployment Version = "v0.26.0"
+	chartPassesMetrics    Version = "v0.28.0"
 )
 
 // lastChartWithStrings is the last release that lists providers as NAME:VERSION.

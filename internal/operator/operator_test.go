@@ -13,7 +13,7 @@ import (
 
 func resource(t *testing.T, name, spec string) *operator.Resource {
 	t.Helper()
-	p, err := operator.Decode([]byte("{kind: InfrastructureProvider, metadata: {name: " + name + "}, spec: " + spec + "}"))
+	p, err := operator.Decode([]byte("{kind: InfrastructureProvider, metadata: {namespace: lab, name: " + name + "}, spec: " + spec + "}"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -62,6 +62,14 @@ func TestEveryManagerFieldBecomesTheOperatorsArgument(t *testing.T) {
 
 func TestAResourceIsJudgedAlone(t *testing.T) {
 	const patch = `patches: [{target: {kind: Deployment}, patch: '[{op: add, path: /spec/template/spec/containers/0/args/-, value: --bogus=1}]'}]`
+	const (
+		bogus    = `manager: {featureGates: {Bogus: true}}`
+		assumed  = "warning assumed-release spec; warning unknown-gate spec.manager.featureGates[Bogus]"
+		rejected = "error unknown-gate spec.manager.featureGates[Bogus]"
+	)
+	patchFor := func(target string) string {
+		return `patches: [{target: ` + target + `, patch: '[{op: add, path: /spec/template/spec/containers/0/args/-, value: --v=2}]'}]`
+	}
 	for _, test := range []struct{ name, spec, want string }{
 		{"vsphere", `null`, ""},
 		{"vsphere", `{version: "${V}", manager: {health: {}, metrics: {}, webhook: {}, verbosity: 1, maxConcurrentReconciles: "${N}"}}`, ""},
@@ -93,6 +101,18 @@ func TestAResourceIsJudgedAlone(t *testing.T) {
 		{"kubekey", `{version: v3.1.12, deployment: {containers: [{name: manager}]}}`, ""},
 		{"kubekey", `{version: v4.0.6, deployment: {containers: [{name: manager}]}}`, "error unknown-container spec.deployment.containers[0].name"},
 		{"digitalocean", `{version: v1.6.0, manager: {maxConcurrentReconciles: 5}}`, "error no-equivalent spec.manager.maxConcurrentReconciles"},
+		{"vsphere", `{version: latest}`, "error invalid-field spec.version"},
+		{"vsphere", `{version: v1.16.1, manager: {health: {livenessEndpointName: live, readinessEndpointName: healthz}}}`, "warning address-mismatch spec.manager.health.livenessEndpointName"},
+		{"vsphere", `{version: v1.16.1, ` + patchFor(`{}`) + `}`, "error invalid-patch spec.patches[0].target"},
+		{"vsphere", `{version: v1.16.1, ` + patchFor(`{labelSelector: cluster.x-k8s.io/provider=infrastructure-vsphere}`) + `}`, "error invalid-patch spec.patches[0].target"},
+		{"vsphere", `{version: v1.16.1, ` + patchFor(`{labelSelector: control-plane=controller-manager, namespace: lab}`) + `}`, ""},
+		{"vsphere", `{version: v1.16.1, ` + patchFor(`{kind: Deployment, namespace: capv-system}`) + `}`, "warning ignored-field spec.patches[0].target.namespace"},
+		{"vsphere", `{version: v1.16.1, variables: {A: b}}`, "warning ignored-field spec.variables"},
+		{"vsphere", `{version: v1.16.1, fetchConfig: {url: "https://example.com/fork/releases"}, ` + bogus + `}`, assumed},
+		{"vsphere", `{version: v1.16.1, fetchConfig: {url: "https://github.com/kubernetes-sigs/cluster-api-provider-vsphere-fork/releases"}, ` + bogus + `}`, assumed},
+		{"vsphere", `{version: v1.16.1, fetchConfig: {oci: example.com/capv}, ` + bogus + `}`, assumed},
+		{"vsphere", `{version: v1.16.1, fetchConfig: {url: "https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/releases"}, ` + bogus + `}`, rejected},
+		{"vsphere", `{version: v1.16.1, fetchConfig: {selector: {matchLabels: {a: b}}}, ` + bogus + `}`, rejected},
 		{"aws", `{version: v2.11.1, manager: {syncPeriod: 30m}}`, "error broken-rule spec.manager.syncPeriod"},
 	} {
 		findings := judge(resource(t, test.name, test.spec), "")

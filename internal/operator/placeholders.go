@@ -65,7 +65,7 @@ func (r *Resource) managerPlaceholder(registry *providerflags.Registry, names pr
 func (r *Resource) Request(registry *providerflags.Registry, d Deployment, result Result) providerflags.Request {
 	req := providerflags.Request{
 		Manager: providerflags.Manager{Provider: r.Provider, Workload: result.Workload, Container: d.Manager},
-		Alone:   d.Node == nil, Version: r.PinnedVersion(), Origins: result.Origins,
+		Alone:   d.Node == nil, Version: r.PinnedVersion(), Source: r.Spec.FetchConfig.Source(), Origins: result.Origins,
 	}
 	// A resource may name a provider freely, and then its image tells which it is.
 	if len(registry.Versions(r.Provider)) == 0 {

@@ -1,6 +1,8 @@
 package operator
 
 import (
+	"cmp"
+
 	"gopkg.in/yaml.v3"
 
 	"github.com/capiflags/capiflags/internal/yamledit"
@@ -36,6 +38,10 @@ type FetchConfig struct {
 	OCI      string     `json:"oci"`
 	Selector *yaml.Node `json:"selector"`
 }
+
+// Source returns the URL or the OCI reference. It is empty for a selector,
+// whose ConfigMaps usually hold upstream's components for an offline cluster.
+func (f FetchConfig) Source() string { return cmp.Or(f.URL, f.OCI) }
 
 // Features are the gates that Turtles offers as fields.
 type Features struct {

@@ -27,7 +27,7 @@ func (p *planner) planManager(d *deployment) providerflags.Container {
 		Object: d.ref, Tuning: -1, Resource: -1, Container: container.Name,
 		Settings: p.settingsFor(d), Ambiguity: d.ambiguity, Registry: p.registries.In(d.Namespace),
 	}
-	req := providerflags.Request{Manager: *d.manager, Version: d.FallbackVersion, Origins: d.customized.Origins, Options: p.in.Policy.Options}
+	req := providerflags.Request{Manager: *d.manager, Version: d.FallbackVersion, Source: d.source, Origins: d.customized.Origins, Options: p.in.Policy.Options}
 	req.Manager.Workload = d.workload
 	if d.resource != nil {
 		target.Resource, req.Version = d.resource.ref.Index, cmp.Or(req.Version, d.resource.PinnedVersion())

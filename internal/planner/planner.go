@@ -61,6 +61,8 @@ type deployment struct {
 	tuning    *tuning
 	ambiguity *providerflags.Finding
 	resource  *resource
+	// source is where the resource that installs it fetches the components, if it says.
+	source string
 }
 
 type tuning struct {

@@ -32,6 +32,9 @@ func (p *planner) pairResources(namespace string, deployments []*deployment) {
 		if len(own) == 0 {
 			continue
 		}
+		for _, d := range own {
+			d.source = r.Spec.FetchConfig.Source()
+		}
 		if own[0].Manifest == nil {
 			if i := slices.IndexFunc(own, func(d *deployment) bool { return d.manager != nil }); i >= 0 {
 				r.installed = own[i]
