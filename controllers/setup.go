@@ -1,59 +1,75 @@
-// Package controllers is capiflags in the cluster: the Deployment webhook, the
-// validating webhooks and the sync controller.
+// Package controllers wires capiflags into a controller-runtime manager: the
+// Deployment webhook, the validating webhooks and the controllers.
 //
 // The Deployment webhook is the only writer of a provider's arguments, so that
 // they stay the installer's field. The sync controller runs the same render on
-// its cache; when that differs from what is stored, it sends an empty patch to
+// its cache. When that differs from what is stored, it sends an empty patch to
 // have the webhook called, and it reports the outcome in the tuning's status.
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
-	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/capiflags/capiflags/controllers/internal/deployment"
+	"github.com/capiflags/capiflags/controllers/internal/lookup"
+	"github.com/capiflags/capiflags/controllers/internal/tuning"
+	"github.com/capiflags/capiflags/controllers/internal/webhooks"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
-// fieldManager is the name under which the controller writes.
-const fieldManager = "capiflags"
-
-// Options configure the webhooks and the sync controller.
+// Options configure the webhooks and the controllers. The zero value works.
 type Options struct {
-	// Catalog holds the known releases, without any flag sets.
+	// Catalog holds the known releases, without any flag sets. It defaults to the built-in one.
 	Catalog *providerflags.Registry
-	// Namespace is the manager's own, which the Deployment webhook skips.
+	// Namespace is the manager's own, which the Deployment webhook skips. It
+	// defaults to $POD_NAMESPACE, or else capiflags-system.
 	Namespace string
 	// AllowProtected lets tunings set and remove protected flags.
 	AllowProtected bool
 	// WarnOnly turns rejections into warnings, but for the privilege rules.
 	WarnOnly bool
 
-	// Workers is the number of Deployments that are synced at once.
+	// Workers is the number of Deployments that are synced at once. It defaults to 4.
 	Workers int
 	// WriteInterval is the least time between two rollouts that the controller
-	// starts on one Deployment.
+	// starts on one Deployment. With zero, every edit goes out at once.
 	WriteInterval time.Duration
-	// StatusInterval is how often the pods of an open rollout are read.
+	// StatusInterval is how often the pods of an open rollout are read. It defaults to 5s.
 	StatusInterval time.Duration
-	// RetryBaseDelay doubles with each failure, up to RetryMaxDelay.
+	// RetryBaseDelay doubles with each failure, up to RetryMaxDelay. They default to 250ms and 30s.
 	RetryBaseDelay, RetryMaxDelay time.Duration
-	// QPS and Burst limit the controller's requests. The webhooks' reads are
-	// not limited, as an installer waits for them.
+	// QPS and Burst limit the controllers' requests, by default to 50 and 100.
+	// The webhooks' reads are not limited, as an installer waits for them.
 	QPS   float32
 	Burst int
 }
 
-// Setup adds the webhooks and the sync controller to a manager whose options
-// went through [Configure].
+func (o *Options) setDefaults() {
+	o.Catalog = cmp.Or(o.Catalog, providerflags.Builtin())
+	o.Namespace = cmp.Or(o.Namespace, os.Getenv("POD_NAMESPACE"), "capiflags-system")
+	o.Workers, o.StatusInterval = cmp.Or(o.Workers, 4), cmp.Or(o.StatusInterval, 5*time.Second)
+	o.RetryBaseDelay, o.RetryMaxDelay = cmp.Or(o.RetryBaseDelay, 250*time.Millisecond), cmp.Or(o.RetryMaxDelay, 30*time.Second)
+	o.QPS, o.Burst = cmp.Or(o.QPS, 50), cmp.Or(o.Burst, 100)
+}
+
+// Setup adds the webhooks and the controllers to a manager whose options went
+// through [Configure].
 func Setup(ctx context.Context, mgr manager.Manager, opts Options) error {
+	opts.setDefaults()
 	unlimited, err := newClient(mgr, flowcontrol.NewFakeAlwaysRateLimiter())
 	if err != nil {
 		return err
@@ -62,38 +78,39 @@ func Setup(ctx context.Context, mgr manager.Manager, opts Options) error {
 	if err != nil {
 		return err
 	}
-	dir := newDirectory(opts.Catalog)
-	if err := addIndexes(ctx, mgr.GetCache(), dir); err != nil {
+	index, err := lookup.NewIndex(ctx, mgr.GetCache(), opts.Catalog)
+	if err != nil {
 		return fmt.Errorf("indexing the cache: %w", err)
 	}
-	fresh := reader{directory: dir, cache: mgr.GetCache(), api: unlimited, fresh: true}
-	cached := reader{directory: dir, cache: mgr.GetCache(), api: limited}
-	renderer := renderer{providerflags.Options{AllowProtected: opts.AllowProtected}}
-
-	validator := &validator{reader: fresh, renderer: renderer, warnOnly: opts.WarnOnly, skip: opts.Namespace}
-	for path, handler := range map[string]admission.HandlerFunc{
-		"/mutate-deployment":        failOpen((&deploymentWebhook{reader: fresh, renderer: renderer, skip: opts.Namespace}).handle),
-		"/validate-providertuning":  validator.tuning,
-		"/validate-providerflagset": validator.flagSet,
-		"/validate-provider":        failOpen(validator.provider),
-	} {
-		mgr.GetWebhookServer().Register(path, &admission.Webhook{Handler: handler, WithContextFunc: withTimeout})
+	policy := planner.Policy{
+		Options: providerflags.Options{AllowProtected: opts.AllowProtected},
+		Purpose: planner.Cluster, WarnOnly: opts.WarnOnly, OwnNamespace: opts.Namespace,
 	}
+	webhooks.Register(mgr.GetWebhookServer(), lookup.Reader{Index: index, API: unlimited, Policy: policy, Fresh: true})
 
-	reporter := reporter{client: limited, events: mgr.GetEventRecorder(fieldManager)}
-	return errors.Join(
-		(&syncer{opts: opts, reader: cached, renderer: renderer, reporter: reporter, client: limited}).watch(mgr),
-		(&unassigned{opts: opts, reader: cached, renderer: renderer, reporter: reporter}).watch(mgr),
-	)
+	reader := lookup.Reader{Index: index, API: limited, Policy: policy}
+	writer := tuning.Writer{Client: limited, Events: mgr.GetEventRecorder(lookup.FieldManager)}
+	deployments := &deployment.Reconciler{
+		Reader: reader, Writer: writer, WriteInterval: opts.WriteInterval, StatusInterval: opts.StatusInterval,
+		RetryBaseDelay: opts.RetryBaseDelay, RetryMaxDelay: opts.RetryMaxDelay,
+	}
+	tunings := &tuning.Reconciler{Reader: reader, Writer: writer, ConflictDelay: opts.RetryBaseDelay}
+	return errors.Join(deployments.SetupWithManager(mgr, opts.controller()), tunings.SetupWithManager(mgr, opts.controller()))
+}
+
+func (o *Options) controller() controller.Options {
+	return controller.Options{
+		MaxConcurrentReconciles: o.Workers,
+		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](o.RetryBaseDelay, o.RetryMaxDelay),
+	}
 }
 
 // newClient returns a client with no cache.
 func newClient(mgr manager.Manager, limiter flowcontrol.RateLimiter) (client.Client, error) {
 	config := rest.CopyConfig(mgr.GetConfig())
-	config.RateLimiter = limiter
-	config.WarningHandlerWithContext = receiptCollector{}
+	config.RateLimiter, config.WarningHandlerWithContext = limiter, lookup.AckCollector{}
 	c, err := client.New(config, client.Options{
-		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: fieldManager,
+		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: lookup.FieldManager,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("creating a client: %w", err)

@@ -6,21 +6,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/input"
-	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/planner"
-	"github.com/capiflags/capiflags/internal/record"
-	"github.com/capiflags/capiflags/internal/rollout"
+	"github.com/capiflags/capiflags/internal/render"
 	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -128,8 +124,8 @@ func (r *reader) gather(ctx context.Context, registry *providerflags.Registry, o
 	})
 	for i := range c.Objects {
 		object := &c.Objects[i]
-		d := input.Stored(object.Namespace, workload.Of(object), object.Annotations[record.Annotation])
-		if d.FallbackVersion == "" && slices.ContainsFunc(d.Workload.Containers, lacksVersion) {
+		d := render.Deployment(object)
+		if render.LacksVersion(&d) {
 			if d.FallbackVersion, err = r.ownerVersion(ctx, object); err != nil {
 				return nil, err
 			}
@@ -139,35 +135,27 @@ func (r *reader) gather(ctx context.Context, registry *providerflags.Registry, o
 	return c, nil
 }
 
-func lacksVersion(c providerflags.Container) bool {
-	_, tagged := providerflags.ImageVersion(c.Image)
-	return !tagged
-}
-
 // ownerVersion asks the operator's resource when the image's tag is no version.
 // In mid-upgrade the Deployment may be either release; the wanted one is taken.
 func (r *reader) ownerVersion(ctx context.Context, d *appsv1.Deployment) (string, error) {
-	for _, owner := range d.OwnerReferences {
-		kind := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind)
-		if kind.Group != operator.Group && kind.Group != operator.TurtlesGroup || len(rest.IsValidPathSegmentName(owner.Name)) > 0 {
-			continue
-		}
-		resource := kind.GroupVersion().WithResource(strings.ToLower(kind.Kind) + "s")
-		object, err := decode[struct{ Spec struct{ Version string } }](ctx, r.request(resource, d.Namespace).Name(owner.Name))
-		if err := r.tolerate(err, resource, "the release of an image with no version tag may be unknown"); err != nil {
-			return "", fmt.Errorf("reading the owner of %s/%s: %w", d.Namespace, d.Name, err)
-		}
-		return object.Spec.Version, nil
+	kind, name := render.Owner(d)
+	if name == "" {
+		return "", nil
 	}
-	return "", nil
+	resource, _ := meta.UnsafeGuessKindToResource(kind)
+	object, err := decode[struct{ Spec struct{ Version string } }](ctx, r.request(resource, d.Namespace).Name(name))
+	if err := r.tolerate(err, resource, "the release of an image with no version tag may be unknown"); err != nil {
+		return "", fmt.Errorf("reading the owner of %s/%s: %w", d.Namespace, d.Name, err)
+	}
+	return object.Spec.Version, nil
 }
 
 // rollout reads pods only while the rollout is open.
 func (r *reader) rollout(ctx context.Context, d *appsv1.Deployment, container string) (v1alpha1.Rollout, error) {
-	if !rollout.Observed(d) {
+	if !workload.Observed(d) {
 		return v1alpha1.Rollout{State: v1alpha1.RolloutProgressing}, nil
 	}
-	state := rollout.Of(d)
+	state := workload.RolloutOf(d)
 	if state.State == v1alpha1.RolloutComplete || state.State == v1alpha1.RolloutScaledToZero {
 		return state, nil
 	}
@@ -176,7 +164,7 @@ func (r *reader) rollout(ctx context.Context, d *appsv1.Deployment, container st
 		return state, fmt.Errorf("the selector of %s/%s: %w", d.Namespace, d.Name, err)
 	}
 	selected, err := list[corev1.Pod](ctx, r, pods, d.Namespace, selector.String())
-	if failure := rollout.Failure(rollout.NewPods(selected, d, container)); failure != nil {
+	if failure := workload.Failure(workload.NewPods(selected, d, container)); failure != nil {
 		state = *failure
 	}
 	return state, r.tolerate(err, pods, "a failing rollout shows only once its deadline has passed")

@@ -11,7 +11,8 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/planner"
-	"github.com/capiflags/capiflags/internal/record"
+	"github.com/capiflags/capiflags/internal/render"
+	"github.com/capiflags/capiflags/internal/render/record"
 	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
@@ -125,7 +126,7 @@ func (s *Set) readDeployment(from *source) {
 	d := planner.Deployment{Namespace: from.ref.Namespace, Workload: w}
 	// A Deployment that was exported from a cluster is planned as the cluster would plan it.
 	if annotation := yamledit.Text(from.Node, "metadata", "annotations", record.Annotation); annotation != "" {
-		d = Stored(d.Namespace, w, annotation)
+		d = render.Stored(d.Namespace, w, annotation)
 	}
 	d.Manifest = from.Node
 	s.Deployments = append(s.Deployments, d)

@@ -77,6 +77,8 @@ type Policy struct {
 	Operator operator.Version
 	// WarnOnly treats every resource as if it had capiflags.io/validation: warn.
 	WarnOnly bool
+	// OwnNamespace is that of capiflags-manager, where no tuning applies.
+	OwnNamespace string
 	// StockOperator, when set, says that nothing translates the arguments. It
 	// is the severity of a setting that works only through translation.
 	StockOperator providerflags.Severity

@@ -37,6 +37,8 @@ type Finding struct {
 	Object Ref
 	// Provider and Version name what was being judged, if anything was.
 	Provider, Version string
+	// Relaxed says that it is an error which warn-only validation made a warning.
+	Relaxed bool
 }
 
 // Target is a provider's manager and its plan.

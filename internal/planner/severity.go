@@ -15,12 +15,13 @@ import (
 func (p *planner) report(object Ref, plan providerflags.Plan, findings ...providerflags.Finding) {
 	for _, f := range findings {
 		f.Subject = cmp.Or(f.Subject, object.Subject)
-		if f.Severity == providerflags.Error && p.warnOnly(object) && f.Relaxable() && !refusedByOperator(f) {
+		relaxed := f.Severity == providerflags.Error && p.warnOnly(object) && f.Relaxable() && !refusedByOperator(f)
+		if relaxed {
 			f.Severity = providerflags.Warning
 		}
 		if key := (Finding{Finding: f, Object: object}); !p.said[key] {
 			p.said[key] = true
-			p.result.Findings = append(p.result.Findings, Finding{f, object, plan.Provider, plan.Version})
+			p.result.Findings = append(p.result.Findings, Finding{f, object, plan.Provider, plan.Version, relaxed})
 		}
 	}
 }

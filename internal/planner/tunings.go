@@ -39,6 +39,9 @@ func (p *planner) pairTunings(namespace string, deployments []*deployment) {
 			continue
 		}
 		t := tunings[assigned.Tuning]
+		if p.inOwnNamespace(t) {
+			continue
+		}
 		if d.Stored != nil && d.Workload.Label == "" {
 			t.refusal = new(finding(providerflags.Error, providerflags.CodeNoDeployment, "spec.provider", fmt.Sprintf(
 				"the webhook does not see the %s; give it the label %s", d.ref, providerflags.ProviderLabel)))
@@ -46,6 +49,10 @@ func (p *planner) pairTunings(namespace string, deployments []*deployment) {
 		}
 		d.tuning, d.ambiguity, t.governs = t, assigned.Ambiguity, append(t.governs, d)
 	}
+}
+
+func (p *planner) inOwnNamespace(t *tuning) bool {
+	return t.Namespace != "" && t.Namespace == p.in.Policy.OwnNamespace
 }
 
 // settingsFor returns what to lay over a Deployment's arguments, if anything.
@@ -105,7 +112,10 @@ func (p *planner) judgePaused(t *tuning, target *Target) {
 // explainRefusal reports why a tuning governs no Deployment, where that
 // matters. rival is an earlier tuning that asks for the same, if any.
 func (p *planner) explainRefusal(t, rival *tuning) {
-	if t.refusal == nil {
+	if p.inOwnNamespace(t) {
+		t.refusal = new(finding(providerflags.Error, providerflags.CodeNoDeployment, "metadata.namespace",
+			"capiflags does not act in its own namespace; put the tuning in the provider's namespace"))
+	} else if t.refusal == nil {
 		t.refusal = new(p.registries.In(t.Namespace).Assign(nil, []v1alpha1.ProviderTuning{*t.ProviderTuning}).Refusals[0])
 	}
 	refusal, manager := *t.refusal, p.managers[t.Spec.Provider]

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/audit"
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -68,7 +68,7 @@ func troubles(p *audit.Provider, palette Palette) []string {
 		lines = append(lines, palette.Severity(severity)+": "+text.Escape(message))
 	}
 	if p.Rollout.State == v1alpha1.RolloutFailed {
-		say(providerflags.Error, "the rollout is stuck: "+describeRollout(p.Rollout))
+		say(providerflags.Error, "the rollout is stuck: "+workload.DescribeFailure(p.Rollout))
 	} else if p.Rollout.Message != "" {
 		say(providerflags.Note, p.Rollout.Message)
 	}
@@ -84,15 +84,4 @@ func troubles(p *audit.Provider, palette Palette) []string {
 		}
 	}
 	return lines
-}
-
-func describeRollout(r v1alpha1.Rollout) string {
-	parts := []string{r.Reason}
-	if r.Container != "" {
-		parts = []string{"container " + r.Container, r.Reason}
-	}
-	if r.ExitCode != nil {
-		parts = append(parts, "exit code "+strconv.Itoa(int(*r.ExitCode)))
-	}
-	return strings.Join(slices.DeleteFunc(append(parts, r.Message), func(part string) bool { return part == "" }), ", ")
 }

@@ -1,4 +1,5 @@
-// Package workload reduces a Deployment to what translation needs of it.
+// Package workload is the one reader of a Deployment. It reduces one to what
+// translation needs, and says how far its rollout has come.
 package workload
 
 import (

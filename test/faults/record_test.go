@@ -8,7 +8,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/record"
+	"github.com/capiflags/capiflags/internal/render/record"
 	"github.com/capiflags/capiflags/test/framework"
 )
 

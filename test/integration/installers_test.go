@@ -15,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/record"
+	"github.com/capiflags/capiflags/internal/render/record"
 	"github.com/capiflags/capiflags/providerflags"
 	"github.com/capiflags/capiflags/test/framework"
 )

@@ -1,0 +1,128 @@
+package render
+
+import (
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/render/record"
+)
+
+// history is what can be trusted of a Deployment's earlier renders.
+type history struct {
+	// storedText is the stored annotation, and storedRecord its record if that can be used.
+	storedText   string
+	storedRecord *record.Record
+	// damage is what is wrong with the stored annotation.
+	damage record.Damage
+	// records are those to recover the installer's arguments from. They are
+	// all for one container, and the incoming one is first.
+	records []*record.Record
+}
+
+func (r *renderer) readHistory() {
+	if r.Stored != nil {
+		r.readStoredRecord()
+	}
+	if text, ok := r.Incoming.Annotations[record.Annotation]; ok && text != r.storedText {
+		incoming, damage := record.Parse(text)
+		if damage == "" && (r.Reinvoked || r.plausible(incoming)) {
+			r.records = append(r.records, incoming)
+		}
+	}
+	if r.storedRecord != nil && (len(r.records) == 0 || r.records[0].Container == r.storedRecord.Container) {
+		r.records = append(r.records, r.storedRecord)
+	}
+}
+
+func (r *renderer) readStoredRecord() {
+	rendered := r.isLastApplied(LineOf(r.Stored, r.container()))
+	var rec *record.Record
+	if HasRecord(r.Stored) {
+		r.storedText = r.Stored.Annotations[record.Annotation]
+		rec, r.damage = record.Parse(r.storedText)
+	} else if rendered {
+		r.damage = record.Deleted
+	}
+	if rec != nil && !r.statusConfirms(rec) && !r.safeToRestore(rec, r.Stored) {
+		if rec = nil; r.damage == "" {
+			r.damage = record.Untrusted
+		}
+	}
+	if rec == nil && rendered && r.damage != record.NewerFormat {
+		if rec = r.rebuildRecord(); rec != nil {
+			r.storedText, r.damage = "", ""
+		}
+	}
+	r.storedRecord = rec
+}
+
+// LastApplied returns a tuning's status.applied if that has digests, which it
+// has when the settings changed the arguments. t may be nil.
+func LastApplied(t *v1alpha1.ProviderTuning) *v1alpha1.AppliedSettings {
+	if t == nil || t.Status.Applied == nil || t.Status.Applied.OutputDigest == "" {
+		return nil
+	}
+	return t.Status.Applied
+}
+
+// isLastApplied reports whether the tuning's status knows a line as our output.
+func (r *renderer) isLastApplied(line record.Line) bool {
+	last := LastApplied(r.tuning)
+	return last != nil && r.Stored != nil && last.OutputDigest == line.Digest(r.Stored.UID)
+}
+
+func (r *renderer) statusConfirms(rec *record.Record) bool {
+	return r.isLastApplied(rec.Output) && LastApplied(r.tuning).BaseDigest == rec.Base.Digest(r.Stored.UID)
+}
+
+// rebuildRecord replaces a damaged record, if the digest in the tuning's status
+// picks the installer's arguments out of those in the ReplicaSets.
+func (r *renderer) rebuildRecord() *record.Record {
+	if r.PastLines == nil {
+		return nil
+	}
+	for _, line := range r.PastLines(r.container()) {
+		rec := &record.Record{Format: record.Format, Container: r.container(), Base: line, Output: LineOf(r.Stored, r.container())}
+		if r.statusConfirms(rec) {
+			return rec
+		}
+	}
+	return nil
+}
+
+// restore puts the installer's command line into the outcome's workload. It
+// returns the damage that makes that line a guess, if any.
+func (r *renderer) restore(out *Outcome) record.Damage {
+	var from *record.Record
+	if len(r.records) > 0 {
+		var base record.Line
+		base, from = r.recoverBase(r.records[0].Container)
+		out.Workload = withLine(out.Workload, r.records[0].Container, base)
+	}
+	switch {
+	case r.onlyRemovesRecord():
+		return ""
+	case from != nil:
+		return from.Lost
+	case r.setsLine():
+		return ""
+	case r.storedRecord != nil:
+		return r.storedRecord.Lost
+	}
+	return r.damage
+}
+
+func (r *renderer) recoverBase(container string) (record.Line, *record.Record) {
+	evidence := record.Evidence{Applied: r.applied(container), ByHand: r.byHand && !r.Reinvoked}
+	return record.Recover(LineOf(r.Incoming, container), evidence, r.records...)
+}
+
+// previousBase returns the installer's command line behind the stored one.
+func (r *renderer) previousBase() record.Line {
+	if r.Stored == nil {
+		return record.Line{}
+	}
+	line := LineOf(r.Stored, r.container())
+	if r.storedRecord != nil && r.storedRecord.Container == r.container() {
+		line, _ = record.Recover(line, record.Evidence{}, r.storedRecord)
+	}
+	return line
+}

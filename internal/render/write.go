@@ -1,0 +1,116 @@
+package render
+
+import (
+	"encoding/json"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/capiflags/capiflags/internal/render/record"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// handEditors are the field managers that change a live object in place.
+var handEditors = []string{"kubectl-edit", "kubectl-patch"}
+
+// Write is one request to store a Deployment.
+type Write struct {
+	// Stored is nil on a create.
+	Incoming, Stored *appsv1.Deployment
+	// Reinvoked says that Incoming has been through the webhook already, which
+	// took the image for FirstVersion.
+	Reinvoked    bool
+	FirstVersion string
+
+	// applier is the field manager of a server-side apply.
+	applier string
+	// manifest is what a client-side installer applies, if the write shows it.
+	manifest *appsv1.Deployment
+	// byHand says that a tool for editing the live object changes a command line.
+	byHand bool
+}
+
+// NewWrite works out what kind of write a field manager sends. stored may be nil.
+func NewWrite(incoming, stored *appsv1.Deployment, fieldManager string) Write {
+	w := Write{Incoming: incoming, Stored: stored}
+	if isApply(fieldManager, incoming, stored) {
+		w.applier = fieldManager
+	}
+	w.byHand = slices.Contains(handEditors, fieldManager) && w.setsLine()
+	w.manifest = w.lastAppliedManifest()
+	return w
+}
+
+// NoOp returns the write that changes nothing in d.
+func NoOp(d *appsv1.Deployment) Write { return Write{Incoming: d, Stored: d} }
+
+// lastAppliedManifest returns the manifest of a `kubectl apply`, if the write may
+// be one. A manifest with our record is a copy of the live object, not an installer's.
+func (w Write) lastAppliedManifest() *appsv1.Deployment {
+	text := w.Incoming.Annotations[corev1.LastAppliedConfigAnnotation]
+	if text == "" || w.applier != "" || !w.setsLine() && text == w.Stored.Annotations[corev1.LastAppliedConfigAnnotation] {
+		return nil
+	}
+	var manifest appsv1.Deployment
+	if err := json.Unmarshal([]byte(text), &manifest); err != nil || HasRecord(&manifest) {
+		return nil
+	}
+	return &manifest
+}
+
+// applied says whether the installer's manifest sets a container's command, and its args.
+func (w Write) applied(container string) record.Applied {
+	line := LineOf(w.Incoming, container)
+	switch {
+	case w.Reinvoked || w.applier == "" && w.manifest == nil:
+		return record.Applied{}
+	case w.applier == "":
+		stated := LineOf(w.manifest, container)
+		return record.Applied{
+			Command: len(line.Command) > 0 && slices.Equal(stated.Command, line.Command),
+			Args:    len(line.Args) > 0 && slices.Equal(stated.Args, line.Args),
+		}
+	}
+	now := ownedLists(applyEntry(w.Incoming, w.applier), container)
+	if now.Args && len(line.Command) == 0 {
+		return now
+	}
+	// An apply that gives a list up sets it too, to nothing.
+	before := ownedLists(applyEntry(w.Stored, w.applier), container)
+	return record.Applied{
+		Command: now.Command || before.Command && len(line.Command) == 0,
+		Args:    now.Args || before.Args && len(line.Args) == 0,
+	}
+}
+
+// setsLine reports whether the write changes or applies any container's command line.
+func (w Write) setsLine() bool {
+	return w.Stored == nil || !slices.EqualFunc(w.Incoming.Spec.Template.Spec.Containers, w.Stored.Spec.Template.Spec.Containers, func(a, b corev1.Container) bool {
+		return slices.Equal(a.Command, b.Command) && slices.Equal(a.Args, b.Args) && w.applied(a.Name) == record.Applied{}
+	})
+}
+
+// onlyRemovesRecord reports whether the write removes our annotation and sets
+// no command line, which is how a user accepts a lost record or a downgrade.
+func (w Write) onlyRemovesRecord() bool {
+	return w.Stored != nil && HasRecord(w.Stored) && !HasRecord(w.Incoming) && !w.setsLine()
+}
+
+// labelled is false for the write that removes the provider label, which also removes the render.
+func (w Write) labelled() bool {
+	_, ok := w.Incoming.Labels[providerflags.ProviderLabel]
+	return ok
+}
+
+// OverruledBy reports whether the write edits by hand a flag that the outcome's tuning decides.
+func (w Write) OverruledBy(out *Outcome) bool {
+	incoming := LineOf(w.Incoming, out.Record.Container)
+	if !w.byHand || w.Stored == nil || incoming.Equal(out.Record.Output) || incoming.Reorders(out.Record.Output) {
+		return false
+	}
+	edited, _ := incoming.ChangedFlags(LineOf(w.Stored, out.Record.Container))
+	return slices.ContainsFunc(out.Target.Plan.Settings, func(s providerflags.Setting) bool {
+		return s.Subject == providerflags.SubjectTuning && slices.Contains(edited, s.Flag)
+	})
+}
