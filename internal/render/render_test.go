@@ -1,0 +1,256 @@
+package render_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/planner"
+	"github.com/capiflags/capiflags/internal/render"
+	"github.com/capiflags/capiflags/internal/render/record"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// In every table the installer writes base, and the tuning makes output of it.
+const (
+	base   = "--leader-elect --v=4 --watch-filter=a"
+	output = "--leader-elect --v=2 --watch-filter=a --vspherevm-concurrency=20"
+	spec   = "verbosity: 2, concurrency: {VSphereVM: 20}"
+)
+
+func manifest(args string) *appsv1.Deployment {
+	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{
+		Namespace: "capv", Name: "capv-controller-manager", UID: "deployment",
+		Labels: map[string]string{providerflags.ProviderLabel: "infrastructure-vsphere"}, Annotations: map[string]string{},
+	}}
+	d.Spec.Template.Spec.Containers = []corev1.Container{{Name: "manager", Image: "cluster-api-vsphere-controller:v1.16.1", Args: strings.Fields(args)}}
+	return d
+}
+
+func container(d *appsv1.Deployment) *corev1.Container { return &d.Spec.Template.Spec.Containers[0] }
+
+func argsOf(d *appsv1.Deployment) string { return strings.Join(container(d).Args, " ") }
+
+// tuned returns an input with a tuning of this spec, or with none if that is empty.
+func tuned(spec string) render.Input {
+	in := render.Input{Input: planner.Input{Registry: providerflags.Builtin(), Policy: planner.Policy{Purpose: planner.Cluster}}}
+	if spec != "" {
+		t := v1alpha1.ProviderTuning{ObjectMeta: metav1.ObjectMeta{Namespace: "capv", Name: "vsphere", UID: "tuning", Generation: 2}}
+		if err := yaml.UnmarshalStrict([]byte("{provider: infrastructure-vsphere, "+spec+"}"), &t.Spec); err != nil {
+			panic(err)
+		}
+		in.Tunings = []v1alpha1.ProviderTuning{t}
+	}
+	return in
+}
+
+// store does what the API server and the webhook do with a write.
+func store(w render.Write, in render.Input) (*appsv1.Deployment, render.Outcome) {
+	out, d := render.Render(w, in), w.Incoming.DeepCopy()
+	container(d).Args = out.Workload.Containers[0].Args
+	if delete(d.Annotations, record.Annotation); out.Annotation != "" {
+		d.Annotations[record.Annotation] = out.Annotation
+	}
+	return d, out
+}
+
+func create(d *appsv1.Deployment, in render.Input) *appsv1.Deployment {
+	d, _ = store(render.NewWrite(d, nil, ""), in)
+	return d
+}
+
+func forge(d *appsv1.Deployment, change func(*record.Record)) {
+	rec, _ := record.Parse(d.Annotations[record.Annotation])
+	change(rec)
+	d.Annotations[record.Annotation] = rec.Encode(record.MaxSize)
+}
+
+// owner returns an entry of the managed fields that owns the args, and these annotations.
+func owner(manager string, operation metav1.ManagedFieldsOperationType, annotations ...string) metav1.ManagedFieldsEntry {
+	for i, key := range annotations {
+		annotations[i] = fmt.Sprintf(`"f:%s":{}`, key)
+	}
+	return metav1.ManagedFieldsEntry{Manager: manager, Operation: operation, FieldsV1: metav1.NewFieldsV1(fmt.Sprintf(
+		`{"f:metadata":{"f:annotations":{%s}},"f:spec":{"f:template":{"f:spec":{"f:containers":{"k:{\"name\":\"manager\"}":{"f:args":{}}}}}}}`,
+		strings.Join(annotations, ",")))}
+}
+
+// edit changes the incoming Deployment, or the stored one, which start out equal.
+type edit func(incoming, stored *appsv1.Deployment)
+
+func setArgs(args string) edit {
+	return func(incoming, _ *appsv1.Deployment) { container(incoming).Args = strings.Fields(args) }
+}
+
+func serverSide(manager string, annotations ...string) edit {
+	return func(incoming, _ *appsv1.Deployment) {
+		incoming.ManagedFields = append(incoming.ManagedFields, owner(manager, metav1.ManagedFieldsOperationApply, annotations...))
+	}
+}
+
+func clientSide(args string) edit {
+	return func(incoming, stored *appsv1.Deployment) {
+		text, _ := json.Marshal(manifest(args))
+		incoming.Annotations[corev1.LastAppliedConfigAnnotation] = string(text)
+		setArgs(args)(incoming, stored)
+	}
+}
+
+func dropRecord(incoming, _ *appsv1.Deployment) { delete(incoming.Annotations, record.Annotation) }
+
+func forged(change func(*record.Record)) edit {
+	return func(incoming, _ *appsv1.Deployment) { forge(incoming, change) }
+}
+
+type edits = []edit
+
+func TestInstallersArgumentsComeBackAfterAnyWrite(t *testing.T) {
+	for name, test := range map[string]struct {
+		manager string
+		edits   edits
+		// stored are the arguments after the write, and restored those once the tuning is deleted.
+		stored, restored string
+	}{
+		"a restart":                         {"kubectl-rollout", nil, output, base},
+		"the installer's resync":            {"operator", edits{setArgs(base), serverSide("operator")}, output, base},
+		"a resync in another order":         {"operator", edits{setArgs("--watch-filter=a --v=4 --leader-elect"), serverSide("operator")}, output, base},
+		"a merge patch with new arguments":  {"", edits{setArgs("--v=5")}, "--v=2 --vspherevm-concurrency=20", "--v=5"},
+		"a server-side apply of our output": {"operator", edits{serverSide("operator")}, output, output},
+		"a client-side apply of our output": {"kubectl-client-side-apply", edits{clientSide(output)}, output, output},
+		"a flag added by hand":              {"kubectl-edit", edits{setArgs(output + " --sync-period=1m")}, "", base + " --sync-period=1m"},
+		"one of ours changed by hand":       {"kubectl-edit", edits{setArgs(strings.Replace(output, "--v=2", "--v=7", 1))}, output, strings.Replace(base, "--v=4", "--v=7", 1)},
+		"the record removed by hand":        {"kubectl-annotate", edits{dropRecord}, output, base},
+		"a record with a protected flag": {
+			"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Args = append(r.Base.Args, "--kubeconfig=/other") })}, output, base,
+		},
+		"a record with another program": {"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Command = []string{"/other"} })}, output, base},
+		"a record with a variable":      {"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Args[1] = "--v=$(SECRET)" })}, output, base},
+		"a rollback": {"", edits{func(incoming, _ *appsv1.Deployment) { *incoming = *create(manifest("--v=3"), tuned("verbosity: 1")) }},
+			"--v=2 --vspherevm-concurrency=20", "--v=3"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			stored := create(manifest(base), tuned(spec))
+			incoming := stored.DeepCopy()
+			for _, edit := range test.edits {
+				edit(incoming, stored)
+			}
+			d, _ := store(render.NewWrite(incoming, stored, test.manager), tuned(spec))
+			if test.stored != "" && argsOf(d) != test.stored {
+				t.Errorf("stored %q, want %q", argsOf(d), test.stored)
+			}
+			if again := render.Render(render.NoOp(d), tuned(spec)); again.Changes(d) || again.Record.Lost != "" {
+				t.Errorf("the controller would go on to %s", again.Annotation)
+			}
+			if d, _ = store(render.NoOp(d), tuned("")); argsOf(d) != test.restored || render.HasRecord(d) {
+				t.Errorf("restored %q with the annotations %v, want %q", argsOf(d), d.Annotations, test.restored)
+			}
+		})
+	}
+}
+
+func TestRecordDamagedInAnOutageIsNamedOrRebuilt(t *testing.T) {
+	for name, test := range map[string]struct {
+		harm func(*appsv1.Deployment)
+		want record.Damage
+	}{
+		"cut short": {func(d *appsv1.Deployment) { d.Annotations[record.Annotation] = `{"format":1,` }, record.Corrupt},
+		"deleted":   {func(d *appsv1.Deployment) { dropRecord(d, nil) }, record.Deleted},
+		"forged": {func(d *appsv1.Deployment) {
+			forge(d, func(r *record.Record) { r.Base.Args[0] = "--kubeconfig=/other" })
+		}, record.Untrusted},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in, installers := tuned(spec), record.Line{Args: strings.Fields(base)}
+			d := create(manifest(base), in)
+			in.Tunings[0].Status.Applied = &v1alpha1.AppliedSettings{BaseDigest: installers.Digest(d.UID), OutputDigest: render.LineOf(d, "manager").Digest(d.UID)}
+			test.harm(d)
+			if out := render.Render(render.NoOp(d), in); out.Record.Lost != test.want || out.Restarts(d) {
+				t.Errorf("without ReplicaSets: lost %q, want %q and no restart", out.Record.Lost, test.want)
+			}
+			in.PastLines = func(string) []record.Line { return []record.Line{{Args: []string{"--v=1"}}, installers} }
+			if out := render.Render(render.NoOp(d), in); out.Record.Lost != "" || !out.Record.Base.Equal(installers) {
+				t.Errorf("with ReplicaSets: got %s", out.Annotation)
+			}
+		})
+	}
+}
+
+func TestReplicaThatKnowsLessNeverUndoesARender(t *testing.T) {
+	stale := func(spec string) render.Input {
+		in := tuned(spec)
+		for i := range in.Tunings {
+			in.Tunings[i].Generation--
+		}
+		in.Stale = true
+		return in
+	}
+	newerCatalog := func(r *record.Record) {
+		r.Catalog, r.Tuning.Spec.Concurrency = r.Catalog+1, map[string]int32{"Future": 20}
+	}
+	for name, test := range map[string]struct {
+		in       render.Input
+		change   func(*record.Record)
+		incoming string
+		want     string
+		held     string
+	}{
+		"it has an older tuning":           {in: stale("verbosity: 1"), incoming: base, want: output},
+		"it has not seen the tuning":       {in: stale(""), incoming: base, want: output},
+		"and the installer changes a flag": {in: stale("verbosity: 1"), incoming: "--v=5", want: "--v=2 --vspherevm-concurrency=20"},
+		"it has an older catalog":          {tuned("verbosity: 1"), newerCatalog, base, output, v1alpha1.ReasonCatalogSkew},
+		"but deleting the tuning works":    {tuned(""), newerCatalog, base, base, ""},
+		"it has an older record format":    {tuned("verbosity: 1"), func(r *record.Record) { r.Format++ }, base, output, v1alpha1.ReasonRecordNewerFormat},
+	} {
+		t.Run(name, func(t *testing.T) {
+			stored := create(manifest(base), tuned(spec))
+			if test.change != nil {
+				forge(stored, test.change)
+			}
+			incoming := stored.DeepCopy()
+			setArgs(test.incoming)(incoming, nil)
+			if d, out := store(render.NewWrite(incoming, stored, ""), test.in); argsOf(d) != test.want || out.Held != test.held {
+				t.Errorf("got %q, held for %q; want %q, held for %q", argsOf(d), out.Held, test.want, test.held)
+			}
+		})
+	}
+}
+
+func TestUntaggedImageKeepsItsRecordedVersion(t *testing.T) {
+	owned := func(version string) render.Input {
+		in := tuned("")
+		in.OwnerVersion = func() string { return version }
+		return in
+	}
+	d := manifest("--max-concurrent-reconciles=5")
+	container(d).Image = "cluster-api-vsphere-controller:main"
+	d = create(d, owned("v1.11.0"))
+	if out := render.Render(render.NoOp(d), owned("v1.16.1")); out.Changes(d) || out.Target.Plan.Release != "v1.11.0" {
+		t.Errorf("in mid-upgrade the old Deployment became %s", out.Annotation)
+	}
+	if got := render.Deployment(d); got.FallbackVersion != "v1.11.0" || !slices.Equal(got.Workload.Containers[0].Args, []string{"--max-concurrent-reconciles=5"}) {
+		t.Errorf("exported, it reads as %+v", got)
+	}
+}
+
+func TestOwnerIsFoundInEitherGroup(t *testing.T) {
+	for ref, want := range map[metav1.OwnerReference]string{
+		{APIVersion: "operator.cluster.x-k8s.io/v1alpha2", Kind: "CoreProvider", Name: "core"}: "operator.cluster.x-k8s.io",
+		{APIVersion: "turtles-capi.cattle.io/v1alpha1", Kind: "CAPIProvider", Name: "core"}:    "turtles-capi.cattle.io",
+		{APIVersion: "operator.cluster.x-k8s.io/v1alpha2", Kind: "CAPIProvider", Name: "core"}: "turtles-capi.cattle.io",
+		{APIVersion: "example.com/v1", Kind: "CoreProvider", Name: "core"}:                     "",
+	} {
+		d := manifest("")
+		d.OwnerReferences = []metav1.OwnerReference{ref}
+		if kind, _ := render.Owner(d); kind.Group != want {
+			t.Errorf("%s %s: got the group %q, want %q", ref.APIVersion, ref.Kind, kind.Group, want)
+		}
+	}
+}
