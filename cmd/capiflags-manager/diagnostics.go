@@ -16,18 +16,18 @@ import (
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
-// diagnostics serves as Cluster API's managers do. Their helper is not used
-// because it links k8s.io/apiserver, with CEL, gRPC and OpenTelemetry, for the
-// sake of two requests.
-func diagnostics(o options) metrics.Options {
+// diagnosticsOptions serves metrics and profiles as Cluster API's managers do.
+// Their helper would link k8s.io/apiserver, CEL, gRPC and OpenTelemetry to send
+// two kinds of request.
+func diagnosticsOptions(o options) metrics.Options {
 	if o.insecureDiagnostics {
 		return metrics.Options{BindAddress: o.diagnosticsAddress}
 	}
 	return metrics.Options{
 		BindAddress:    o.diagnosticsAddress,
 		SecureServing:  true,
-		TLSOpts:        o.tls(),
-		FilterProvider: askAPIServer,
+		TLSOpts:        o.tlsOptions(),
+		FilterProvider: newAuthFilter,
 		ExtraHandlers: map[string]http.Handler{
 			"/debug/pprof/":        http.HandlerFunc(pprof.Index),
 			"/debug/pprof/profile": http.HandlerFunc(pprof.Profile),
@@ -36,14 +36,14 @@ func diagnostics(o options) metrics.Options {
 	}
 }
 
-// gate lets through the callers whose token the API server knows, and whom it
-// allows the request's path.
-type gate struct {
+// authorizer admits a caller if the API server accepts their token and RBAC
+// allows them the request's path.
+type authorizer struct {
 	tokens authentication.TokenReviewInterface
 	access authorization.SubjectAccessReviewInterface
 }
 
-func askAPIServer(config *rest.Config, client *http.Client) (metrics.Filter, error) {
+func newAuthFilter(config *rest.Config, client *http.Client) (metrics.Filter, error) {
 	authn, err := authentication.NewForConfigAndClient(config, client)
 	if err != nil {
 		return nil, err
@@ -52,10 +52,10 @@ func askAPIServer(config *rest.Config, client *http.Client) (metrics.Filter, err
 	if err != nil {
 		return nil, err
 	}
-	g := gate{tokens: authn.TokenReviews(), access: authz.SubjectAccessReviews()}
+	a := authorizer{tokens: authn.TokenReviews(), access: authz.SubjectAccessReviews()}
 	return func(logger logr.Logger, next http.Handler) (http.Handler, error) {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			code, err := g.check(r)
+			code, err := a.authorize(r)
 			if err != nil {
 				logger.Error(err, "Refusing a diagnostics request")
 			}
@@ -68,13 +68,13 @@ func askAPIServer(config *rest.Config, client *http.Client) (metrics.Filter, err
 	}, nil
 }
 
-// check returns the HTTP status that the request earns.
-func (g gate) check(r *http.Request) (int, error) {
+// authorize returns 200 for an allowed request, and else the status to refuse it with.
+func (a authorizer) authorize(r *http.Request) (int, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return http.StatusUnauthorized, nil
 	}
-	identity, err := g.tokens.Create(r.Context(), &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
+	identity, err := a.tokens.Create(r.Context(), &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
 	if err != nil {
 		return http.StatusInternalServerError, fmt.Errorf("reviewing the token: %w", err)
 	}
@@ -89,7 +89,7 @@ func (g gate) check(r *http.Request) (int, error) {
 	for key, values := range user.Extra {
 		spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
-	review, err := g.access.Create(r.Context(), &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
+	review, err := a.access.Create(r.Context(), &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
 	if err != nil {
 		return http.StatusInternalServerError, fmt.Errorf("reviewing access: %w", err)
 	}

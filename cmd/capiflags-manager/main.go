@@ -33,17 +33,17 @@ import (
 
 const name = "capiflags-manager"
 
-// maxVerbosity stops short of 5, at which controller-runtime dumps its queues
-// without holding their lock, and of the levels at which client-go logs whole
-// objects, and so providers' arguments.
+// maxVerbosity caps --v. From level 5, controller-runtime dumps its queues
+// without holding their lock. At higher levels client-go logs whole objects,
+// which hold providers' arguments.
 const maxVerbosity = 4
 
-// gcPercent halves the garbage that may pile up. The live heap is a few MiB,
-// so the extra collections cost little.
+// gcPercent is the default for GOGC, at half of Go's. The live heap is a few
+// MiB, so the extra collections cost little and save resident memory.
 const gcPercent = 50
 
 func main() {
-	// Sampling allocations costs resident memory, so it waits to be asked for.
+	// Sampling allocations costs resident memory, so it is off unless GODEBUG asks for it.
 	if !strings.Contains(os.Getenv("GODEBUG"), "memprofilerate=") {
 		runtime.MemProfileRate = 0
 	}
@@ -109,11 +109,11 @@ func serve(ctx context.Context, o options, logger logr.Logger) (err error) {
 	return start(ctx, mgr)
 }
 
-// start is mgr.Start, but for one thing: told to stop before its caches have
-// synced, controller-runtime spins and never returns. Nothing needs an orderly
-// end by then, as no lease is held and no controller runs.
+// start runs the manager until ctx ends. If that happens before the caches have
+// synced, mgr.Start never returns, so start does not wait for it. That is safe,
+// because no lease is held and no controller runs yet.
 func start(ctx context.Context, mgr manager.Manager) error {
-	synced := make(afterCaches)
+	synced := make(cachesSynced)
 	if err := mgr.Add(synced); err != nil {
 		return err
 	}
@@ -129,12 +129,13 @@ func start(ctx context.Context, mgr manager.Manager) error {
 	}
 }
 
-// afterCaches is closed when the manager has synced its caches, on any replica.
-type afterCaches chan struct{}
+// cachesSynced is a Runnable that closes its channel. The manager starts it once
+// the caches have synced, whether or not this replica leads.
+type cachesSynced chan struct{}
 
-func (afterCaches) NeedLeaderElection() bool { return false }
+func (cachesSynced) NeedLeaderElection() bool { return false }
 
-func (c afterCaches) Start(context.Context) error {
+func (c cachesSynced) Start(context.Context) error {
 	close(c)
 	return nil
 }
@@ -149,8 +150,8 @@ func newManager(o options) (manager.Manager, error) {
 	opts := manager.Options{
 		Cache:                  cache.Options{SyncPeriod: &o.syncPeriod},
 		HealthProbeBindAddress: o.healthAddress,
-		Metrics:                diagnostics(o),
-		WebhookServer:          webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, CertDir: o.webhookCertDir, TLSOpts: o.tls()}),
+		Metrics:                diagnosticsOptions(o),
+		WebhookServer:          webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, CertDir: o.webhookCertDir, TLSOpts: o.tlsOptions()}),
 
 		LeaderElection:                o.leaderElect,
 		LeaderElectionID:              name,
@@ -166,8 +167,8 @@ func newManager(o options) (manager.Manager, error) {
 	return manager.New(config, opts)
 }
 
-// restConfig never falls back on the user's own kubeconfig, lest a manager
-// that is started by mistake act on whatever cluster that names.
+// restConfig never falls back on the user's own kubeconfig, so a manager that
+// is started by mistake cannot act on the cluster of their current context.
 func restConfig(kubeconfig string) (*rest.Config, error) {
 	if kubeconfig != "" {
 		config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)

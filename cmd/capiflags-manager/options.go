@@ -118,7 +118,7 @@ func (o *options) parse(flags *pflag.FlagSet, args []string) error {
 	return errors.Join(errs...)
 }
 
-func (o *options) tls() []func(*tls.Config) {
+func (o *options) tlsOptions() []func(*tls.Config) {
 	oldest := uint16(tls.VersionTLS12)
 	if o.tlsMinVersion == "VersionTLS13" {
 		oldest = tls.VersionTLS13

@@ -13,7 +13,8 @@ import (
 // schema is a JSON Schema, or a node of one.
 type schema = map[string]any
 
-type definition struct {
+// customResourceDefinition holds the fields of a CRD that its JSON Schema needs.
+type customResourceDefinition struct {
 	Spec struct {
 		Group    string
 		Names    struct{ Kind string }
@@ -27,14 +28,14 @@ type definition struct {
 // addSchemas adds a JSON Schema for each version of a CRD, named as kubeconform
 // expects. Draft 4 is the one whose keywords a CRD's schema shares.
 func addSchemas(files map[string][]byte, crdYAML []byte) error {
-	var crd definition
+	var crd customResourceDefinition
 	if err := yaml.Unmarshal(crdYAML, &crd); err != nil {
 		return err
 	}
 	kind := crd.Spec.Names.Kind
 	for _, version := range crd.Spec.Versions {
 		root := version.Schema.OpenAPIV3Schema
-		convert(root)
+		toJSONSchema(root)
 		root["$schema"] = "http://json-schema.org/draft-04/schema#"
 		root["title"] = kind
 		required, _ := root["required"].([]any)
@@ -42,7 +43,7 @@ func addSchemas(files map[string][]byte, crdYAML []byte) error {
 		properties := child(root, "properties")
 		properties["apiVersion"] = schema{"type": "string", "enum": []string{crd.Spec.Group + "/" + version.Name}}
 		properties["kind"] = schema{"type": "string", "enum": []string{kind}}
-		properties["metadata"] = metadata()
+		properties["metadata"] = metadataSchema()
 
 		content, err := json.MarshalIndent(root, "", "  ")
 		if err != nil {
@@ -59,17 +60,17 @@ func child(s schema, key string) schema {
 	return node
 }
 
-// convert replaces Kubernetes' extensions. It closes objects, as kubectl's
-// strict validation does, so that a misspelt field shows in the editor.
-func convert(s schema) {
+// toJSONSchema replaces Kubernetes' extensions. It forbids unknown fields, as
+// kubectl's strict validation does, so that an editor marks a misspelt one.
+func toJSONSchema(s schema) {
 	if s == nil {
 		return
 	}
 	for name := range child(s, "properties") {
-		convert(child(child(s, "properties"), name))
+		toJSONSchema(child(child(s, "properties"), name))
 	}
-	convert(child(s, "items"))
-	convert(child(s, "additionalProperties"))
+	toJSONSchema(child(s, "items"))
+	toJSONSchema(child(s, "additionalProperties"))
 
 	open := s["x-kubernetes-preserve-unknown-fields"] == true
 	switch {
@@ -82,7 +83,7 @@ func convert(s schema) {
 	maps.DeleteFunc(s, func(key string, _ any) bool { return strings.HasPrefix(key, "x-kubernetes-") })
 }
 
-func metadata() schema {
+func metadataSchema() schema {
 	text := schema{"type": "string"}
 	textMap := schema{"type": "object", "additionalProperties": text}
 	return schema{
