@@ -93,7 +93,7 @@ func serve(ctx context.Context, o options, logger logr.Logger) (err error) {
 	} else if o.Catalog, err = providerflags.Load(os.DirFS(o.catalogDir)); err != nil {
 		return fmt.Errorf("--catalog-dir=%s: %w", o.catalogDir, err)
 	}
-	mgr, err := newManager(o)
+	mgr, err := newManager(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -140,18 +140,23 @@ func (c cachesSynced) Start(context.Context) error {
 	return nil
 }
 
-func newManager(o options) (manager.Manager, error) {
+func newManager(ctx context.Context, o options) (manager.Manager, error) {
 	config, err := restConfig(o.kubeconfig)
 	if err != nil {
 		return nil, err
 	}
 	config.UserAgent = name + "/" + version.String()
 	config.QPS, config.Burst = o.QPS, o.Burst
+	webhookTLS := o.tlsOptions()
+	var certificate selfSignedCertificate
+	if o.webhookCertSecret != "" {
+		webhookTLS = append(webhookTLS, certificate.serve)
+	}
 	opts := manager.Options{
 		Cache:                  cache.Options{SyncPeriod: &o.syncPeriod},
 		HealthProbeBindAddress: o.healthAddress,
 		Metrics:                diagnosticsOptions(o),
-		WebhookServer:          webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, CertDir: o.webhookCertDir, TLSOpts: o.tlsOptions()}),
+		WebhookServer:          webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, CertDir: o.webhookCertDir, TLSOpts: webhookTLS}),
 
 		LeaderElection:                o.leaderElect,
 		LeaderElectionID:              name,
@@ -164,7 +169,11 @@ func newManager(o options) (manager.Manager, error) {
 	if err := controllers.Configure(&opts); err != nil {
 		return nil, err
 	}
-	return manager.New(config, opts)
+	mgr, err := manager.New(config, opts)
+	if err != nil || o.webhookCertSecret == "" {
+		return mgr, err
+	}
+	return mgr, certificate.addTo(ctx, mgr, o)
 }
 
 // restConfig never falls back on the user's own kubeconfig, so a manager that

@@ -30,6 +30,7 @@ type options struct {
 	leaseDuration, renewDeadline, retryPeriod time.Duration
 
 	webhookHost, webhookCertDir       string
+	webhookCertSecret                 string
 	webhookPort                       int
 	healthAddress, diagnosticsAddress string
 	insecureDiagnostics               bool
@@ -66,6 +67,7 @@ func (o *options) flagSet() *pflag.FlagSet {
 	f.StringVar(&o.webhookHost, "webhook-host", "", "Address on which the webhooks listen; empty is all of them")
 	f.IntVar(&o.webhookPort, "webhook-port", 9443, "Port of the webhooks")
 	f.StringVar(&o.webhookCertDir, "webhook-cert-dir", "/tmp/k8s-webhook-server/serving-certs", "Folder with tls.crt and tls.key, which are read again when they change")
+	f.StringVar(&o.webhookCertSecret, "webhook-cert-secret", "", "Secret in which to issue and renew the webhooks' certificate, where there is no cert-manager; mount it at --webhook-cert-dir")
 	f.StringVar(&o.healthAddress, "health-addr", ":9440", "Address of /healthz and /readyz")
 	f.StringVar(&o.diagnosticsAddress, "diagnostics-address", ":8443", "Address of /metrics and /debug/pprof, over HTTPS for callers whom RBAC allows; 0 turns it off")
 	f.BoolVar(&o.insecureDiagnostics, "insecure-diagnostics", false, "Serve /metrics over HTTP to anyone, and no /debug/pprof")

@@ -13,6 +13,11 @@ replicas: 2
 validation: enforce
 allowProtectedFlags: false
 
+# What becomes of a write to a provider's Deployment while no replica answers.
+# Ignore stores it untuned, and Fail makes the installer wait. docs/install.md
+# says what each costs.
+deploymentFailurePolicy: Ignore
+
 # The sync controller's own tuning. What is unset keeps the manager's default.
 controller: {}
 #  syncPeriod: 10m
@@ -28,6 +33,8 @@ verbosity: 0
 extraArgs: []
 
 certificate:
+  # The manager issues and renews its own, so the cluster needs no cert-manager.
+  selfSigned: false
   # A kubernetes.io/tls Secret for capiflags-webhook.NAMESPACE.svc. When empty,
   # cert-manager issues one.
   existingSecret: ""
@@ -48,6 +55,10 @@ metrics:
   serviceMonitor:
     enabled: false
     interval: ""
+    labels: {}
+  # The alerts of alerts.yaml, for the Prometheus operator.
+  prometheusRule:
+    enabled: false
     labels: {}
 
 resources:

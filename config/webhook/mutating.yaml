@@ -20,7 +20,8 @@ webhooks:
   namespaceSelector:
     matchExpressions:
     - {key: kubernetes.io/metadata.name, operator: NotIn, values: [capiflags-system]}
-  # Refusing a create in mid-upgrade would leave no provider at all.
+  # An outage blocks no installer, but its writes are stored untuned.
+  # docs/install.md compares this with Fail.
   failurePolicy: Ignore
   # A later webhook may rewrite the image, and with it the release.
   reinvocationPolicy: IfNeeded

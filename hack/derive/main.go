@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 )
 
-// The folders that hold nothing but derived files.
+// These folders hold only derived files, so each run replaces them.
 const (
 	chartBaseDir = "config/chart/base"
 	schemasDir   = "config/schemas"
@@ -19,11 +19,12 @@ const (
 
 const header = "# Copied from %s by `make generate`. DO NOT EDIT.\n"
 
-// sources are the parts of the install that no chart value reshapes.
+// sources maps each folder that the chart copies to its name under chartBaseDir.
 var sources = map[string]string{
-	"config/crd/bases": "crd",
-	"config/rbac":      "rbac",
-	"config/webhook":   "webhook",
+	"config/crd/bases":   "crd",
+	"config/rbac":        "rbac",
+	"config/self-signed": "self-signed",
+	"config/webhook":     "webhook",
 }
 
 func main() {

@@ -75,12 +75,21 @@ func text(t *testing.T, object *unstructured.Unstructured) string {
 }
 
 func TestDefaultsEqualTheKustomizeInstall(t *testing.T) {
-	list, err := framework.Kustomize(t.Context(), "config/default")
+	expectEqualInstalls(t, "config/default", "crds: {keep: false}")
+}
+
+func TestSelfSignedEqualsItsKustomizeOverlay(t *testing.T) {
+	expectEqualInstalls(t, "config/self-signed", "{crds: {keep: false}, certificate: {selfSigned: true}}")
+}
+
+func expectEqualInstalls(t *testing.T, kustomization, values string) {
+	t.Helper()
+	list, err := framework.Kustomize(t.Context(), kustomization)
 	must(t, err)
 	want := index(list)
 	delete(want, "Namespace/"+framework.ManagerNamespace)
 
-	for name, got := range render(t, "crds: {keep: false}") {
+	for name, got := range render(t, values) {
 		for _, label := range []string{"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "helm.sh/chart"} {
 			unstructured.RemoveNestedField(got.Object, "metadata", "labels", label)
 		}
@@ -93,6 +102,19 @@ func TestDefaultsEqualTheKustomizeInstall(t *testing.T) {
 	}
 	for name := range want {
 		t.Errorf("the chart lacks %s", name)
+	}
+}
+
+func TestFailingClosedChangesOnlyTheDeploymentWebhook(t *testing.T) {
+	open := render(t, "")
+	for name, closed := range render(t, "deploymentFailurePolicy: Fail") {
+		want := text(t, open[name])
+		if name == "MutatingWebhookConfiguration/capiflags" {
+			want = strings.Replace(want, "failurePolicy: Ignore", "failurePolicy: Fail", 1)
+		}
+		if got := text(t, closed); got != want {
+			t.Errorf("%s differs:\n%s", name, diff.Diff(want, got))
+		}
 	}
 }
 
@@ -147,6 +169,10 @@ func TestValuesShapeTheObjects(t *testing.T) {
 				"ClusterRoleBinding/capiflags-metrics-reader": {"name: scrapers"},
 			},
 		},
+		"alerts": {
+			values: "metrics: {prometheusRule: {enabled: true, labels: {team: a}}}",
+			holds:  map[string][]string{"PrometheusRule/capiflags": {"alert: CapiflagsManagerAbsent", "team: a"}},
+		},
 		"no CRDs": {
 			values: "crds: {install: false}",
 			absent: []string{"CustomResourceDefinition/providertunings.capiflags.io"},
@@ -171,15 +197,17 @@ func TestValuesShapeTheObjects(t *testing.T) {
 
 func TestBadValuesAreRefusedByName(t *testing.T) {
 	for values, want := range map[string]string{ //nolint:gosec // A Secret's name is no credential.
-		"controller: {syncperiod: 5m}":             "syncperiod",
-		"controller: {syncPeriod: 1d}":             "syncPeriod",
-		"controller: {maxConcurrentReconciles: 0}": "maxConcurrentReconciles",
-		"controller: {syncPeriod: 500ms}":          "syncPeriod",
-		"controller: {statusUpdateFrequency: 0s}":  "statusUpdateFrequency",
-		"controller: {syncPeriod: 0.5s}":           "syncPeriod",
-		"validation: relaxed":                      "validation",
-		"replica: 3":                               "replica",
-		"certificate: {existingSecret: mine}":      "--set-file certificate.caBundle",
+		"controller: {syncperiod: 5m}":                             "syncperiod",
+		"controller: {syncPeriod: 1d}":                             "syncPeriod",
+		"controller: {maxConcurrentReconciles: 0}":                 "maxConcurrentReconciles",
+		"controller: {syncPeriod: 500ms}":                          "syncPeriod",
+		"controller: {statusUpdateFrequency: 0s}":                  "statusUpdateFrequency",
+		"controller: {syncPeriod: 0.5s}":                           "syncPeriod",
+		"validation: relaxed":                                      "validation",
+		"deploymentFailurePolicy: closed":                          "deploymentFailurePolicy",
+		"certificate: {selfSigned: true, issuerRef: {name: ours}}": "set one of them",
+		"replica: 3":                          "replica",
+		"certificate: {existingSecret: mine}": "--set-file certificate.caBundle",
 	} {
 		if _, err := template(t, "default", values); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want an error that names %s", values, err, want)

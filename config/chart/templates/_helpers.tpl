@@ -22,3 +22,19 @@ helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" | 
 {{- end }}
 {{- required (printf "cannot read ca.crt from the Secret %s/%s; give the certificate that signed it with --set-file certificate.caBundle=ca.crt" .Release.Namespace $name) $bundle }}
 {{- end }}
+
+{{/* Not empty if cert-manager issues the certificate. */}}
+{{- define "capiflags.usesCertManager" -}}
+{{- with .Values.certificate }}
+{{- if and .selfSigned (or .existingSecret .issuerRef) }}
+{{- fail "certificate.selfSigned excludes certificate.existingSecret and certificate.issuerRef; set one of them" }}
+{{- end }}
+{{- if not (or .selfSigned .existingSecret) }}true{{ end }}
+{{- end }}
+{{- end }}
+
+{{- define "capiflags.certificateSecret" -}}
+{{- with .Values.certificate }}
+{{- if .selfSigned }}capiflags-self-signed-cert{{ else }}{{ .existingSecret | default "capiflags-webhook-cert" }}{{ end }}
+{{- end }}
+{{- end }}

@@ -1,8 +1,12 @@
 {{- /*
-The CRDs, RBAC and webhooks are the kustomize install's, moved to the release's
-namespace. Their names are fixed, as a cluster has room for one capiflags.
+The CRDs, RBAC and webhooks are copies from the kustomize install, moved to the
+release's namespace. Their names are fixed, since a cluster runs one capiflags.
 */}}
-{{- range $path, $_ := .Files.Glob "base/*/*.yaml" }}
+{{- $parts := list "crd" "rbac" "webhook" }}
+{{- if .Values.certificate.selfSigned }}
+  {{- $parts = append $parts "self-signed" }}
+{{- end }}
+{{- range $path, $_ := .Files.Glob (printf "base/{%s}/*.yaml" (join "," $parts)) }}
   {{- range regexSplit "(?m)^---\\s*$" ($.Files.Get $path) -1 }}
     {{- /* The namespace goes in as JSON, where a name such as 123 stays text. */}}
     {{- $object := fromYaml . | toJson | replace "capiflags-system" $.Release.Namespace | fromJson }}
@@ -12,10 +16,15 @@ namespace. Their names are fixed, as a cluster has room for one capiflags.
       {{- if and $isCRD $.Values.crds.keep }}
         {{- $_ := merge $object.metadata (dict "annotations" (dict "helm.sh/resource-policy" "keep")) }}
       {{- end }}
-      {{- if and $object.webhooks $.Values.certificate.existingSecret }}
-        {{- $_ := unset $object.metadata.annotations "cert-manager.io/inject-ca-from" }}
-        {{- range $object.webhooks }}
+      {{- if and $object.webhooks (not (include "capiflags.usesCertManager" $)) }}
+        {{- $_ := unset $object.metadata "annotations" }}
+      {{- end }}
+      {{- range $object.webhooks }}
+        {{- if $.Values.certificate.existingSecret }}
           {{- $_ := set .clientConfig "caBundle" (include "capiflags.caBundle" $) }}
+        {{- end }}
+        {{- if eq .name "deployments.capiflags.io" }}
+          {{- $_ := set . "failurePolicy" ($.Values.deploymentFailurePolicy | default "Ignore") }}
         {{- end }}
       {{- end }}
 ---

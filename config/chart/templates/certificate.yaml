@@ -1,4 +1,4 @@
-{{- if not .Values.certificate.existingSecret }}
+{{- if include "capiflags.usesCertManager" . }}
 {{- if not .Values.certificate.issuerRef }}
 apiVersion: cert-manager.io/v1
 kind: Issuer

@@ -39,6 +39,9 @@ spec:
         imagePullPolicy: {{ .Values.image.pullPolicy }}
         args:
         - --leader-elect
+        {{- if .Values.certificate.selfSigned }}
+        - --webhook-cert-secret={{ include "capiflags.certificateSecret" . }}
+        {{- end }}
         {{- range $key, $value := .Values.controller }}
         {{- /* Helm prints a large number from a file as 1e+06, and JSON does not. */}}
         - --{{ get $flags $key }}={{ toJson $value | trimAll "\"" }}
@@ -87,7 +90,7 @@ spec:
       volumes:
       - name: cert
         secret:
-          secretName: {{ .Values.certificate.existingSecret | default "capiflags-webhook-cert" | quote }}
+          secretName: {{ include "capiflags.certificateSecret" . | quote }}
       topologySpreadConstraints:
       - maxSkew: 1
         topologyKey: kubernetes.io/hostname

@@ -47,3 +47,15 @@ spec:
       insecureSkipVerify: true
 {{- end }}
 {{- end }}
+{{- with .Values.metrics.prometheusRule }}
+{{- if .enabled }}
+---
+apiVersion: monitoring.coreos.com/v1
+kind: PrometheusRule
+metadata:
+  name: capiflags
+  namespace: {{ $.Release.Namespace | quote }}
+  labels: {{- merge (dict) (.labels | default dict) (include "capiflags.labels" $ | fromYaml) | toYaml | nindent 4 }}
+spec: {{- $.Files.Get "alerts.yaml" | fromYaml | toYaml | nindent 2 }}
+{{- end }}
+{{- end }}

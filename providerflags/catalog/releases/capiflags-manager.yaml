@@ -27,6 +27,7 @@
     validation: {type: string, default: "enforce"}
     version: {type: bool, default: "false"}
     webhook-cert-dir: {type: string, default: "/tmp/k8s-webhook-server/serving-certs"}
+    webhook-cert-secret: {type: string}
     webhook-host: {type: string}
     webhook-port: {type: int, default: "9443"}
     write-interval: {type: duration, default: "10s"}
