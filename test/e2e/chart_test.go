@@ -2,10 +2,11 @@ package e2e
 
 import (
 	"context"
-	"encoding/base64"
-	"fmt"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
 
-	"k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/test/e2e/node"
@@ -17,24 +18,57 @@ var managerKey = client.ObjectKey{Namespace: framework.ManagerNamespace, Name: f
 // chartValues spare the tests the pauses between rollouts.
 const chartValues = `
 image: {repository: ` + managerImage + `, tag: dev}
-certificate: {existingSecret: tls}
+certificate: {selfSigned: true}
 controller: {writeInterval: 0s, statusUpdateFrequency: 1s}
 `
 
-// installChart installs or upgrades our chart, with further arguments for Helm.
-func installChart(ctx context.Context, args ...string) error {
-	certPEM, keyPEM, err := cert.GenerateSelfSignedCertKey("capiflags-webhook.capiflags-system.svc", nil, nil)
-	if err != nil {
-		return err
+// chartArgs are Helm's arguments for the running release. They are nil while it is absent or disturbed.
+var chartArgs []string
+
+// useChart installs or upgrades our chart, unless it runs with these further arguments for Helm already.
+func useChart(t testing.TB, helmArgs ...string) {
+	t.Helper()
+	args := append([]string{"upgrade", "--install", "capiflags", root + "/config/chart", "--values=-", "--force-conflicts",
+		"--namespace", managerKey.Namespace, "--create-namespace"}, helmArgs...)
+	if slices.Equal(args, chartArgs) {
+		return
 	}
-	encode := base64.StdEncoding.EncodeToString
-	if err := tryApply(ctx, fmt.Sprintf("---\n{apiVersion: v1, kind: Namespace, metadata: {name: capiflags-system}}\n---\n{apiVersion: v1, kind: Secret, metadata: {name: tls, namespace: capiflags-system}, data: {ca.crt: %[1]s, tls.crt: %[1]s, tls.key: %s}}", encode(certPEM), encode(keyPEM))); err != nil {
-		return err
+	chartArgs = nil
+	_, err := node.Tool(t.Context(), "helm", chartValues, args...)
+	must(t, err)
+	must(t, awaitRollout(t.Context(), managerKey))
+	eventually(t, func() error { return webhooksAnswer(t.Context()) })
+	chartArgs = args
+}
+
+// webhooksAnswer sends each webhook configuration a dry run that it must answer.
+func webhooksAnswer(ctx context.Context) error {
+	const manifests = `
+apiVersion: capiflags.io/v1alpha1
+kind: ProviderTuning
+metadata: {name: probe}
+spec: {provider: cluster-api}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: probe, labels: {cluster.x-k8s.io/provider: cluster-api}}
+spec:
+  selector: {matchLabels: {app: probe}}
+  template:
+    metadata: {labels: {app: probe}}
+    spec:
+      containers: [{name: manager, image: "` + coreRepository + `:` + newCore + `", args: [--max-concurrent-reconciles=5]}]
+`
+	out, err := node.Tool(ctx, "kubectl", manifests, "create", "--dry-run=server", "--output=yaml", "--filename=-")
+	if err == nil && !strings.Contains(out.Stdout, "--machine-concurrency=5") {
+		err = errors.New("the Deployment webhook does not answer")
 	}
-	args = append([]string{"upgrade", "--install", "capiflags", root + "/config/chart",
-		"--namespace", managerKey.Namespace, "--create-namespace", "--values=-"}, args...)
-	if _, err := node.Tool(ctx, "helm", chartValues, args...); err != nil {
-		return err
-	}
-	return awaitRollout(ctx, managerKey)
+	return err
+}
+
+func uninstallChart(t testing.TB) {
+	t.Helper()
+	chartArgs = nil
+	_, err := node.Tool(t.Context(), "helm", "", "uninstall", "capiflags", "--namespace", managerKey.Namespace)
+	must(t, err)
 }

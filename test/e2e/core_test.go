@@ -72,15 +72,19 @@ var uninstallCore func(testing.TB)
 // installedBy names that installer.
 var installedBy string
 
-// startWith removes our resources and, if another installer has core, core too.
-// It reports whether the caller has to install core.
-func startWith(t testing.TB, installer string, uninstall func(testing.TB)) bool {
+// reinstallCoreNext is the cleanup of a test that changes core behind its installer's back.
+func reinstallCoreNext() { installedBy = "" }
+
+// startWith restores our chart, and removes our resources. If another installer
+// has core, it removes that too. It reports whether the caller has to install core.
+func startWith(t testing.TB, installer string, uninstall func(testing.TB), helmArgs []string) bool {
 	t.Helper()
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Log(cluster.Overview(context.Background()))
 		}
 	})
+	useChart(t, helmArgs...)
 	kinds := strings.Fields(kubectl(t, "", "api-resources", "--api-group=capiflags.io", "--output=name"))
 	kubectl(t, "", "delete", strings.Join(kinds, ","), "--all", "--all-namespaces")
 	if installedBy == installer {

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -63,10 +64,10 @@ func capiflags(t testing.TB, stdin string, args ...string) (framework.Output, in
 }
 
 // podsOf lists a Deployment's pods, those that are ending too.
-func podsOf(ctx context.Context, d *appsv1.Deployment) ([]corev1.Pod, error) {
+func podsOf(ctx context.Context, key client.ObjectKey) ([]corev1.Pod, error) {
 	var pods corev1.PodList
-	err := cluster.Client.List(ctx, &pods, client.InNamespace(d.Namespace), client.MatchingLabels(d.Spec.Selector.MatchLabels))
-	return pods.Items, err
+	err := cluster.Client.List(ctx, &pods, client.InNamespace(key.Namespace))
+	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !strings.HasPrefix(pod.Name, key.Name+"-") }), err
 }
 
 // rolledOut returns a Deployment's pods once all are new and ready.
@@ -79,7 +80,7 @@ func rolledOut(ctx context.Context, key client.ObjectKey) ([]corev1.Pod, error) 
 	if status.ObservedGeneration != d.Generation || status.Replicas != want || status.UpdatedReplicas != want || status.ReadyReplicas != want {
 		return nil, fmt.Errorf("%s is not rolled out: %+v", key, status)
 	}
-	pods, err := podsOf(ctx, &d)
+	pods, err := podsOf(ctx, key)
 	pods = slices.DeleteFunc(pods, func(pod corev1.Pod) bool { return pod.DeletionTimestamp != nil })
 	if err == nil && len(pods) != int(want) {
 		err = fmt.Errorf("%s has %d pods, want %d", key, len(pods), want)

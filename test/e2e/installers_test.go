@@ -38,17 +38,18 @@ func coreProvider(version, settings string) string {
 apiVersion: operator.cluster.x-k8s.io/v1alpha2
 kind: CoreProvider
 metadata: {name: cluster-api, namespace: capi-system}
-spec: {version: %s, fetchConfig: {selector: {matchLabels: {components: core}}}, %s}
+spec: {version: %[1]s, fetchConfig: {selector: {matchLabels: {core: %[1]s}}}, %[2]s}
 `, version, settings)
 }
 
 // coreByOperator has the operator run a stock core at the given version, and returns its pod.
-func coreByOperator(t testing.TB, version string) *corev1.Pod {
+// The further arguments are for [useChart].
+func coreByOperator(t testing.TB, version string, helmArgs ...string) *corev1.Pod {
 	t.Helper()
 	uninstall := func(t testing.TB) {
 		kubectl(t, "", "delete", "coreproviders", "--all", "--all-namespaces")
 	}
-	if startWith(t, "operator", uninstall) {
+	if startWith(t, "operator", uninstall, helmArgs) {
 		installOperator(t)
 	}
 	// The operator has no readiness probe, so its webhook may still be starting.
@@ -79,7 +80,7 @@ func installOperator(t testing.TB) {
 		must(t, client.IgnoreAlreadyExists(cluster.Client.Create(ctx, &corev1.ConfigMap{
 			ObjectMeta: metav1.ObjectMeta{
 				Namespace: coreKey.Namespace, Name: version,
-				Labels:      map[string]string{"components": "core"},
+				Labels:      map[string]string{"core": version},
 				Annotations: map[string]string{"provider.cluster.x-k8s.io/compressed": "true"},
 			},
 			Data:       map[string]string{"metadata": string(metadata)},
@@ -114,10 +115,11 @@ func awaitOperator(t testing.TB) {
 }
 
 // coreByClusterctl has clusterctl install a stock core at the given version, and returns its pod.
-func coreByClusterctl(t testing.TB, version string) *corev1.Pod {
+// The further arguments are for [useChart].
+func coreByClusterctl(t testing.TB, version string, helmArgs ...string) *corev1.Pod {
 	t.Helper()
 	uninstall := func(t testing.TB) { clusterctl(t, "delete", "--core=cluster-api", "--include-crd") }
-	if startWith(t, "clusterctl", uninstall) {
+	if startWith(t, "clusterctl", uninstall, helmArgs) {
 		initCore(t, version)
 	} else if withTag(version)(coreDeployment(t).Spec.Template.Spec.Containers[0]) != nil {
 		uninstall(t)

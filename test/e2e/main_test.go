@@ -50,8 +50,5 @@ func build(ctx context.Context) error {
 
 func setUp(ctx context.Context, n *node.Node) error {
 	cluster = n
-	if err := errors.Join(n.LoadArchive(ctx, imageArchive), loadCore(ctx)); err != nil {
-		return err
-	}
-	return installChart(ctx)
+	return errors.Join(n.LoadArchive(ctx, imageArchive), loadCore(ctx))
 }

@@ -1,11 +1,148 @@
 package e2e
 
-import "testing"
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
 
-func TestTuningReachesTheRealProvider(t *testing.T) {
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+func TestGenericWorkerCountCrashesCoreUntilItIsTranslated(t *testing.T) {
 	coreByOperator(t, newCore)
-	apply(t, coreTuning("maxConcurrentReconciles: 17"))
-	pod := awaitCore(t, withArg("--machine-concurrency=17"))
+	uninstallChart(t)
+	generic := func(workers int) string {
+		return coreProvider(newCore, fmt.Sprintf("manager: {maxConcurrentReconciles: %d}", workers))
+	}
+
+	t.Log("The stock operator runs what expand writes")
+	for workers, args := range map[int][]string{21: {"expand", "-"}, 22: {"expand", "--ordered", "-"}} {
+		expanded, code := capiflags(t, generic(workers), args...)
+		if code != 0 {
+			t.Fatalf("%q exits %d: %s", args, code, expanded.Stderr)
+		}
+		apply(t, expanded.Stdout)
+		awaitWorkers(t, workers)
+	}
+
+	t.Log("Without capiflags, the setting crashes the new pod")
+	apply(t, generic(23))
+	awaitCrashOnGenericFlag(t)
+
+	t.Log("Installing capiflags mends it")
+	useChart(t)
+	awaitWorkers(t, 23)
+}
+
+// awaitWorkers waits until core's own metrics show that many workers for Machines.
+func awaitWorkers(t *testing.T, workers int) {
+	t.Helper()
+	pod := awaitCore(t, withArg("--machine-concurrency="+strconv.Itoa(workers)))
 	lead(t, pod)
-	awaitMetric(t, pod, `controller_runtime_max_concurrent_reconciles{controller="machine"} 17`)
+	awaitMetric(t, pod, `controller_runtime_max_concurrent_reconciles{controller="machine"} `+strconv.Itoa(workers))
+}
+
+func awaitCrashOnGenericFlag(t *testing.T) {
+	t.Helper()
+	eventually(t, func() error {
+		pods, err := podsOf(t.Context(), coreKey)
+		must(t, err)
+		for _, pod := range pods {
+			for _, container := range pod.Status.ContainerStatuses {
+				last := container.LastTerminationState.Terminated
+				if last != nil && last.ExitCode == 2 && strings.Contains(last.Message, "unknown flag: --max-concurrent-reconciles") {
+					return nil
+				}
+			}
+		}
+		return fmt.Errorf("none of core's %d pods has crashed on the flag", len(pods))
+	})
+}
+
+func TestOperatorEditsAndResyncsRestartNothing(t *testing.T) {
+	coreByOperator(t, newCore)
+	// The operator writes additionalArgs in a new order at each edit, and never writes gracefulShutDown.
+	resource := func(verbosity, shutdown int) string {
+		return coreProvider(newCore, fmt.Sprintf(`manager: {verbosity: %d, gracefulShutDown: %ds, additionalArgs: {
+  --cluster-concurrency: "61", --machineset-concurrency: "62", --kube-api-qps: "163", --kube-api-burst: "264"}}`, verbosity, shutdown))
+	}
+	apply(t, resource(3, 1))
+	awaitOperator(t)
+	apply(t, coreTuning("verbosity: 2"))
+	before := awaitCore(t, withArg("--v=2"), withArg("--kube-api-qps=163"))
+	created := watchCorePods(t)
+
+	for i := range 10 {
+		for _, edit := range []string{resource(3+i, 2+i), resource(4+i, 2+i)} {
+			apply(t, edit)
+			awaitOperator(t)
+		}
+	}
+	for range 3 {
+		resync(t)
+	}
+
+	after := awaitCore(t, withArg("--v=2"))
+	if pods := created(); len(pods) > 0 || after.UID != before.UID {
+		t.Errorf("%d pods were created, and %s runs in place of %s", len(pods), after.Name, before.Name)
+	}
+}
+
+// resync has the operator apply its cached manifests, as it does at each sync
+// period. The return of a label shows that it has written the Deployment.
+func resync(t *testing.T) {
+	t.Helper()
+	const label = "control-plane"
+	kubectl(t, "", "label", "deployment", coreKey.Name, "--namespace", coreKey.Namespace, label+"-")
+	kubectl(t, "", "annotate", "coreprovider", "cluster-api", "--namespace", coreKey.Namespace, "--overwrite", "resync="+time.Now().String())
+	eventually(t, func() error {
+		if coreDeployment(t).Labels[label] == "" {
+			return fmt.Errorf("the operator has not applied %s again", coreKey)
+		}
+		return nil
+	})
+}
+
+func TestTuningSurvivesAnUpgradeByTheOperator(t *testing.T) {
+	coreByOperator(t, oldCore)
+	expectOneTunedPod(t, func() {
+		apply(t, coreProvider(newCore, ""))
+		awaitOperator(t)
+	})
+}
+
+// expectOneTunedPod tunes the old core, and fails unless the upgrade creates one pod, which is tuned.
+func expectOneTunedPod(t *testing.T, upgrade func()) {
+	t.Helper()
+	tuned := withArg("--machine-concurrency=24")
+	apply(t, coreTuning("maxConcurrentReconciles: 24"))
+	awaitCore(t, withTag(oldCore), tuned)
+	created := watchCorePods(t)
+
+	upgrade()
+
+	awaitCore(t, withTag(newCore), tuned)
+	awaitTuningReady(t)
+	if pods := created(); len(pods) != 1 {
+		t.Errorf("the upgrade created %d pods, want 1", len(pods))
+	}
+}
+
+func awaitTuningReady(t testing.TB) {
+	t.Helper()
+	kubectl(t, "", "wait", "providertuning/core", "--namespace", coreKey.Namespace, "--for=condition=Ready", "--timeout=5m")
+}
+
+func TestOperatorResourceWithATypoIsDenied(t *testing.T) {
+	coreByOperator(t, newCore)
+	before := getCoreProvider(t)
+
+	_, err := fluxApply(t, coreProvider(newCore, `manager: {additionalArgs: {--machine-concurency: "5"}}`))
+	expectTypoDenied(t, "Flux", err)
+
+	if after := getCoreProvider(t); after.GetUID() != before.GetUID() || after.GetDeletionTimestamp() != nil {
+		t.Errorf("Flux deleted %s, and so the provider", client.ObjectKeyFromObject(before))
+	}
 }

@@ -57,24 +57,32 @@ func newCgroups(name string) (cgroups, error) {
 	}
 	var groups cgroups
 	for _, h := range all {
-		parent := filepath.Join(h.mountPoint(), h.current)
-		dir := filepath.Join(parent, name)
+		dir := filepath.Join(h.mountPoint(), h.current, name)
 		if err := os.Mkdir(dir, 0o750); err != nil {
 			return groups, err
 		}
 		groups = append(groups, dir)
-		if h.controllers != "cpuset" {
-			continue
-		}
-		// A new cpuset is empty, and takes no process until it is filled.
-		for _, file := range []string{"cpuset.cpus", "cpuset.mems"} {
-			value, err := os.ReadFile(filepath.Join(parent, file))
-			if err := errors.Join(err, os.WriteFile(filepath.Join(dir, file), value, 0o600)); err != nil { //nolint:gosec // The path is the kernel's.
-				return groups, err
-			}
+		if err := prepare(dir, strings.Split(h.controllers, ",")); err != nil {
+			return groups, err
 		}
 	}
 	return groups, nil
+}
+
+func prepare(dir string, controllers []string) error {
+	var errs []error
+	if slices.Contains(controllers, "cpu") {
+		// On a busy machine a cgroup weighs as one process, and the node keeps about four at work.
+		errs = append(errs, os.WriteFile(filepath.Join(dir, "cpu.shares"), []byte("4096"), 0o600))
+	}
+	if slices.Contains(controllers, "cpuset") {
+		// A new cpuset is empty, and takes no process until it is filled.
+		for _, file := range []string{"cpuset.cpus", "cpuset.mems"} {
+			value, err := os.ReadFile(filepath.Join(filepath.Dir(dir), file))
+			errs = append(errs, err, os.WriteFile(filepath.Join(dir, file), value, 0o600)) //nolint:gosec // The path is the kernel's.
+		}
+	}
+	return errors.Join(errs...)
 }
 
 // within calls start while this process is in the cgroups, so that they become

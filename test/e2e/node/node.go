@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -197,6 +198,16 @@ func Tool(ctx context.Context, name, stdin string, args ...string) (framework.Ou
 		return framework.Output{}, err
 	}
 	return Output(Command(ctx, path, args...), stdin)
+}
+
+// PID returns the process of a pod's first container.
+func PID(pod *corev1.Pod) (int, error) {
+	id := strings.TrimPrefix(pod.Status.ContainerStatuses[0].ContainerID, "containerd://")
+	content, err := os.ReadFile(filepath.Join("/run/containerd/io.containerd.runtime.v2.task/k8s.io", id, "init.pid"))
+	if err != nil {
+		return 0, err
+	}
+	return strconv.Atoi(string(content))
 }
 
 // Overview lists the workloads and the warnings, for the report of a failure.

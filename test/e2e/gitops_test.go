@@ -1,0 +1,157 @@
+package e2e
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/fluxcd/cli-utils/pkg/kstatus/polling"
+	"github.com/fluxcd/pkg/ssa"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/record"
+	"github.com/capiflags/capiflags/test/e2e/node"
+	"github.com/capiflags/capiflags/test/framework"
+)
+
+// earlyCore has neither --machineset-preflight-checks nor --skip-crd-migration-phases in the catalog.
+const earlyCore = "v1.9.0"
+
+// coreInGit returns core's Deployment as a repository would hold it.
+func coreInGit(t *testing.T, version string) string {
+	t.Helper()
+	d := coreDeployment(t)
+	d.APIVersion, d.Kind = "apps/v1", "Deployment"
+	d.ObjectMeta = metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name, Labels: d.Labels}
+	d.Status.Reset()
+	d.Spec.Template.Spec.Containers[0].Image = coreRepository + ":" + version
+	d.Spec.Template.Spec.Containers[0].Args = []string{"--leader-elect"}
+	manifest, err := yaml.Marshal(d)
+	must(t, err)
+	return "---\n" + string(manifest) + "---"
+}
+
+const flagSetInGit = `---
+apiVersion: capiflags.io/v1alpha1
+kind: ProviderFlagSet
+metadata: {name: core, namespace: capi-system}
+spec:
+  provider: cluster-api
+  version: ` + earlyCore + `
+  basedOn: ` + earlyCore + `
+  flags: [{name: skip-crd-migration-phases, type: stringSlice}]
+`
+
+func TestCommitsConvergeUnderFlux(t *testing.T) {
+	coreByClusterctl(t, newCore)
+	t.Cleanup(reinstallCoreNext)
+	must(t, cluster.Tag(t.Context(), coreRepository+":"+newCore, coreRepository+":"+earlyCore))
+	early, current := coreInGit(t, earlyCore), coreInGit(t, newCore)
+	converge(t, early+coreTuning("verbosity: 2"), withTag(earlyCore), withArg("--v=2"))
+
+	t.Log("A flag set and the tuning that needs it")
+	converge(t, early+coreTuning("flags: {skip-crd-migration-phases: CleanupManagedFields}")+flagSetInGit,
+		withArg("--skip-crd-migration-phases=CleanupManagedFields"))
+
+	t.Log("A new image and its new flag")
+	last := current + coreTuning("flags: {machineset-preflight-checks: KubeadmVersionSkew}")
+	converge(t, last, withTag(newCore), withArg("--machineset-preflight-checks=KubeadmVersionSkew"))
+
+	t.Log("A typo is denied, and deletes nothing")
+	var before, after v1alpha1.ProviderTuning
+	key := client.ObjectKey{Namespace: coreKey.Namespace, Name: "core"}
+	must(t, cluster.Client.Get(t.Context(), key, &before))
+	created := watchCorePods(t)
+	typo := coreTuning("flags: {machine-concurency: 5}")
+	_, err := fluxApply(t, current+typo)
+	expectTypoDenied(t, "Flux", err)
+	_, err = node.Tool(t.Context(), "kubectl", typo, "apply", "--server-side", "--force-conflicts", "--dry-run=server", "--filename=-")
+	expectTypoDenied(t, "kubectl's dry run", err)
+	must(t, cluster.Client.Get(t.Context(), key, &after))
+	if after.UID != before.UID || after.Generation != before.Generation {
+		t.Errorf("the tuning was replaced or changed: %+v", after.ObjectMeta)
+	}
+
+	t.Log("Flux's clean-up of field managers keeps the record")
+	kept := coreDeployment(t).Annotations[record.Annotation]
+	kubectl(t, "", "annotate", "deployment", coreKey.Name, "--namespace", coreKey.Namespace, "by=hand")
+	writes := watchCoreDeployment(t)
+	converge(t, last)
+	for _, d := range writes() {
+		if got := d.Annotations[record.Annotation]; got != kept || got == "" {
+			t.Errorf("a write left the record %q, want %q", got, kept)
+		}
+	}
+	if pods := created(); len(pods) > 0 {
+		t.Errorf("the typo or the clean-up created %d pods", len(pods))
+	}
+
+	t.Log("Flux's health check fails for a tuning whose pod cannot start")
+	changes, err := fluxApply(t, current+coreTuning(`flags: {webhook-port: 80}`))
+	must(t, err)
+	started := time.Now()
+	if err := fluxWait(changes); err == nil || time.Since(started) >= node.Patience {
+		t.Errorf("got %v, want an early failure", err)
+	}
+}
+
+// converge fails unless the commit passes check and Argo CD's server-side diff,
+// becomes healthy in one pass of Flux, and shows no drift in a second.
+func converge(t *testing.T, commit string, checks ...podCheck) {
+	t.Helper()
+	if out, code := capiflags(t, commit, "check", "-"); code != 0 {
+		t.Fatalf("check exits %d: %s%s", code, out.Stdout, out.Stderr)
+	}
+	objects, err := framework.Decode(commit)
+	must(t, err)
+	for _, object := range objects {
+		must(t, cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object),
+			client.DryRunAll, client.ForceOwnership, client.FieldOwner("argocd-controller")))
+	}
+
+	changes, err := fluxApply(t, commit)
+	must(t, err)
+	awaitCore(t, checks...)
+	eventually(t, func() error { return fluxWait(changes) })
+
+	changes, err = fluxApply(t, commit)
+	must(t, err)
+	for _, change := range changes.Entries {
+		if change.Action != ssa.UnchangedAction {
+			t.Errorf("the second pass finds drift: %s", change)
+		}
+	}
+}
+
+func flux() *ssa.ResourceManager {
+	poller := polling.NewStatusPoller(cluster.Client, cluster.Client.RESTMapper(), polling.Options{})
+	return ssa.NewResourceManager(cluster.Client, poller, ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"})
+}
+
+// fluxApply applies as a Kustomization with force on does.
+func fluxApply(t *testing.T, commit string) (*ssa.ChangeSet, error) {
+	t.Helper()
+	objects, err := framework.Decode(commit)
+	must(t, err)
+	options := ssa.DefaultApplyOptions()
+	options.Force = true
+	options.Cleanup.FieldManagers = []ssa.FieldManager{
+		{Name: "kubectl", OperationType: metav1.ManagedFieldsOperationApply},
+		{Name: "kubectl", OperationType: metav1.ManagedFieldsOperationUpdate},
+	}
+	return flux().ApplyAllStaged(t.Context(), objects, options)
+}
+
+func fluxWait(changes *ssa.ChangeSet) error {
+	return flux().WaitForSet(changes.ToObjMetadataSet(), ssa.WaitOptions{Interval: 250 * time.Millisecond, Timeout: node.Patience, FailFast: true})
+}
+
+func expectTypoDenied(t *testing.T, by string, err error) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), "machine-concurrency") {
+		t.Errorf("%s: got %v, want a denial that names the right spelling", by, err)
+	}
+}
