@@ -45,7 +45,7 @@ func (r *Registry) Assign(workloads []Workload, tunings []v1alpha1.ProviderTunin
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return compareAge(&tunings[i].ObjectMeta, &tunings[j].ObjectMeta) })
+	slices.SortStableFunc(order, func(i, j int) int { return CompareAge(&tunings[i].ObjectMeta, &tunings[j].ObjectMeta) })
 	result := Assignment{Refusals: map[int]Finding{}}
 	for _, i := range order {
 		if refusal, placed := a.place(i); !placed {

@@ -32,7 +32,7 @@ type flagSetIndex struct {
 type releaseKey struct{ provider, version, image string }
 
 func newFlagSetIndex(sets []flagSetRelease) flagSetIndex {
-	slices.SortStableFunc(sets, func(a, b flagSetRelease) int { return compareAge(&a.ObjectMeta, &b.ObjectMeta) })
+	slices.SortStableFunc(sets, func(a, b flagSetRelease) int { return CompareAge(&a.ObjectMeta, &b.ObjectMeta) })
 	x := flagSetIndex{
 		byProvider: map[string][]*flagSetRelease{}, byRelease: map[releaseKey][]*flagSetRelease{},
 		byImage:   map[string]map[string]*flagSetRelease{},

@@ -74,8 +74,9 @@ func (r *Registry) With(sets ...v1alpha1.ProviderFlagSet) *Registry {
 	return &Registry{catalog: r.catalog, flagSets: newFlagSetIndex(all)}
 }
 
-// compareAge puts the older object first. One not yet created is the youngest.
-func compareAge(a, b *metav1.ObjectMeta) int {
+// CompareAge orders objects that claim the same thing: the older comes first,
+// and wins. One that is not yet created is the youngest.
+func CompareAge(a, b *metav1.ObjectMeta) int {
 	at, bt := a.CreationTimestamp.Time, b.CreationTimestamp.Time
 	if at.IsZero() != bt.IsZero() {
 		return bt.Compare(at)

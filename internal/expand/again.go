@@ -31,11 +31,15 @@ func (x *expansion) remember(version string, moved []operator.Argument, flags []
 
 // restore undoes an earlier expansion, so that it is redone for the version
 // that is pinned now. A flag that was edited since stays as it is.
-func (x *expansion) restore() {
+func (x *expansion) restore(hasDefaults bool) {
 	resource := x.resource()
 	manager := resource.Placeholders(x.registry)[0]
 	container := manager.Workload.Containers[manager.Manager].Name
 	x.unorder(resource, container)
+	// With no DefaultTuning in the input, nothing would take their place.
+	if hasDefaults {
+		x.removeDefaults(container)
+	}
 	record := resource.Expanded
 	if record == nil {
 		return

@@ -5,6 +5,7 @@ package expand
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"gopkg.in/yaml.v3"
@@ -46,19 +47,26 @@ func Run(registry *providerflags.Registry, files []*yamledit.File, options Optio
 				"expand does not rewrite a chart's values; expand what `helm template` prints, and copy its deployment block here")
 			continue
 		}
-		x.restore()
+		x.restore(len(set.Defaults) > 0)
 	}
 
 	// Each resource is judged as it was written, then rewritten, and then
 	// judged again as a stock operator would run it.
-	judge(set, expansions, (*expansion).noteOriginal)
+	original := judge(set, expansions, (*expansion).noteOriginal)
+	for i := range original.Targets {
+		if t := &original.Targets[i]; t.Object.Subject == providerflags.SubjectResource && !expansions[t.Resource].skipped {
+			expansions[t.Resource].writeDefaults(t)
+		}
+	}
 	for _, x := range expansions {
 		x.rewrite()
 	}
 	set.Policy.StockOperator = providerflags.Warning
 	judge(set, expansions, (*expansion).noteRewritten)
 
-	var result planner.Result
+	result := planner.Result{Findings: slices.DeleteFunc(original.Findings, func(f planner.Finding) bool {
+		return f.Object.Subject != providerflags.SubjectDefaults
+	})}
 	for i, x := range expansions {
 		if !x.skipped {
 			set.Object(providerflags.SubjectResource, i).Replace(x.node)
@@ -75,13 +83,14 @@ func Run(registry *providerflags.Registry, files []*yamledit.File, options Optio
 }
 
 // judge plans the resources as they stand, and hands each its findings.
-func judge(set *input.Set, expansions []*expansion, note func(*expansion, providerflags.Finding)) {
+func judge(set *input.Set, expansions []*expansion, note func(*expansion, providerflags.Finding)) planner.Result {
 	for i, x := range expansions {
 		if !x.skipped {
 			set.Resources[i].Resource = x.resource()
 		}
 	}
-	for _, f := range planner.Plan(set.Input).Findings {
+	result := planner.Plan(set.Input)
+	for _, f := range result.Findings {
 		if f.Object.Subject == providerflags.SubjectResource && !expansions[f.Object.Index].skipped {
 			note(expansions[f.Object.Index], f.Finding)
 		}
@@ -89,6 +98,7 @@ func judge(set *input.Set, expansions []*expansion, note func(*expansion, provid
 	for _, x := range expansions {
 		x.skipped = x.skipped || x.findings.Rejected()
 	}
+	return result
 }
 
 // expansion is the work on one resource.

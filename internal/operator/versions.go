@@ -106,6 +106,9 @@ func (v Version) String() string {
 // HasPatches reports whether the release has spec.patches.
 func (v Version) HasPatches() bool { return v.atLeast(hasPatches) }
 
+// MergesGates reports whether manager.featureGates leaves the other gates as they are.
+func (v Version) MergesGates() bool { return v.atLeast(mergesGates) }
+
 func (v Version) atLeast(other Version) bool { return semver.Compare(v.String(), other.String()) >= 0 }
 
 // ForOperator returns the resource as a release of the operator sees it: a

@@ -111,6 +111,7 @@ func (p *planner) planResource(r *resource, t *tuning) (main providerflags.Reque
 		target.Request.Options = p.in.Policy.Options
 		if i == 0 {
 			p.addContext(&target, r, t, applied)
+			p.addDefaults(&target, nil, r)
 			main = target.Request
 		}
 		p.translateUnder(r.Resource.Resource, &target)
@@ -126,6 +127,9 @@ func (p *planner) planResource(r *resource, t *tuning) (main providerflags.Reque
 				f.Subject, f.Field, f.Message = providerflags.SubjectResource, "spec.version", "in this version's manifest, "+f.Message
 				p.report(r.ref, target.Plan, f)
 			}
+		}
+		if r.installed == nil {
+			p.reportSkips(&target)
 		}
 		p.result.Targets = append(p.result.Targets, target)
 	}
@@ -203,7 +207,9 @@ func (p *planner) otherArguments(registry *providerflags.Registry, r *resource, 
 func (p *planner) planTuning(t *tuning, r *operator.Resource, req providerflags.Request) {
 	req.Tuning = &t.Spec
 	target := Target{Object: t.ref, Tuning: t.ref.Index, Resource: -1, Registry: p.registries.In(t.Namespace), Request: req}
+	p.addDefaults(&target, nil, nil)
 	p.translateUnder(r, &target)
+	p.reportSkips(&target)
 	for _, f := range about(providerflags.SubjectTuning, target.Plan.Findings) {
 		// The refusal has said enough where a Deployment is needed, or the provider is missing.
 		if f.Code != providerflags.CodeUnknownRelease || p.in.Policy.Purpose != Render && t.Spec.Provider != "" {

@@ -35,7 +35,9 @@ func (p *planner) planManager(d *deployment) providerflags.Container {
 	if target.Settings != nil {
 		req.Tuning = &target.Settings.Spec
 	}
-	if target.Request = req; d.resource == nil {
+	target.Request = req
+	p.addDefaults(&target, d, cmp.Or(d.resource, d.installer))
+	if req = target.Request; d.resource == nil {
 		target.Plan = p.translate(target.Registry, req)
 	} else {
 		p.translateUnder(d.resource.Resource.Resource, &target)
@@ -47,6 +49,7 @@ func (p *planner) planManager(d *deployment) providerflags.Container {
 		p.judgeTuning(d.tuning, &target)
 	}
 	p.reportPlan(d, &target)
+	p.reportSkips(&target)
 	p.result.Targets = append(p.result.Targets, target)
 
 	container.Command, container.Args = target.Plan.Command, target.Plan.Args
@@ -83,6 +86,7 @@ func (p *planner) judgeTuning(t *tuning, target *Target) {
 func (p *planner) reportPlan(d *deployment, target *Target) {
 	for _, f := range p.withoutTranslation(p.untranslatedSeverity(d, target.Plan), target) {
 		switch {
+		case f.Subject == providerflags.SubjectDefaults:
 		case f.Subject == providerflags.SubjectResource:
 			p.report(d.resource.ref, target.Plan, f)
 		case f.Subject != providerflags.SubjectTuning:
@@ -105,6 +109,7 @@ func (p *planner) judgeStored(d *deployment, target *Target) {
 	}
 	running := Target{Registry: target.Registry, Request: target.Request}
 	running.Request.Manager.Workload, running.Request.Tuning, running.Request.Version = *d.Stored, nil, target.Plan.Version
+	running.Request.Defaults = nil
 	running.Plan = running.Registry.Translate(running.Request)
 	for _, f := range p.withoutTranslation(crashSeverity(running.Plan), &running) {
 		if f.Severity == providerflags.Error {

@@ -18,6 +18,8 @@ type Input struct {
 	Tunings     []v1alpha1.ProviderTuning
 	FlagSets    []v1alpha1.ProviderFlagSet
 	Resources   []Resource
+	// Defaults fill in what nobody has set.
+	Defaults []v1alpha1.DefaultTuning
 	// Operator is the release that applies the Resources. Zero is the newest.
 	Operator operator.Version
 	// To maps a provider to a version at which to judge it instead.
@@ -37,6 +39,10 @@ type Deployment struct {
 	FallbackVersion string
 	// Applied holds the settings in the Deployment's record, if there are any.
 	Applied *Settings
+	// AppliedDefaults are the defaults in its record, if there are any. It keeps
+	// them while HoldDefaults says that its turn to roll out has not come.
+	AppliedDefaults *v1alpha1.DefaultSettings
+	HoldDefaults    bool
 
 	// Stored is the Deployment as a cluster holds it. The plan keeps its
 	// spelling and order where they mean the same, and in a cluster also judges

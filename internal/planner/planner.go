@@ -20,6 +20,7 @@ import (
 func Plan(in Input) Result {
 	p := newPlanner(in)
 	p.checkFlagSets()
+	p.checkDefaults()
 	// Deployments without a namespace come last, and get what no other took.
 	for _, namespace := range slices.Backward(slices.Sorted(maps.Keys(p.deployments))) {
 		deployments := p.deployments[namespace]
@@ -45,6 +46,10 @@ type planner struct {
 	resources   index[*resource]
 	// managers holds, by provider, one of the Deployments that run it.
 	managers map[string]*deployment
+	// defaultsByAge indexes the input's DefaultTunings, the oldest first, and
+	// merged caches what they hold for a provider and a label.
+	defaultsByAge []int
+	merged        map[[2]string]*Defaults
 }
 
 // deployment is a Deployment of the input, and what it was paired with.
@@ -61,6 +66,10 @@ type deployment struct {
 	tuning    *tuning
 	ambiguity *providerflags.Finding
 	resource  *resource
+	// installer is the resource that the operator has applied to it already, if that is in sight.
+	installer *resource
+	// defaulted says that a DefaultTuning selects it.
+	defaulted bool
 	// source is where the resource that installs it fetches the components, if it says.
 	source string
 }

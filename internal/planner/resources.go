@@ -37,7 +37,7 @@ func (p *planner) pairResources(namespace string, deployments []*deployment) {
 		}
 		if own[0].Manifest == nil {
 			if i := slices.IndexFunc(own, func(d *deployment) bool { return d.manager != nil }); i >= 0 {
-				r.installed = own[i]
+				r.installed, own[i].installer = own[i], r
 			}
 			continue
 		}

@@ -52,6 +52,8 @@ type Target struct {
 	// Settings are those that were laid over the installer's arguments, if any.
 	// A paused tuning holds the ones that were last applied.
 	Settings *Settings
+	// Defaults are those of the input that select the provider, if any do and none are held.
+	Defaults *Defaults
 	// Ambiguity says that the tuning fits other Deployments too, if it does.
 	Ambiguity *providerflags.Finding
 	// Arguments are the flags that a resource sets when it is judged alone.

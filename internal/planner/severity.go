@@ -35,6 +35,8 @@ func (p *planner) warnOnly(object Ref) bool {
 		return p.in.Policy.WarnOnly || p.in.Resources[object.Index].WarnOnly
 	case providerflags.SubjectTuning:
 		annotations = p.in.Tunings[object.Index].Annotations
+	case providerflags.SubjectDefaults:
+		annotations = p.in.Defaults[object.Index].Annotations
 	case providerflags.SubjectFlagSet:
 		annotations = p.in.FlagSets[object.Index].Annotations
 	}
@@ -63,7 +65,7 @@ func (p *planner) untranslatedSeverity(d *deployment, plan providerflags.Plan) p
 
 // seenByWebhook reports whether anything shows that the webhook renders a stored Deployment.
 func (d *deployment) seenByWebhook() bool {
-	return d.Workload.Label != "" && (d.Recorded || d.tuning != nil)
+	return d.Workload.Label != "" && (d.Recorded || d.tuning != nil || d.defaulted)
 }
 
 // crashSeverity is an error only when the release's flags are certain.
@@ -83,7 +85,7 @@ func (p *planner) withoutTranslation(severity providerflags.Severity, target *Ta
 	}
 	_, upgrading := p.in.To[target.Plan.Provider]
 	for i, f := range findings {
-		if NeedsTranslation(f) && !(upgrading && isShipped(target, f)) {
+		if NeedsTranslation(f) && (!upgrading || !isShipped(target, f)) {
 			findings[i].Severity = severity
 			findings[i].Message += "; a stock operator would crash it, so run `capiflags expand` or install capiflags"
 		}

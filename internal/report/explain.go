@@ -29,7 +29,7 @@ func Explain(w io.Writer, result *input.Result) error {
 			if s.Removed {
 				value = "(removed)"
 			}
-			rows = append(rows, []string{name, value, cmp.Or(s.Default, "-"), sourceNames[s.Subject] + " " + s.Source})
+			rows = append(rows, []string{name, value, cmp.Or(s.Default, "-"), source(target, s)})
 		}
 		if len(rows) == 1 {
 			rows = [][]string{{"Nothing is tuned."}}
@@ -56,9 +56,17 @@ func details(findings []input.Finding) string {
 	return out.String()
 }
 
+func source(target input.Target, s providerflags.Setting) string {
+	if s.Subject == providerflags.SubjectDefaults && target.Defaults != nil {
+		return target.Defaults.Sources[s.Source].String() + " " + s.Source
+	}
+	return sourceNames[s.Subject] + " " + s.Source
+}
+
 var sourceNames = map[providerflags.Subject]string{
 	providerflags.SubjectDeployment: "installer",
 	providerflags.SubjectResource:   "operator",
+	providerflags.SubjectDefaults:   "DefaultTuning",
 	providerflags.SubjectTuning:     "tuning",
 }
 
