@@ -116,7 +116,7 @@ func (l *learnCommand) readSource(cmd *cobra.Command, registry *providerflags.Re
 		result, err = read()
 	}
 	if err != nil {
-		if strings.HasSuffix(err.Error(), "the manager's folder") {
+		if errors.Is(err, source.ErrSeveralPrograms) {
 			err = fmt.Errorf("%w with --main", err)
 		}
 		return v1alpha1.ProviderFlagSetSpec{}, fmt.Errorf("%s: %w", l.source, err)

@@ -21,7 +21,7 @@ func (in *interpreter) allocate(name string, args []ast.Expr, s *scope) (value, 
 		}
 		if !made.isMap && len(args) > 1 {
 			sized := iterable(in.eval(args[1], s))
-			made.items, made.open = sized.items, sized.open
+			made.items, made.incomplete = sized.items, sized.incomplete
 		}
 		return made, true
 	}
@@ -33,10 +33,10 @@ func (in *interpreter) callBuiltin(name string, args arguments) value {
 	list, isCollection := first.(*collection)
 	switch {
 	case name == "panic":
-		return exit{}
+		return neverReturns{}
 	case name == "append" && len(args) > 0:
 		return in.appended(iterable(first), args[1:])
-	case name == "len" && isCollection && !list.open:
+	case name == "len" && isCollection && !list.incomplete:
 		return constant.MakeInt64(int64(len(list.items)))
 	case name == "len":
 		if text, ok := asString(first); ok {
@@ -45,7 +45,7 @@ func (in *interpreter) callBuiltin(name string, args arguments) value {
 	case name == "delete" && isCollection:
 		in.deleteKey(list, args.at(1))
 	case (name == "copy" || name == "clear") && isCollection:
-		list.open = true
+		list.incomplete = true
 	case name == "string":
 		if _, ok := asString(first); ok {
 			return first
@@ -61,24 +61,24 @@ func (in *interpreter) callBuiltin(name string, args arguments) value {
 
 func (in *interpreter) deleteKey(from *collection, key value) {
 	entry, sure := from.find(key)
-	if !sure || in.doubt > 0 || !from.isMap {
-		from.open = true
+	if !sure || in.conditionalDepth > 0 || !from.isMap {
+		from.incomplete = true
 	} else if i := slices.Index(from.items, entry); i >= 0 {
 		from.keys, from.items = slices.Concat(from.keys[:i], from.keys[i+1:]), slices.Concat(from.items[:i], from.items[i+1:])
 	}
 }
 
 func (in *interpreter) appended(list *collection, args arguments) *collection {
-	longer := &collection{typ: list.typ, items: slices.Clone(list.items), open: list.open}
+	longer := &collection{typ: list.typ, items: slices.Clone(list.items), incomplete: list.incomplete}
 	for _, arg := range args {
-		if rest, ok := arg.(spread); ok {
-			longer.items, longer.open = append(longer.items, iterable(rest.list).items...), true
+		if rest, ok := arg.(variadicList); ok {
+			longer.items, longer.incomplete = append(longer.items, iterable(rest.list).items...), true
 		} else {
 			longer.items = append(longer.items, in.newCell(arg))
 		}
 	}
 	if len(longer.items) > maxIterations {
-		longer.items, longer.open = longer.items[:maxIterations], true
+		longer.items, longer.incomplete = longer.items[:maxIterations], true
 	}
 	return longer
 }

@@ -5,10 +5,13 @@ import (
 	"slices"
 )
 
-// spread is a last argument written with "...".
-type spread struct{ list value }
+// variadicList is a last argument written with "...".
+type variadicList struct{ list value }
 
 func (in *interpreter) call(e *ast.CallExpr, s *scope) value {
+	if startsBuilder(typeName(e.Fun)) {
+		return in.newController()
+	}
 	callee := in.eval(e.Fun, s)
 	if builtin, ok := callee.(symbol); ok && builtin.pkg == "" && len(e.Args) > 0 {
 		if made, ok := in.allocate(builtin.name, e.Args, s); ok {
@@ -20,7 +23,7 @@ func (in *interpreter) call(e *ast.CallExpr, s *scope) value {
 	if result, ok := in.apply(callee, args); ok {
 		return result
 	}
-	in.callUnseen(e.Fun, args)
+	in.callUnknown(e.Fun, args)
 	return nil
 }
 
@@ -40,8 +43,8 @@ func (in *interpreter) arguments(e *ast.CallExpr, s *scope) arguments {
 	}
 	if last := len(args) - 1; e.Ellipsis.IsValid() && last >= 0 {
 		list := iterable(args[last])
-		if list.open {
-			return append(args[:last], spread{list})
+		if list.incomplete {
+			return append(args[:last], variadicList{list})
 		}
 		args = args[:last]
 		for _, item := range list.items {
@@ -61,7 +64,7 @@ func (in *interpreter) apply(callee value, args arguments) (value, bool) {
 	case method:
 		return in.callMethod(callee, args)
 	case symbol:
-		return in.callForeign(callee, args)
+		return in.callExternal(callee, args)
 	}
 	return nil, false
 }
@@ -83,8 +86,8 @@ func (in *interpreter) invoke(fn *function, args arguments) value {
 	if fn.body == nil || !in.mayEnter(fn, args) {
 		return nil
 	}
-	if flag, ok := firstOf[given](args); ok {
-		in.findOwnGates(flag.setting, fn.scope.file.pkg)
+	if flag, ok := firstOf[flagValue](args); ok {
+		in.findOwnGates(flag.flagState, fn.scope.file.pkg)
 	}
 	s, f := fn.scope.child(), &frame{count: fn.signature.Results.NumFields(), gaps: map[*flagSet][]string{}}
 	in.bindReceiver(fn, s)
@@ -110,17 +113,19 @@ func (in *interpreter) invoke(fn *function, args arguments) value {
 }
 
 // mayEnter bounds the work. Once the flags are parsed, one visit to each
-// function is enough to see what becomes of them.
+// function is enough to see what becomes of them, unless it is handed a number
+// of workers: one helper often makes the options of every controller.
 func (in *interpreter) mayEnter(fn *function, args arguments) bool {
 	in.calls[fn.body]++
 	if in.parsed() {
-		return in.calls[fn.body] == 1 && len(in.frames) < maxCallDepth
+		again := in.calls[fn.body] <= maxCalls && slices.ContainsFunc(args, func(arg value) bool { return holdsCount(arg, 0) })
+		return (in.calls[fn.body] == 1 || again) && len(in.frames) < maxCallDepth
 	}
 	if in.calls[fn.body] <= maxCalls && len(in.frames) < maxCallDepth {
 		return true
 	}
 	if fn.scope.file.usesFlags {
-		in.report("a function is called too often to follow")
+		in.addGap("a function is called too often to follow")
 	}
 	in.escape(listOf(args...), "is handed to a function that is called too often to follow")
 	return false
@@ -135,7 +140,7 @@ func (in *interpreter) bindReceiver(fn *function, s *scope) {
 	if _, isPointer := receiver.(*cell); !wantsPointer {
 		receiver = deref(receiver)
 	} else if !isPointer {
-		receiver = &cell{value: receiver, doubt: in.doubt}
+		receiver = &cell{value: receiver, conditionalDepth: in.conditionalDepth}
 	}
 	s.define(field.Names[0].Name, in.newCell(receiver))
 }
@@ -166,7 +171,7 @@ func (f *frame) result() value {
 	merged := tuple(returns[0])
 	for _, results := range returns[1:] {
 		for i := range merged {
-			merged[i] = either(merged[i], results[i])
+			merged[i] = joinValues(merged[i], results[i])
 		}
 	}
 	if f.count == 1 {
@@ -175,4 +180,4 @@ func (f *frame) result() value {
 	return merged
 }
 
-func fails(results []value) bool { return arguments(results).at(len(results)-1) == failure{} }
+func fails(results []value) bool { return arguments(results).at(len(results)-1) == nonNilError{} }

@@ -27,7 +27,8 @@ func (in *interpreter) callCommand(command *object, name string, args arguments)
 	return nil
 }
 
-// commandFlags keeps the set in a field that Go code cannot name.
+// commandFlags returns a cobra command's flag set. It is kept in a field whose
+// name has a space, so that it cannot collide with a real one.
 func commandFlags(command *object) *flagSet {
 	const field = "flag set"
 	if command.fields[field] == nil {
@@ -43,15 +44,15 @@ func (in *interpreter) execute(command *object) {
 		return command.fields[field].value != nil && !unset
 	}
 	if !isSet("Run") && !isSet("RunE") {
-		in.report("the root command only has subcommands, whose flags are not read")
+		in.addGap("the root command only has subcommands, whose flags are not read")
 	}
 	if !isSet("DisableFlagParsing") {
 		set := commandFlags(command)
 		in.merge(set, in.commandLine(pflagPackage))
 		if version := command.fields["Version"]; version != nil && version.value != (zero{}) {
-			in.add(set, newDefinition(constant.MakeString("version"), &setting{typ: v1alpha1.TypeBool, initial: "false"}))
+			in.add(set, newDefinition(constant.MakeString("version"), &flagState{typ: v1alpha1.TypeBool, initial: "false"}))
 		}
-		set.lenient.fields["ParseErrorsOfCommand"] = in.member(command, "FParseErrWhitelist")
+		set.ignoredErrors.fields["ParseErrorsOfCommand"] = in.member(command, "FParseErrWhitelist")
 		in.parse(set)
 	}
 	for _, hook := range []string{"PersistentPreRun", "PersistentPreRunE", "PreRun", "PreRunE", "Run", "RunE"} {

@@ -10,37 +10,38 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 )
 
-// definition is one flag. The program may write to the parts that are cells.
-type definition struct {
+// flagDefinition is one flag. The program may write to the parts that are cells.
+type flagDefinition struct {
 	name, shorthand, deprecated cell
-	*setting
+	*flagState
 }
 
-// setting is a flag's value, which copies of the flag share.
-type setting struct {
+// flagState is the type and the value of a flag. A flag that is copied into
+// another flag set keeps the same one.
+type flagState struct {
 	typ v1alpha1.FlagType
 	// initial is the value when the command line does not give one.
 	initial string
 	// target is the variable that parsing writes to.
 	target *cell
-	// gates is set for the flag that switches them.
+	// gates is set if this is the flag that turns feature gates on and off.
 	gates *gateSet
 }
 
-func newDefinition(name value, s *setting) *definition {
-	return &definition{name: cell{value: name}, shorthand: cell{value: zero{}}, deprecated: cell{value: zero{}}, setting: s}
+func newDefinition(name value, s *flagState) *flagDefinition {
+	return &flagDefinition{name: cell{value: name}, shorthand: cell{value: zero{}}, deprecated: cell{value: zero{}}, flagState: s}
 }
 
 // asPflag converts a flag of the flag package, as pflag does.
-func (d *definition) asPflag() *definition {
-	converted := newDefinition(d.name.value, d.setting)
+func (d *flagDefinition) asPflag() *flagDefinition {
+	converted := newDefinition(d.name.value, d.flagState)
 	if name, _ := asString(d.name.value); len(name) == 1 {
 		converted.shorthand.value = d.name.value
 	}
 	return converted
 }
 
-func (in *interpreter) definitionMember(flag *definition, name string) *cell {
+func (in *interpreter) definitionMember(flag *flagDefinition, name string) *cell {
 	switch name {
 	case "Name":
 		return &flag.name
@@ -58,7 +59,7 @@ func (in *interpreter) definitionMember(flag *definition, name string) *cell {
 
 // callFlagValue follows a value that the program sets before parsing, which
 // becomes the default in all but the help text.
-func (in *interpreter) callFlagValue(flag *definition, name string, args arguments) value {
+func (in *interpreter) callFlagValue(flag *flagDefinition, name string, args arguments) value {
 	if name != "Set" || in.parsed() {
 		return nil
 	}
@@ -66,7 +67,7 @@ func (in *interpreter) callFlagValue(flag *definition, name string, args argumen
 	if duration, err := time.ParseDuration(text); err == nil && flag.typ == v1alpha1.TypeDuration {
 		text = duration.String()
 	}
-	if !ok || in.doubt > 0 {
+	if !ok || in.conditionalDepth > 0 {
 		text = ""
 	}
 	flag.initial = text
@@ -99,9 +100,9 @@ func (in *interpreter) define(set *flagSet, methodName string, args arguments) v
 		flag.shorthand.value, args = args.at(1), args[1:]
 	}
 	if kind == "" {
-		flag.setting = in.customSetting(target)
+		flag.flagState = in.customState(target)
 	} else {
-		flag.setting = in.typedSetting(kind, target, args.at(1))
+		flag.flagState = in.typedState(kind, target, args.at(1))
 	}
 	in.add(set, flag)
 	if kind == "" {
@@ -110,7 +111,7 @@ func (in *interpreter) define(set *flagSet, methodName string, args arguments) v
 	return target
 }
 
-func (in *interpreter) typedSetting(kind string, target, initial value) *setting {
+func (in *interpreter) typedState(kind string, target, initial value) *flagState {
 	typ := v1alpha1.FlagType(strings.ToLower(kind[:1]) + kind[1:])
 	if kind == "BoolFunc" {
 		typ, initial = v1alpha1.TypeBool, nil
@@ -118,7 +119,7 @@ func (in *interpreter) typedSetting(kind string, target, initial value) *setting
 	if !slices.Contains(v1alpha1.FlagTypes(), typ) {
 		typ = v1alpha1.TypeUnknown
 	}
-	s := &setting{typ: typ, initial: spell(typ, initial)}
+	s := &flagState{typ: typ, initial: formatDefault(typ, initial)}
 	if pointer, ok := target.(*cell); ok {
 		s.target = pointer
 		in.store(pointer, initial)
@@ -126,17 +127,17 @@ func (in *interpreter) typedSetting(kind string, target, initial value) *setting
 	return s
 }
 
-// customSetting reads the first argument of Var.
-func (in *interpreter) customSetting(v value) *setting {
-	s := &setting{typ: v1alpha1.TypeUnknown}
+// customState reads the first argument of Var.
+func (in *interpreter) customState(v value) *flagState {
+	s := &flagState{typ: v1alpha1.TypeUnknown}
 	s.target, _ = v.(*cell)
 	switch custom := deref(v).(type) {
-	case *definition:
-		return custom.setting
+	case *flagDefinition:
+		return custom.flagState
 	case *gateSet:
 		s.typ, s.gates = v1alpha1.TypeMapStringBool, custom
 	case *object:
-		if custom.typ.foreign == (symbol{cliFlagPackage, "MapStringBool"}) {
+		if custom.typ.external == (symbol{cliFlagPackage, "MapStringBool"}) {
 			s.typ = v1alpha1.TypeMapStringBool
 			s.target, _ = in.member(custom, "Map").value.(*cell)
 		}
@@ -144,8 +145,8 @@ func (in *interpreter) customSetting(v value) *setting {
 	return s
 }
 
-// spell prints a value as the flag's type does, or gives "" when it is not known.
-func spell(typ v1alpha1.FlagType, v value) string {
+// formatDefault prints a value as the flag's type does, or gives "" when it is not known.
+func formatDefault(typ v1alpha1.FlagType, v value) string {
 	number, isWhole := asInt(v)
 	switch typ {
 	case v1alpha1.TypeString:

@@ -23,13 +23,13 @@ func discoverMain(tree *sourceTree) (string, error) {
 		program, err := loadProgram(tree, dir)
 		return err == nil && program.startsManager()
 	}
-	for _, keep := range []func(string) bool{isShipped, startsManager} {
+	for _, keep := range []func(string) bool{mayBeReleased, startsManager} {
 		if kept := slices.DeleteFunc(slices.Clone(candidates), func(dir string) bool { return !keep(dir) }); len(kept) > 0 {
 			candidates = kept
 		}
 	}
 	if len(candidates) > 1 {
-		return "", fmt.Errorf("the source tree holds several programs: %s; name the manager's folder", strings.Join(candidates, ", "))
+		return "", fmt.Errorf("%w: %s; name the manager's folder", ErrSeveralPrograms, strings.Join(candidates, ", "))
 	}
 	return candidates[0], nil
 }
@@ -66,8 +66,8 @@ func ignoredByGo(folder string) bool {
 	return folder == "vendor" || folder == "testdata" || strings.HasPrefix(folder, ".") || strings.HasPrefix(folder, "_")
 }
 
-// isShipped leaves out the folders where repositories keep tools and test managers.
-func isShipped(dir string) bool {
+// mayBeReleased leaves out the folders where repositories keep tools and test managers.
+func mayBeReleased(dir string) bool {
 	return !slices.ContainsFunc(strings.Split(dir, "/"), func(folder string) bool {
 		return slices.Contains([]string{"test", "tests", "e2e", "hack", "tools", "docs", "example", "examples"}, folder)
 	})

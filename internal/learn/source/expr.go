@@ -86,7 +86,7 @@ func pointee(v value) value {
 	switch v := v.(type) {
 	case *cell:
 		return v.value
-	case *flagSet, *definition, *gateSet, *object, conversion:
+	case *flagSet, *flagDefinition, *gateSet, *object, conversion:
 		return v
 	}
 	return nil
@@ -112,8 +112,8 @@ func (in *interpreter) identifier(e *ast.Ident, s *scope) value {
 		return symbol{name: e.Name}
 	}
 	for _, imported := range s.file.dotImports {
-		if from, ok := imported.(foreignPackage); ok && e.IsExported() {
-			return in.foreignValue(symbol{string(from), e.Name})
+		if from, ok := imported.(externalPackage); ok && e.IsExported() {
+			return in.externalValue(symbol{string(from), e.Name})
 		}
 	}
 	return nil
@@ -137,9 +137,9 @@ func (in *interpreter) variable(name string, s *scope) *cell {
 func (in *interpreter) selector(e *ast.SelectorExpr, s *scope) value {
 	var found *cell
 	switch owner := in.eval(e.X, s).(type) {
-	case foreignPackage:
+	case externalPackage:
 		in.at = e.Pos()
-		return in.foreignValue(symbol{string(owner), e.Sel.Name})
+		return in.externalValue(symbol{string(owner), e.Sel.Name})
 	case *pkg:
 		if owner.types[e.Sel.Name] != nil {
 			return conversion{resolveType(e, s.file)}
@@ -170,7 +170,7 @@ func (in *interpreter) address(expr ast.Expr, s *scope) *cell {
 		switch owner := in.eval(e.X, s).(type) {
 		case *pkg:
 			return in.global(owner, e.Sel.Name)
-		case foreignPackage:
+		case externalPackage:
 			if e.Sel.Name == "CommandLine" {
 				return in.commandLines[string(owner)]
 			}
@@ -192,14 +192,14 @@ func (in *interpreter) slot(e *ast.IndexExpr, s *scope) *cell {
 		return items.items[index]
 	}
 	if !items.isMap || key == nil {
-		items.open = true
+		items.incomplete = true
 		return nil
 	}
 	entry, _ := items.find(key)
 	if entry == nil {
 		entry = in.newCell(in.zeroOf(items.typ.element()))
 		items.keys, items.items = append(items.keys, key), append(items.items, entry)
-		items.open = items.open || in.doubt > 0
+		items.incomplete = items.incomplete || in.conditionalDepth > 0
 	}
 	return entry
 }
@@ -219,7 +219,7 @@ func (in *interpreter) index(e *ast.IndexExpr, s *scope) value {
 			} else if sure {
 				return tuple{in.zeroOf(owner.typ.element()), constant.MakeBool(false)}
 			}
-		} else if index, ok := asInt(key); ok && !owner.open && index >= 0 && index < int64(len(owner.items)) {
+		} else if index, ok := asInt(key); ok && !owner.incomplete && index >= 0 && index < int64(len(owner.items)) {
 			return owner.items[index].value
 		}
 	}
@@ -237,7 +237,7 @@ func (in *interpreter) assertion(e *ast.TypeAssertExpr, s *scope) value {
 // hasType decides, by the names of methods alone, whether a value of the
 // tree's own type implements an interface of the tree.
 func (in *interpreter) hasType(v value, typ goType) value {
-	if _, isGates := v.(*gateSet); isGates && typ.foreign.pkg == featureGatePackage {
+	if _, isGates := v.(*gateSet); isGates && typ.external.pkg == featureGatePackage {
 		return constant.MakeBool(true)
 	}
 	holder, isStruct := deref(v).(*object)
@@ -250,7 +250,7 @@ func (in *interpreter) hasType(v value, typ goType) value {
 			return nil
 		}
 		if name := required.Names[0].Name; in.declaredMember(v, name, 0) == nil {
-			if in.foreignMember(v, name, 0) != nil {
+			if in.externalMember(v, name, 0) != nil {
 				return nil
 			}
 			return constant.MakeBool(false)
@@ -283,7 +283,7 @@ func (in *interpreter) binary(e *ast.BinaryExpr, s *scope) value {
 	}
 	right := in.eval(e.Y, s)
 	if left == nil && right == (zero{}) && strings.HasSuffix(strings.ToLower(typeName(e.X)), "err") {
-		// The run of interest is one in which the program starts.
+		// An unknown error counts as nil, since only a program that starts is of interest.
 		left = zero{}
 	}
 	return operate(left, e.Op, right)
@@ -297,7 +297,7 @@ func (in *interpreter) logical(e *ast.BinaryExpr, left value, s *scope) value {
 		return in.eval(e.Y, s)
 	}
 	var right value
-	in.maybe(func() { right = in.eval(e.Y, s) })
+	in.conditionally(func() { right = in.eval(e.Y, s) })
 	if truth, ok := asBool(right); ok && truth == decisive {
 		return constant.MakeBool(decisive)
 	}

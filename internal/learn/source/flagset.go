@@ -12,16 +12,16 @@ import (
 // flagSet is a FlagSet of the flag package or of pflag.
 type flagSet struct {
 	parser      v1alpha1.Parser
-	flags       map[string]*definition
+	flags       map[string]*flagDefinition
 	underscores bool
-	// lenient is pflag's list of parse errors to pass over.
-	lenient *object
+	// ignoredErrors is pflag's list of parse errors to pass over.
+	ignoredErrors *object
 	// gaps say why flags may be wrong. They count only if the set is parsed.
 	gaps []string
 }
 
 func newFlagSet(pkg string) *flagSet {
-	set := &flagSet{parser: v1alpha1.ParserFlag, flags: map[string]*definition{}, lenient: &object{fields: map[string]*cell{}}}
+	set := &flagSet{parser: v1alpha1.ParserFlag, flags: map[string]*flagDefinition{}, ignoredErrors: &object{fields: map[string]*cell{}}}
 	if pkg == pflagPackage {
 		set.parser = v1alpha1.ParserPflag
 	}
@@ -35,15 +35,15 @@ func (s *flagSet) normalize(name string) string {
 	return name
 }
 
-func (s *flagSet) lookup(name value) *definition {
+func (s *flagSet) lookup(name value) *flagDefinition {
 	if text, ok := asString(name); ok {
 		return s.flags[s.normalize(text)]
 	}
 	return nil
 }
 
-func (s *flagSet) sorted() []*definition {
-	var flags []*definition
+func (s *flagSet) sorted() []*flagDefinition {
+	var flags []*flagDefinition
 	for _, name := range slices.Sorted(maps.Keys(s.flags)) {
 		flags = append(flags, s.flags[name])
 	}
@@ -51,10 +51,10 @@ func (s *flagSet) sorted() []*definition {
 }
 
 // add keeps the first flag of a name. The parsers either do the same or panic.
-func (in *interpreter) add(set *flagSet, flag *definition) {
+func (in *interpreter) add(set *flagSet, flag *flagDefinition) {
 	name, ok := asString(flag.name.value)
 	if !ok {
-		set.gaps = append(set.gaps, in.note("a flag's name cannot be computed"))
+		set.gaps = append(set.gaps, in.describeGap("a flag's name cannot be computed"))
 		return
 	}
 	name = set.normalize(name)
@@ -62,12 +62,12 @@ func (in *interpreter) add(set *flagSet, flag *definition) {
 		return
 	}
 	const conditional = "the flag %q is added under a condition that cannot be decided"
-	if in.doubt > 0 {
-		set.gaps = append(set.gaps, in.note(conditional, name))
+	if in.conditionalDepth > 0 {
+		set.gaps = append(set.gaps, in.describeGap(conditional, name))
 	}
 	for _, f := range in.frames {
 		if f.maySkip() {
-			f.gaps[set] = append(f.gaps[set], in.note(conditional, name))
+			f.gaps[set] = append(f.gaps[set], in.describeGap(conditional, name))
 		}
 	}
 	flag.name.value = constant.MakeString(name)
@@ -89,7 +89,7 @@ func (in *interpreter) merge(set, from *flagSet) {
 func (in *interpreter) commandLine(pkg string) *flagSet {
 	set, ok := deref(in.commandLines[pkg]).(*flagSet)
 	if !ok {
-		in.report("%s.CommandLine is replaced by a flag set that cannot be followed", pkg)
+		in.addGap("%s.CommandLine is replaced by a flag set that cannot be followed", pkg)
 		set = newFlagSet(pkg)
 		in.commandLines[pkg].value = set
 	}
@@ -103,7 +103,7 @@ func (in *interpreter) callFlagPackage(callee symbol, args arguments) (value, bo
 	case "NormalizedName":
 		return args.at(0), true
 	case "PFlagFromGoFlag":
-		if flag, ok := firstOf[*definition](args); ok {
+		if flag, ok := firstOf[*flagDefinition](args); ok {
 			return flag.asPflag(), true
 		}
 		return nil, true
@@ -113,10 +113,10 @@ func (in *interpreter) callFlagPackage(callee symbol, args arguments) (value, bo
 
 func (in *interpreter) flagSetMember(set *flagSet, name string) *cell {
 	if strings.HasPrefix(name, "ParseErrors") {
-		if set.lenient.fields[name] == nil {
-			set.lenient.addField(name, in.newObject(goType{}))
+		if set.ignoredErrors.fields[name] == nil {
+			set.ignoredErrors.addField(name, in.newObject(goType{}))
 		}
-		return set.lenient.fields[name]
+		return set.ignoredErrors.fields[name]
 	}
 	return &cell{value: method{set, name}}
 }
@@ -124,7 +124,7 @@ func (in *interpreter) flagSetMember(set *flagSet, name string) *cell {
 func (in *interpreter) callFlagSet(set *flagSet, name string, args arguments) (value, bool) {
 	switch name {
 	case "Parse", "ParseAll":
-		// A list that is known is not the command line.
+		// Arguments that can be computed are the program's own, and not its command line.
 		if _, literal := asStrings(args.at(0)); !literal {
 			in.parse(set)
 		}
@@ -159,14 +159,14 @@ func (in *interpreter) addExisting(set *flagSet, fromGo bool, added value) {
 	switch added := deref(added).(type) {
 	case *flagSet:
 		in.merge(set, added)
-	case *definition:
+	case *flagDefinition:
 		if fromGo {
 			added = added.asPflag()
 		}
 		in.add(set, added)
 	case zero:
 	default:
-		set.gaps = append(set.gaps, in.note("flags are added from a source that cannot be followed"))
+		set.gaps = append(set.gaps, in.describeGap("flags are added from a source that cannot be followed"))
 	}
 }
 
@@ -175,19 +175,20 @@ func (in *interpreter) visitAll(set *flagSet, visit value) {
 		in.apply(visit, arguments{flag})
 	}
 	if len(set.gaps) > 0 {
-		in.maybe(func() { in.apply(visit, arguments{nil}) })
+		in.conditionally(func() { in.apply(visit, arguments{nil}) })
 	}
 }
 
-// setNormalizer tells what a function does to names by trying it.
+// setNormalizer handles pflag's SetNormalizeFunc. It runs the function on a sample
+// name, to see whether it only turns underscores into hyphens.
 func (in *interpreter) setNormalizer(set *flagSet, normalizer value) {
 	result, _ := in.apply(normalizer, arguments{set, constant.MakeString("a_B.c")})
 	if name, _ := asString(result); name != "a-B.c" {
-		set.gaps = append(set.gaps, in.note("flag names are rewritten in a way that cannot be followed"))
+		set.gaps = append(set.gaps, in.describeGap("flag names are rewritten in a way that cannot be followed"))
 		return
 	}
 	flags := set.sorted()
-	set.underscores, set.flags = true, map[string]*definition{}
+	set.underscores, set.flags = true, map[string]*flagDefinition{}
 	for _, flag := range flags {
 		in.add(set, flag)
 	}
@@ -206,7 +207,7 @@ func (in *interpreter) callCLIFlagPackage(name string, args arguments) (value, b
 		in.parse(set)
 		return nil, true
 	case "NewMapStringBool":
-		pairs := in.newObject(goType{foreign: symbol{cliFlagPackage, "MapStringBool"}})
+		pairs := in.newObject(goType{external: symbol{cliFlagPackage, "MapStringBool"}})
 		pairs.addField("Map", args.at(0))
 		return pairs, true
 	}

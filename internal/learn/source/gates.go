@@ -21,8 +21,9 @@ type gateSet struct {
 
 func newGateSet() *gateSet { return &gateSet{gates: map[string]v1alpha1.FeatureGate{}} }
 
-// given is the value of a variable that a flag has written to.
-type given struct{ setting *setting }
+// flagValue is the value of a variable that a flag has written to. What it holds
+// is unknown, but it can be followed to the code that uses it.
+type flagValue struct{ flagState *flagState }
 
 func callFeatureGatePackage(name string, args arguments) (value, bool) {
 	switch {
@@ -41,10 +42,10 @@ func (in *interpreter) callGateSet(set *gateSet, name string, args arguments) (v
 	case "AddFlag":
 		flags, ok := firstOf[*flagSet](args)
 		if !ok {
-			in.report("feature gates are added to a flag set that cannot be followed")
+			in.addGap("feature gates are added to a flag set that cannot be followed")
 			break
 		}
-		in.add(flags, newDefinition(constant.MakeString(gatesFlag), &setting{typ: v1alpha1.TypeMapStringBool, gates: set}))
+		in.add(flags, newDefinition(constant.MakeString(gatesFlag), &flagState{typ: v1alpha1.TypeMapStringBool, gates: set}))
 	case "Set", "SetFromMap":
 		in.setGates(set, args.at(0))
 	case "OverrideDefault":
@@ -59,14 +60,14 @@ func (in *interpreter) callGateSet(set *gateSet, name string, args arguments) (v
 
 func (in *interpreter) addGates(set *gateSet, specs value) {
 	entries := iterable(specs)
-	if entries.open || in.doubt > 0 || !entries.isMap && len(entries.items) > 0 {
-		set.gaps = append(set.gaps, in.note("feature gates are added from a list that cannot be computed"))
+	if entries.incomplete || in.conditionalDepth > 0 || !entries.isMap && len(entries.items) > 0 {
+		set.gaps = append(set.gaps, in.describeGap("feature gates are added from a list that cannot be computed"))
 	}
 	for i, key := range entries.keys {
 		name, named := gateName(key)
 		gate, complete := in.gateSpec(entries.items[i].value)
 		if !named || !complete {
-			set.gaps = append(set.gaps, in.note("a feature gate's name or default cannot be computed"))
+			set.gaps = append(set.gaps, in.describeGap("a feature gate's name or default cannot be computed"))
 		}
 		if named {
 			gate.Name = name
@@ -75,7 +76,8 @@ func (in *interpreter) addGates(set *gateSet, specs value) {
 	}
 }
 
-// gateName also knows the constants of a library's gates, which are named as their values.
+// gateName returns the gate that a value names. A library's constant is not at
+// hand, but is by convention named as its gate.
 func gateName(key value) (string, bool) {
 	if name, ok := key.(symbol); ok {
 		return name.name, libraries().Packages[name.pkg].Registry != nil
@@ -85,7 +87,7 @@ func gateName(key value) (string, bool) {
 
 // gateSpec reads a FeatureSpec, or the last of a gate's versioned specs.
 func (in *interpreter) gateSpec(v value) (gate v1alpha1.FeatureGate, complete bool) {
-	if versions, ok := v.(*collection); ok && len(versions.items) > 0 && !versions.open {
+	if versions, ok := v.(*collection); ok && len(versions.items) > 0 && !versions.incomplete {
 		v = versions.items[len(versions.items)-1].value
 	}
 	spec, ok := v.(*object)
@@ -107,8 +109,8 @@ func (in *interpreter) gateSpec(v value) (gate v1alpha1.FeatureGate, complete bo
 
 // setGates handles both the program's own choices and its passing on of a flag's value.
 func (in *interpreter) setGates(set *gateSet, v value) {
-	if flag, ok := v.(given); ok {
-		flag.setting.gates = set
+	if flag, ok := v.(flagValue); ok {
+		flag.flagState.gates = set
 	}
 	if pairs, ok := v.(*collection); ok {
 		for i, key := range pairs.keys {
@@ -127,15 +129,15 @@ func (in *interpreter) setGates(set *gateSet, v value) {
 func (in *interpreter) switchGate(set *gateSet, key, state value) {
 	name, _ := gateName(key)
 	gate, exists := set.gates[name]
-	if on, ok := asBool(state); ok && exists && in.doubt == 0 && !in.parsed() {
+	if on, ok := asBool(state); ok && exists && in.conditionalDepth == 0 && !in.parsed() {
 		gate.Default = on
 		set.gates[name] = gate
 	}
 }
 
 // findOwnGates covers a program that takes its gates as a string and hands that
-// to a parser of its own. They are the keys of that package's one table of switches.
-func (in *interpreter) findOwnGates(flag *setting, parser *pkg) {
+// to a parser of its own. They are the keys of that package's one map of names to booleans.
+func (in *interpreter) findOwnGates(flag *flagState, parser *pkg) {
 	if flag.gates != nil || flag.typ != v1alpha1.TypeString {
 		return
 	}
@@ -144,8 +146,8 @@ func (in *interpreter) findOwnGates(flag *setting, parser *pkg) {
 		if g.cell == nil {
 			continue
 		}
-		if table, ok := g.cell.value.(*collection); ok && table.isMap && !table.open && len(table.items) > 0 {
-			if set, ok := in.switches(table); ok {
+		if table, ok := g.cell.value.(*collection); ok && table.isMap && !table.incomplete && len(table.items) > 0 {
+			if set, ok := in.gatesFromTable(table); ok {
 				tables = append(tables, set)
 			}
 		}
@@ -155,8 +157,8 @@ func (in *interpreter) findOwnGates(flag *setting, parser *pkg) {
 	}
 }
 
-// switches reads a map from names to booleans, or to structs that hold one boolean.
-func (in *interpreter) switches(table *collection) (*gateSet, bool) {
+// gatesFromTable reads a map from names to booleans, or to structs that hold one boolean.
+func (in *interpreter) gatesFromTable(table *collection) (*gateSet, bool) {
 	set := newGateSet()
 	for i, key := range table.keys {
 		state := table.items[i].value

@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// Limits that make every reading end. Reaching one before the command line is
+// These limits make sure that the interpreter ends. Reaching one before the command line is
 // parsed makes the result partial, where it could matter.
 const (
 	maxSteps      = 5_000_000
@@ -18,11 +18,12 @@ const (
 	maxStringSize = 1 << 16
 )
 
+// interpreter is the state of one run of a program.
 type interpreter struct {
 	program *program
-	// doubt counts the enclosing branches that may or may not run.
-	doubt int
-	// at is the call being made, for reports.
+	// conditionalDepth counts the enclosing branches that may or may not run.
+	conditionalDepth int
+	// at is the position of the call being made, which a gap names.
 	at    token.Pos
 	steps int
 	// frames are the calls in progress, outermost first.
@@ -31,12 +32,13 @@ type interpreter struct {
 
 	// commandLines holds the global flag set of each parser's package.
 	commandLines map[string]*cell
-	// imported holds the foreign packages known to be linked in.
+	// imported holds the external packages known to be linked in.
 	imported map[string]bool
-	// registries holds the foreign packages' gate sets.
-	registries map[string]*gateSet
-	parses     []*parse
-	unresolved []string
+	// libraryGates holds the external packages' gate sets.
+	libraryGates map[string]*gateSet
+	parses       []*parse
+	controllers  []*controller
+	unresolved   []string
 }
 
 func newInterpreter(p *program) *interpreter {
@@ -47,15 +49,15 @@ func newInterpreter(p *program) *interpreter {
 			goFlagPackage: {value: newFlagSet(goFlagPackage)},
 			pflagPackage:  {value: newFlagSet(pflagPackage)},
 		},
-		imported:   map[string]bool{},
-		registries: map[string]*gateSet{},
+		imported:     map[string]bool{},
+		libraryGates: map[string]*gateSet{},
 	}
 }
 
 func (in *interpreter) run() {
 	for _, spec := range in.program.missing {
 		in.at = spec.Pos()
-		in.report("the package %s is missing from the source tree", spec.Path.Value)
+		in.addGap("the package %s is missing from the source tree", spec.Path.Value)
 	}
 	in.initLibraries()
 	for _, p := range in.program.packages {
@@ -118,12 +120,12 @@ func (in *interpreter) global(p *pkg, name string) *cell {
 	}
 	s := &scope{file: g.file}
 	s.define("iota", &cell{value: constant.MakeInt64(int64(g.iota))})
-	doubt := in.doubt
-	in.doubt = 0
+	conditionalDepth := in.conditionalDepth
+	in.conditionalDepth = 0
 	for i, v := range in.specValues(g.spec, s) {
 		cells[i].value = copied(v, 0)
 	}
-	in.doubt = doubt
+	in.conditionalDepth = conditionalDepth
 	return g.cell
 }
 
@@ -139,21 +141,21 @@ func (in *interpreter) specValues(spec *ast.ValueSpec, s *scope) []value {
 }
 
 func (in *interpreter) newCell(v value) *cell {
-	return &cell{value: copied(v, in.doubt), doubt: in.doubt}
+	return &cell{value: copied(v, in.conditionalDepth), conditionalDepth: in.conditionalDepth}
 }
 
 func (in *interpreter) store(c *cell, v value) {
-	if in.doubt > c.doubt {
-		v = either(c.value, v)
+	if in.conditionalDepth > c.conditionalDepth {
+		v = joinValues(c.value, v)
 	}
-	c.value = copied(v, c.doubt)
+	c.value = copied(v, c.conditionalDepth)
 }
 
-// maybe runs code that the program may or may not run.
-func (in *interpreter) maybe(run func()) {
-	in.doubt++
+// conditionally runs code that the program may or may not run.
+func (in *interpreter) conditionally(run func()) {
+	in.conditionalDepth++
 	run()
-	in.doubt--
+	in.conditionalDepth--
 }
 
 // parsed reports whether the command line has certainly been parsed.
@@ -161,22 +163,23 @@ func (in *interpreter) parsed() bool {
 	return slices.ContainsFunc(in.parses, func(p *parse) bool { return p.certain })
 }
 
-// note words a finding about the call being made.
-func (in *interpreter) note(format string, args ...any) string {
-	return in.program.tree.place(in.at) + ": " + fmt.Sprintf(format, args...)
+// describeGap puts the position of the call being made before a message.
+func (in *interpreter) describeGap(format string, args ...any) string {
+	return in.program.tree.position(in.at) + ": " + fmt.Sprintf(format, args...)
 }
 
-// report records a gap that no one flag set owns.
-func (in *interpreter) report(format string, args ...any) {
+// addGap records a gap that belongs to no particular flag set. After the parse
+// nothing can change the flags, so it is then dropped.
+func (in *interpreter) addGap(format string, args ...any) {
 	if !in.parsed() {
-		in.unresolved = append(in.unresolved, in.note(format, args...))
+		in.unresolved = append(in.unresolved, in.describeGap(format, args...))
 	}
 }
 
 // exhausted counts one step and reports whether the reading has to stop.
 func (in *interpreter) exhausted() bool {
 	if in.steps++; in.steps == maxSteps {
-		in.report("the program does too much before it parses its flags")
+		in.addGap("the program does too much before it parses its flags")
 	}
 	return in.steps >= maxSteps
 }

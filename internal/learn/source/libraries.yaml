@@ -157,19 +157,20 @@ groups:
     - {gap: "Ginkgo is linked in, and its ginkgo.* flags are not listed"}
 
 # init:      the group that importing the package adds to each parser's global set
-# stowaway:  the package is a module, and needing it indirectly is a gap unless
-#            links explains why
+# mayBeLinked: the package is a module, and needing it indirectly is a gap unless
+#              links explains why
 # constants: the package's strings that serve as defaults
 # registry:  the variables that hold the package's feature gates
 # functions: by Name or Type.Name. One `adds` a group to the flag set or gate set
 #            among its arguments, `returns` a new value of a type, returns the
 #            `argument` at an index, `parses` the flag set, or `executes` a
 #            cobra command. It may be an option that `omits` flags, or a `gap` to
-#            report. One with no fields leaves its arguments as they are.
+#            report. It may start a `controller` with the options in its last
+#            argument. One with no fields leaves its arguments as they are.
 packages:
   github.com/golang/glog:
     init: {flag: glog}
-    stowaway: true
+    mayBeLinked: true
   github.com/onsi/ginkgo:
     init: {flag: ginkgo}
   github.com/onsi/ginkgo/v2:
@@ -223,6 +224,12 @@ packages:
   k8s.io/utils/env:
     functions:
       GetString: {argument: 1}
+  sigs.k8s.io/cluster-api/controllers/clustercache:
+    functions:
+      SetupWithManager: {controller: clustercache}
+  sigs.k8s.io/cluster-api/controllers/remote:
+    functions:
+      ClusterCacheReconciler.SetupWithManager: {controller: remote/clustercache}
   sigs.k8s.io/cluster-api/feature:
     registry: {variables: [Gates, MutableGates], group: capi-gates}
   sigs.k8s.io/cluster-api/util/flags:

@@ -50,24 +50,25 @@ type libraryEntry struct {
 }
 
 type libraryPackage struct {
-	Init      map[string]string      `yaml:"init"`
-	Stowaway  bool                   `yaml:"stowaway"`
-	Functions map[string]libraryCall `yaml:"functions"`
-	Constants map[string]string      `yaml:"constants"`
-	Registry  *struct {
+	Init        map[string]string      `yaml:"init"`
+	MayBeLinked bool                   `yaml:"mayBeLinked"`
+	Functions   map[string]libraryCall `yaml:"functions"`
+	Constants   map[string]string      `yaml:"constants"`
+	Registry    *struct {
 		Variables []string `yaml:"variables"`
 		Group     string   `yaml:"group"`
 	} `yaml:"registry"`
 }
 
 type libraryCall struct {
-	Adds     string   `yaml:"adds"`
-	Returns  string   `yaml:"returns"`
-	Argument *int     `yaml:"argument"`
-	Parses   bool     `yaml:"parses"`
-	Executes bool     `yaml:"executes"`
-	Omits    omission `yaml:"omits"`
-	Gap      string   `yaml:"gap"`
+	Adds       string   `yaml:"adds"`
+	Returns    string   `yaml:"returns"`
+	Argument   *int     `yaml:"argument"`
+	Parses     bool     `yaml:"parses"`
+	Executes   bool     `yaml:"executes"`
+	Omits      omission `yaml:"omits"`
+	Gap        string   `yaml:"gap"`
+	Controller string   `yaml:"controller"`
 }
 
 // omission is an option that keeps a library from adding some flags.
@@ -83,9 +84,9 @@ var libraries = sync.OnceValue(func() *libraryTable {
 	return &table
 })
 
-// initLibraries does what the init functions of foreign packages do.
+// initLibraries does what the init functions of external packages do.
 func (in *interpreter) initLibraries() {
-	table, imports := libraries(), slices.Sorted(maps.Keys(in.program.outside))
+	table, imports := libraries(), slices.Sorted(maps.Keys(in.program.externalImports))
 	for _, importPath := range imports {
 		in.imported[importPath] = true
 	}
@@ -94,10 +95,10 @@ func (in *interpreter) initLibraries() {
 		for parser, group := range table.Packages[name].Init {
 			set := in.commandLine(parser)
 			if via >= 0 {
-				in.at = in.program.outside[imports[via]]
+				in.at = in.program.externalImports[imports[via]]
 				in.addGroup(group, set, nil)
-			} else if used := in.program.modules[name]; used.indirect && table.Packages[name].Stowaway {
-				set.gaps = append(set.gaps, fmt.Sprintf("%s: a dependency may link in %s, which adds flags", used.place, name))
+			} else if used := in.program.modules[name]; used.indirect && table.Packages[name].MayBeLinked {
+				set.gaps = append(set.gaps, fmt.Sprintf("%s: a dependency may link in %s, which adds flags", used.position, name))
 			}
 		}
 	}
@@ -119,12 +120,12 @@ func (in *interpreter) libraryValue(name symbol) (value, bool) {
 	if library.Registry == nil || !slices.Contains(library.Registry.Variables, name.name) {
 		return nil, false
 	}
-	if in.registries[name.pkg] == nil {
+	if in.libraryGates[name.pkg] == nil {
 		set := newGateSet()
-		in.registries[name.pkg] = set
+		in.libraryGates[name.pkg] = set
 		in.addGateGroup(library.Registry.Group, set)
 	}
-	return in.registries[name.pkg], true
+	return in.libraryGates[name.pkg], true
 }
 
 func (in *interpreter) callLibrary(call libraryCall, receiver *object, args arguments) (value, bool) {
@@ -137,15 +138,20 @@ func (in *interpreter) callLibrary(call libraryCall, receiver *object, args argu
 	omitted, _ := firstOf[omission](args)
 	switch {
 	case call.Gap != "":
-		in.report("%s", call.Gap)
+		in.addGap("%s", call.Gap)
+	case call.Controller != "":
+		c := in.newController()
+		c.name = call.Controller
+		c.call("WithOptions", arguments{args.at(len(args) - 1)})
+		return nil, true
 	case call.Omits != nil:
 		return call.Omits, true
 	case call.Returns != "":
 		dot := strings.LastIndex(call.Returns, ".")
-		return in.newCell(in.newObject(goType{foreign: symbol{call.Returns[:dot], call.Returns[dot+1:]}})), true
+		return in.newCell(in.newObject(goType{external: symbol{call.Returns[:dot], call.Returns[dot+1:]}})), true
 	case call.Argument != nil:
 		return args.at(*call.Argument), true
-	case call.Executes && command != nil && command.typ.foreign == cobraCommand:
+	case call.Executes && command != nil && command.typ.external == cobraCommand:
 		in.setNormalizer(commandFlags(command), symbol{cliFlagPackage, "WordSepNormalizeFunc"})
 		in.addGroup(call.Adds, commandFlags(command), nil)
 		in.execute(command)
@@ -159,7 +165,7 @@ func (in *interpreter) callLibrary(call libraryCall, receiver *object, args argu
 	case args.at(0) == zero{}:
 		in.addGroup(call.Adds, in.commandLine(goFlagPackage), receiver)
 	default:
-		in.report("a library adds to a set that cannot be followed")
+		in.addGap("a library adds to a set that cannot be followed")
 	}
 	return zero{}, true
 }
@@ -172,9 +178,9 @@ func (in *interpreter) addGroup(group string, set *flagSet, options *object, omi
 		if slices.Contains(omitted, entry.Name) {
 			continue
 		}
-		s := &setting{typ: entry.Type, initial: entry.Default}
+		s := &flagState{typ: entry.Type, initial: entry.Default}
 		if options != nil && options.fields[entry.Field] != nil {
-			s.initial = spell(entry.Type, options.fields[entry.Field].value)
+			s.initial = formatDefault(entry.Type, options.fields[entry.Field].value)
 		}
 		flag := newDefinition(constant.MakeString(entry.Name), s)
 		if set.parser == v1alpha1.ParserPflag {

@@ -20,7 +20,7 @@ func (in *interpreter) entries(name string) (entries []libraryEntry, gaps []stri
 		switch {
 		case !entry.Versions.Contains(version) || entry.Linked != "" && !in.imported[entry.Linked]:
 		case entry.Gap != "":
-			gaps = append(gaps, in.note("%s", entry.Gap))
+			gaps = append(gaps, in.describeGap("%s", entry.Gap))
 		case entry.Group != "":
 			inner, innerGaps := in.entries(entry.Group)
 			for i := range inner {
@@ -41,25 +41,25 @@ func (in *interpreter) libraryVersion(group libraryGroup) (version, gap string) 
 		return "", ""
 	}
 	used, required := in.program.modules[group.Module]
-	version = release(used.version)
+	version = nearestRelease(used.version)
 	switch {
 	case !required:
-		return checked.Before, in.note("go.mod does not give the version of %s", group.Module)
+		return checked.Before, in.describeGap("go.mod does not give the version of %s", group.Module)
 	case used.fork != "":
 		gap = fmt.Sprintf("%s is replaced by %s, whose flags are not known", used.path, used.fork)
 	case !checked.Contains(version):
 		gap = fmt.Sprintf("%s %s is not among the versions whose flags are known", used.path, used.version)
-	case group.changesNear(used.version):
+	case group.changesInNextMinor(used.version):
 		gap = fmt.Sprintf("%s %s lies between releases whose flags differ", used.path, used.version)
 	default:
 		return version, ""
 	}
-	return version, used.place + ": " + gap
+	return version, used.position + ": " + gap
 }
 
-// release maps a pre-release to the release that it leads to, and a
+// nearestRelease maps a pre-release to the release that it leads to, and a
 // pseudo-version to that of the tag before it.
-func release(version string) string {
+func nearestRelease(version string) string {
 	if base, err := module.PseudoVersionBase(version); err == nil && base != "" {
 		version = base
 	}
@@ -67,11 +67,11 @@ func release(version string) string {
 	return strings.TrimSuffix(version, semver.Prerelease(version))
 }
 
-// changesNear reports whether version is an untagged commit after which the
+// changesInNextMinor reports whether version is an untagged commit after which the
 // next minor release changes the group. Commits after a patch release are on a
 // release branch, and do not lead there.
-func (g libraryGroup) changesNear(version string) bool {
-	base := release(version)
+func (g libraryGroup) changesInNextMinor(version string) bool {
+	base := nearestRelease(version)
 	var major, minor, patch int
 	if _, err := fmt.Sscanf(base, "v%d.%d.%d", &major, &minor, &patch); err != nil || patch > 0 || !module.IsPseudoVersion(version) {
 		return false

@@ -21,7 +21,7 @@ type dependency struct {
 	fork string
 	// indirect says that only other modules import it.
 	indirect bool
-	place    string
+	position string
 }
 
 // buildList holds the modules of a build by path.
@@ -41,7 +41,7 @@ func readBuildList(tree fs.FS, dir string) (buildList, error) {
 	if file.Module == nil {
 		return nil, fmt.Errorf("%s has no module line", name)
 	}
-	place := func(line *modfile.Line) string { return fmt.Sprintf("%s:%d", name, line.Start.Line) }
+	position := func(line *modfile.Line) string { return fmt.Sprintf("%s:%d", name, line.Start.Line) }
 
 	modules := buildList{}
 	if file.Go == nil || semver.Compare("v"+file.Go.Version, "v1.17") < 0 {
@@ -49,16 +49,16 @@ func readBuildList(tree fs.FS, dir string) (buildList, error) {
 		modules.addSums(tree, path.Join(root, "go.sum"))
 	}
 	for _, require := range file.Require {
-		modules[require.Mod.Path] = dependency{path: require.Mod.Path, version: require.Mod.Version, indirect: require.Indirect, place: place(require.Syntax)}
+		modules[require.Mod.Path] = dependency{path: require.Mod.Path, version: require.Mod.Version, indirect: require.Indirect, position: position(require.Syntax)}
 	}
 	for _, replace := range file.Replace {
 		module, required := modules[replace.Old.Path]
 		if required && (replace.Old.Version == "" || replace.Old.Version == module.version) {
-			module.place = place(replace.Syntax)
+			module.position = position(replace.Syntax)
 			modules[module.path] = module.replaced(replace, root)
 		}
 	}
-	modules[file.Module.Mod.Path] = dependency{path: file.Module.Mod.Path, dir: root, place: place(file.Module.Syntax)}
+	modules[file.Module.Mod.Path] = dependency{path: file.Module.Mod.Path, dir: root, position: position(file.Module.Syntax)}
 	return modules, nil
 }
 
@@ -97,7 +97,7 @@ func (b buildList) addSums(tree fs.FS, name string) {
 	for number, line := range strings.Split(string(text), "\n") {
 		fields := strings.Fields(line)
 		if len(fields) == 3 && !strings.HasSuffix(fields[1], "/go.mod") && semver.Compare(fields[1], b[fields[0]].version) > 0 {
-			b[fields[0]] = dependency{path: fields[0], version: fields[1], indirect: true, place: fmt.Sprintf("%s:%d", name, number+1)}
+			b[fields[0]] = dependency{path: fields[0], version: fields[1], indirect: true, position: fmt.Sprintf("%s:%d", name, number+1)}
 		}
 	}
 }

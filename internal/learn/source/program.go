@@ -21,8 +21,8 @@ type program struct {
 	// packages are in the order of initialisation.
 	packages []*pkg
 	byDir    map[string]*pkg
-	// outside holds the other imports, each with a place that imports it.
-	outside map[string]token.Pos
+	// externalImports holds the other imports, each with a place that imports it.
+	externalImports map[string]token.Pos
 	// missing are imports that belong in the tree and are not there.
 	missing []*ast.ImportSpec
 }
@@ -37,7 +37,7 @@ type pkg struct {
 type file struct {
 	pkg    *pkg
 	syntax *ast.File
-	// imports holds a *pkg or a foreignPackage by its name in the file.
+	// imports holds a *pkg or an externalPackage by its name in the file.
 	imports    map[string]value
 	dotImports []value
 	// usesFlags says that the file imports a flag parser.
@@ -64,7 +64,11 @@ func loadProgram(tree *sourceTree, dir string) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &program{tree: tree, modules: modules, byDir: map[string]*pkg{}, outside: map[string]token.Pos{}}
+	return loadPackages(tree, modules, dir)
+}
+
+func loadPackages(tree *sourceTree, modules buildList, dir string) (p *program, err error) {
+	p = &program{tree: tree, modules: modules, byDir: map[string]*pkg{}, externalImports: map[string]token.Pos{}}
 	p.main, err = p.load(dir)
 	return p, err
 }
@@ -99,7 +103,7 @@ func (p *program) load(dir string) (*pkg, error) {
 
 func (p *program) addImport(f *file, spec *ast.ImportSpec) error {
 	importPath, _ := strconv.Unquote(spec.Path.Value)
-	var imported value = foreignPackage(importPath)
+	var imported value = externalPackage(importPath)
 	names := likelyNames(importPath)
 	if dir, ok := p.modules.folder(importPath); ok {
 		local, err := p.load(dir)
@@ -111,8 +115,8 @@ func (p *program) addImport(f *file, spec *ast.ImportSpec) error {
 		} else {
 			imported, names = local, []string{local.name}
 		}
-	} else if _, seen := p.outside[importPath]; !seen {
-		p.outside[importPath] = spec.Pos()
+	} else if _, seen := p.externalImports[importPath]; !seen {
+		p.externalImports[importPath] = spec.Pos()
 	}
 	f.usesFlags = f.usesFlags || importPath == goFlagPackage || importPath == pflagPackage || importPath == cobraPackage
 
@@ -215,7 +219,7 @@ func typeName(expr ast.Expr) string {
 	return ""
 }
 
-// mentions finds a place where the tree's code names one of a foreign package's symbols.
+// mentions finds a place where the tree's code names one of an external package's symbols.
 func (p *program) mentions(match func(symbol) bool) (token.Pos, bool) {
 	found := token.NoPos
 	for _, loaded := range slices.Backward(p.packages) {
@@ -223,7 +227,7 @@ func (p *program) mentions(match func(symbol) bool) (token.Pos, bool) {
 			ast.Inspect(f.syntax, func(node ast.Node) bool {
 				if selector, ok := node.(*ast.SelectorExpr); ok && !found.IsValid() {
 					if name, ok := selector.X.(*ast.Ident); ok {
-						if from, ok := f.imports[name.Name].(foreignPackage); ok && match(symbol{string(from), selector.Sel.Name}) {
+						if from, ok := f.imports[name.Name].(externalPackage); ok && match(symbol{string(from), selector.Sel.Name}) {
 							found = selector.Pos()
 						}
 					}

@@ -1,10 +1,20 @@
 // Package source learns a program's flags and feature gates from its Go source,
 // without building it or downloading its modules.
 //
-// It runs the program in the abstract: package variables, init functions and
-// main, over values that are either known or unknown, and notes what the flag
-// set holds when the command line is parsed. Code outside the tree is not run;
-// libraries.yaml says what the well-known parts of it do.
+// It is an abstract interpreter. It runs package variables, init functions and
+// main over values that are either known or unknown (value.go, expr.go, stmt.go,
+// call.go), and notes what the flag set holds when the command line is parsed
+// (flagset.go, gates.go, result.go). Where a condition is unknown it runs both
+// branches, and a variable that they leave different becomes unknown.
+//
+// Code outside the source tree is external, and is not run: libraries.yaml and
+// external.go say what the well-known parts of it do. Whatever else could
+// change the flags is a gap, which [Result.Unresolved] reports. The catalog
+// marks a release with gaps as partial.
+//
+// After the parse it goes on, to see which controllers each flag's value
+// reaches (controllers.go). A separate pass finds the gates that nothing reads
+// (unread.go).
 package source
 
 import (
@@ -27,6 +37,9 @@ type Options struct {
 	Tags []string
 	// Cache, when set, keeps parsed files from one Read to the next.
 	Cache *Cache
+	// Dependency gives the source of a module that the program requires, or nil
+	// if that is not at hand. Setting it asks for [Result.UnreadGates].
+	Dependency func(module, version string) fs.FS
 }
 
 // Result is a program's command line.
@@ -38,13 +51,22 @@ type Result struct {
 	// Flags and Gates are sorted by name. Roles are left unset.
 	Flags []v1alpha1.Flag
 	Gates []v1alpha1.FeatureGate
+	// UnreadGates are those of Gates that no code of the program asks for.
+	UnreadGates []string
+	// Controllers maps a flag to the controllers whose workers it sets, by
+	// their label in metrics. It leaves out what cannot be traced.
+	Controllers map[string][]string
 	// Unresolved lists, as "file:line: what", each reason why the lists may
 	// differ from what the program accepts.
 	Unresolved []string
 }
 
-// ErrNoProgram is returned for a tree that lacks the Go main package asked for.
-var ErrNoProgram = errors.New("no Go program")
+var (
+	// ErrNoProgram is returned for a tree that lacks the Go main package asked for.
+	ErrNoProgram = errors.New("no Go program")
+	// ErrSeveralPrograms is returned when [Options.Main] is needed to tell which to read.
+	ErrSeveralPrograms = errors.New("the source tree holds several programs")
+)
 
 // Read reads the program whose repository has its root at the root of tree.
 func Read(tree fs.FS, opts Options) (Result, error) {
@@ -59,7 +81,11 @@ func Read(tree fs.FS, opts Options) (Result, error) {
 	}
 	in := newInterpreter(program)
 	in.run()
-	return in.result(), nil
+	result := in.result()
+	if opts.Dependency != nil && len(result.Gates) > 0 {
+		result.UnreadGates, err = unreadGates(files, result, opts.Dependency)
+	}
+	return result, err
 }
 
 func findMain(tree *sourceTree, candidates []string) (string, error) {

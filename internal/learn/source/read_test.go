@@ -3,6 +3,7 @@ package source_test
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -42,6 +43,9 @@ func describe(result source.Result) string {
 	}
 	for _, g := range result.Gates {
 		line("gate", g.Name, fmt.Sprint(g.Default), string(g.Stage), when(g.Locked, "locked"))
+	}
+	for _, flag := range slices.Sorted(maps.Keys(result.Controllers)) {
+		line("controllers", flag, strings.Join(result.Controllers[flag], " "))
 	}
 	for _, gap := range result.Unresolved {
 		line("unresolved", gap)

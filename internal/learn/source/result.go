@@ -11,14 +11,14 @@ import (
 // parse is a flag set as it stood when it was given the command line.
 type parse struct {
 	set         *flagSet
-	place       string
+	position    string
 	certain     bool
 	underscores bool
 	flags       []v1alpha1.Flag
-	// settings is parallel to flags.
-	settings []*setting
+	// states is parallel to flags.
+	states []*flagState
 	// gates holds the gate sets that were attached by then, as they stood.
-	gates map[*setting]*gateSet
+	gates map[*flagState]*gateSet
 	gaps  []string
 }
 
@@ -27,26 +27,26 @@ func (in *interpreter) parse(set *flagSet) {
 		return
 	}
 	p := &parse{
-		set: set, place: in.program.tree.place(in.at), certain: in.doubt == 0, underscores: set.underscores,
-		gates: map[*setting]*gateSet{}, gaps: slices.Clone(set.gaps),
+		set: set, position: in.program.tree.position(in.at), certain: in.conditionalDepth == 0, underscores: set.underscores,
+		gates: map[*flagState]*gateSet{}, gaps: slices.Clone(set.gaps),
 	}
 	for _, name := range slices.Sorted(maps.Keys(set.flags)) {
 		flag := set.flags[name]
 		shorthand, _ := asString(flag.shorthand.value)
 		current, _ := isZero(flag.deprecated.value)
 		p.flags = append(p.flags, v1alpha1.Flag{Name: name, Shorthand: shorthand, Type: flag.typ, Default: flag.initial, Deprecated: !current})
-		p.settings = append(p.settings, flag.setting)
+		p.states = append(p.states, flag.flagState)
 		if flag.gates != nil {
-			p.gates[flag.setting] = &gateSet{gates: maps.Clone(flag.gates.gates), gaps: slices.Clone(flag.gates.gaps)}
+			p.gates[flag.flagState] = &gateSet{gates: maps.Clone(flag.gates.gates), gaps: slices.Clone(flag.gates.gaps)}
 		}
 		if flag.target != nil {
-			flag.target.value = given{flag.setting}
+			flag.target.value = flagValue{flag.flagState}
 		}
 	}
-	for _, errors := range set.lenient.fields {
+	for _, errors := range set.ignoredErrors.fields {
 		if list, ok := errors.value.(*object); ok {
 			if strict, _ := isZero(in.member(list, "UnknownFlags").value); !strict {
-				p.gaps = append(p.gaps, in.note("the program passes over flags that it does not know"))
+				p.gaps = append(p.gaps, in.describeGap("the program passes over flags that it does not know"))
 			}
 		}
 	}
@@ -64,8 +64,9 @@ func (in *interpreter) result() Result {
 		in.checkUnparsed()
 	} else {
 		parses[0].describe(&result)
+		result.Controllers = in.controllersByFlag(parses[0])
 		for _, other := range parses[1:] {
-			other.narrow(&result)
+			other.intersect(&result)
 		}
 	}
 	result.Unresolved = append(result.Unresolved, in.unresolved...)
@@ -77,7 +78,7 @@ func (in *interpreter) result() Result {
 func (p *parse) describe(result *Result) {
 	result.Parser, result.Underscores, result.Flags, result.Unresolved = p.set.parser, p.underscores, p.flags, p.gaps
 	gates := map[string]v1alpha1.FeatureGate{}
-	for i, s := range p.settings {
+	for i, s := range p.states {
 		set, named := p.gates[s], p.flags[i].Name == gatesFlag
 		if set == nil && (named || s.typ == v1alpha1.TypeMapStringBool) {
 			set = s.gates // the program passed the flag's value on after parsing
@@ -86,7 +87,7 @@ func (p *parse) describe(result *Result) {
 			maps.Copy(gates, set.gates)
 			result.Unresolved = append(result.Unresolved, set.gaps...)
 		} else if named {
-			result.Unresolved = append(result.Unresolved, p.place+": the gates that --"+gatesFlag+" takes cannot be found")
+			result.Unresolved = append(result.Unresolved, p.position+": the gates that --"+gatesFlag+" takes cannot be found")
 		}
 	}
 	delete(gates, "AllAlpha")
@@ -94,11 +95,11 @@ func (p *parse) describe(result *Result) {
 	result.Gates = slices.SortedFunc(maps.Values(gates), func(a, b v1alpha1.FeatureGate) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// narrow applies a further parse of the same command line, which a flag has to pass too.
-func (p *parse) narrow(result *Result) {
+// intersect applies a further parse of the same command line, which a flag has to pass too.
+func (p *parse) intersect(result *Result) {
 	result.Unresolved = append(result.Unresolved, p.gaps...)
 	if !p.certain {
-		result.Unresolved = append(result.Unresolved, p.place+": which of several flag sets is parsed cannot be decided")
+		result.Unresolved = append(result.Unresolved, p.position+": which of several flag sets is parsed cannot be decided")
 		return
 	}
 	result.Flags = slices.DeleteFunc(result.Flags, func(flag v1alpha1.Flag) bool {
@@ -120,10 +121,10 @@ func (in *interpreter) checkUnparsed() {
 	})
 	if found {
 		in.at = pos
-		in.report("the program may read its arguments in a way that cannot be followed")
+		in.addGap("the program may read its arguments in a way that cannot be followed")
 	} else if _, found := in.program.mentions(func(s symbol) bool { return strings.HasPrefix(s.pkg, "sigs.k8s.io/controller-runtime") }); !found {
 		in.at = in.program.main.files[0].syntax.Package
-		in.report("the manager's code, which may parse flags, lies outside the source tree")
+		in.addGap("the manager's code, which may parse flags, lies outside the source tree")
 	}
 }
 

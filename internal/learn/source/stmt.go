@@ -17,8 +17,8 @@ const (
 	flowReturn
 )
 
-// exit is the value of a call that never returns.
-type exit struct{}
+// neverReturns is the value of a call that never returns.
+type neverReturns struct{}
 
 // frame is one call in progress.
 type frame struct {
@@ -28,8 +28,9 @@ type frame struct {
 	returns [][]value
 	// jumped says that a break or continue may have skipped the rest of a loop.
 	jumped bool
-	// gaps are for flags that a return, break or continue may have skipped. They
-	// are added when the call ends: a call that also parses skips both or neither.
+	// gaps are for flags that an early return, break or continue may have skipped.
+	// They count only once the call has ended: if the same call also parses the
+	// command line, then skipping the flag skips the parse too.
 	gaps map[*flagSet][]string
 }
 
@@ -52,7 +53,7 @@ func (in *interpreter) exec(stmt ast.Stmt, s *scope, f *frame) flow {
 	}
 	switch stmt := stmt.(type) {
 	case *ast.ExprStmt:
-		if in.eval(stmt.X, s) == (exit{}) {
+		if in.eval(stmt.X, s) == (neverReturns{}) {
 			return flowReturn
 		}
 	case *ast.AssignStmt:
@@ -82,7 +83,7 @@ func (in *interpreter) exec(stmt ast.Stmt, s *scope, f *frame) flow {
 	case *ast.BranchStmt:
 		return map[token.Token]flow{token.BREAK: flowBreak, token.CONTINUE: flowContinue}[stmt.Tok]
 	case *ast.GoStmt:
-		in.maybe(func() { in.eval(stmt.Call, s) })
+		in.conditionally(func() { in.eval(stmt.Call, s) })
 	}
 	return flowNext
 }
@@ -159,7 +160,7 @@ func (in *interpreter) ifStmt(stmt *ast.IfStmt, s *scope, f *frame) flow {
 		return in.exec(stmt.Else, s, f)
 	}
 	var then, otherwise flow
-	in.maybe(func() { then, otherwise = in.exec(stmt.Body, s, f), in.exec(stmt.Else, s, f) })
+	in.conditionally(func() { then, otherwise = in.exec(stmt.Body, s, f), in.exec(stmt.Else, s, f) })
 	for _, end := range []flow{then, otherwise} {
 		f.jumped = f.jumped || end == flowContinue || end == flowBreak
 	}
@@ -175,7 +176,7 @@ func (in *interpreter) switchStmt(stmt *ast.SwitchStmt, s *scope, f *frame) flow
 	candidates := in.possibleCases(caseClauses(stmt.Body), tag, s)
 	if len(candidates) > 1 {
 		for _, clause := range candidates {
-			in.maybe(func() { in.block(clause.Body, s.child(), f) })
+			in.conditionally(func() { in.block(clause.Body, s.child(), f) })
 		}
 		return flowNext
 	}
@@ -220,7 +221,7 @@ func (in *interpreter) typeSwitch(stmt *ast.TypeSwitchStmt, s *scope, f *frame) 
 	in.exec(stmt.Init, s, f)
 	in.exec(stmt.Assign, s, f)
 	for _, clause := range caseClauses(stmt.Body) {
-		in.maybe(func() { in.block(clause.Body, s.child(), f) })
+		in.conditionally(func() { in.block(clause.Body, s.child(), f) })
 	}
 }
 
@@ -240,7 +241,7 @@ func (in *interpreter) forStmt(stmt *ast.ForStmt, s *scope, f *frame) flow {
 		}
 		in.exec(stmt.Post, s, f)
 	}
-	in.maybe(func() {
+	in.conditionally(func() {
 		in.exec(stmt.Post, s, f)
 		in.exec(stmt.Body, s, f)
 	})
@@ -261,14 +262,14 @@ func (in *interpreter) rangeStmt(stmt *ast.RangeStmt, s *scope, f *frame) flow {
 		if items.isMap {
 			key = items.keys[i]
 		}
-		if items.open {
-			in.maybe(func() { iterate(key, item.value) })
+		if items.incomplete {
+			in.conditionally(func() { iterate(key, item.value) })
 		} else if end, done := leavesLoop(iterate(key, item.value)); done {
 			return end
 		}
 	}
-	if items.open {
-		in.maybe(func() { iterate(nil, nil) })
+	if items.incomplete {
+		in.conditionally(func() { iterate(nil, nil) })
 	}
 	return flowNext
 }
@@ -280,7 +281,7 @@ func iterable(v value) *collection {
 	if count, ok := asInt(v); ok && count <= maxIterations {
 		return listOf(make([]value, max(count, 0))...)
 	}
-	return &collection{open: true}
+	return &collection{incomplete: true}
 }
 
 func leavesLoop(end flow) (flow, bool) {

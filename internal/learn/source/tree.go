@@ -102,7 +102,7 @@ func (t *sourceTree) builds(name string, text []byte) bool {
 	return match || err != nil // the parser words the error better
 }
 
-func (t *sourceTree) place(pos token.Pos) string {
+func (t *sourceTree) position(pos token.Pos) string {
 	position := t.cache.positions.PositionFor(pos, false)
 	return fmt.Sprintf("%s:%d", position.Filename, position.Line)
 }

@@ -10,8 +10,8 @@ import (
 type goType struct {
 	// named is set for a type that the tree declares.
 	named *namedType
-	// foreign is set for a type that is, or is defined as, a foreign or predeclared one.
-	foreign symbol
+	// external is set for a type that is, or is defined as, an external or predeclared one.
+	external symbol
 	// literal is the underlying type's syntax, to be read in file.
 	literal ast.Expr
 	file    *file
@@ -36,14 +36,14 @@ func resolveType(expr ast.Expr, in *file) goType {
 			continue
 		case *ast.Ident:
 			if named = in.pkg.types[e.Name]; named == nil {
-				typ.foreign = symbol{name: e.Name}
+				typ.external = symbol{name: e.Name}
 			}
 		case *ast.SelectorExpr:
 			switch from := in.imports[typeName(e.X)].(type) {
 			case *pkg:
 				named = from.types[e.Sel.Name]
-			case foreignPackage:
-				typ.foreign = symbol{string(from), e.Sel.Name}
+			case externalPackage:
+				typ.external = symbol{string(from), e.Sel.Name}
 			}
 		default:
 			typ.literal, typ.file = expr, in
@@ -102,12 +102,12 @@ func (in *interpreter) zeroOf(typ goType) value {
 	case *ast.MapType:
 		return &collection{typ: typ, isMap: true}
 	}
-	switch name := typ.foreign.name; {
-	case name == "FlagSet" && (typ.foreign.pkg == goFlagPackage || typ.foreign.pkg == pflagPackage):
-		return newFlagSet(typ.foreign.pkg)
-	case typ.foreign == symbol{"time", "Duration"}:
+	switch name := typ.external.name; {
+	case name == "FlagSet" && (typ.external.pkg == goFlagPackage || typ.external.pkg == pflagPackage):
+		return newFlagSet(typ.external.pkg)
+	case typ.external == symbol{"time", "Duration"}:
 		return constant.MakeInt64(0)
-	case typ.foreign.pkg != "":
+	case typ.external.pkg != "":
 		return in.newObject(typ)
 	case name == "string":
 		return constant.MakeString("")
@@ -125,7 +125,7 @@ func isNumberType(name string) bool {
 }
 
 func (in *interpreter) newObject(typ goType) *object {
-	return &object{typ: typ, fields: map[string]*cell{}, doubt: in.doubt}
+	return &object{typ: typ, fields: map[string]*cell{}, conditionalDepth: in.conditionalDepth}
 }
 
 func (in *interpreter) composite(lit *ast.CompositeLit, typ goType, s *scope) value {
@@ -140,7 +140,7 @@ func (in *interpreter) composite(lit *ast.CompositeLit, typ goType, s *scope) va
 	case *ast.ArrayType, *ast.MapType:
 		return in.collectionLiteral(lit, typ, s)
 	}
-	// Only its elements tell what kind a foreign type is.
+	// Only its elements tell what kind an external type is.
 	if len(lit.Elts) == 0 {
 		return in.zeroOf(typ)
 	}
@@ -171,7 +171,7 @@ func (in *interpreter) collectionLiteral(lit *ast.CompositeLit, typ goType, s *s
 	for _, element := range lit.Elts {
 		var key value
 		if pair, ok := element.(*ast.KeyValueExpr); ok {
-			made.isMap, made.open = !isList, isList
+			made.isMap, made.incomplete = !isList, isList
 			key, element = in.element(pair.Key, goType{}, s), pair.Value
 		}
 		made.keys = append(made.keys, key)
@@ -188,12 +188,12 @@ func (in *interpreter) element(expr ast.Expr, typ goType, s *scope) value {
 	return in.eval(expr, s)
 }
 
-// member finds a field or a method. A field has a cell of its own; a method's is made up.
+// member finds a field or a method. A method comes in a new cell, bound to its receiver.
 func (in *interpreter) member(owner value, name string) *cell {
 	if found := in.declaredMember(owner, name, 0); found != nil {
 		return found
 	}
-	return in.foreignMember(owner, name, 0)
+	return in.externalMember(owner, name, 0)
 }
 
 func (in *interpreter) declaredMember(owner value, name string, depth int) *cell {
@@ -231,26 +231,26 @@ func (in *interpreter) declaredMember(owner value, name string, depth int) *cell
 	return nil
 }
 
-// foreignMember takes a name that the tree does not declare for a member of a
-// foreign type, which owner is or embeds.
-func (in *interpreter) foreignMember(owner value, name string, depth int) *cell {
+// externalMember takes a name that the tree does not declare for a member of a
+// external type, which owner is or embeds.
+func (in *interpreter) externalMember(owner value, name string, depth int) *cell {
 	switch holder := deref(owner).(type) {
 	case *flagSet:
 		return in.flagSetMember(holder, name)
-	case *definition:
+	case *flagDefinition:
 		return in.definitionMember(holder, name)
-	case *gateSet:
+	case *gateSet, *controller:
 		return &cell{value: method{holder, name}}
 	case *object:
 		if holder.typ.literal == nil {
-			if isModelledMethod(holder.typ.foreign, name) {
+			if isModelledMethod(holder.typ.external, name) {
 				return &cell{value: method{holder, name}}
 			}
 			return holder.addField(name, zero{})
 		}
 		for _, field := range holder.typ.fields() {
 			if field.embedded && depth < maxTypeDepth {
-				if found := in.foreignMember(in.declaredMember(holder, field.name, 0).value, name, depth+1); found != nil {
+				if found := in.externalMember(in.declaredMember(holder, field.name, 0).value, name, depth+1); found != nil {
 					return found
 				}
 			}
@@ -260,25 +260,25 @@ func (in *interpreter) foreignMember(owner value, name string, depth int) *cell 
 }
 
 func (o *object) addField(name string, initial value) *cell {
-	if o.open {
-		initial = forgotten(initial, 0)
+	if o.incomplete {
+		initial = invalidated(initial, 0)
 	}
-	o.fields[name] = &cell{value: initial, doubt: o.doubt}
+	o.fields[name] = &cell{value: initial, conditionalDepth: o.conditionalDepth}
 	return o.fields[name]
 }
 
-// forgotten is what remains known of a value that unseen code may have written to.
-func forgotten(v value, depth int) value {
+// invalidated is what remains known of a value that code that is not at hand may have written to.
+func invalidated(v value, depth int) value {
 	switch v := v.(type) {
 	case constant.Value, zero:
 		return nil
 	case *collection:
-		v.open = true
+		v.incomplete = true
 	case *object:
-		v.open = true
+		v.incomplete = true
 		if depth < 4 {
 			for _, field := range v.fields {
-				field.value = forgotten(field.value, depth+1)
+				field.value = invalidated(field.value, depth+1)
 			}
 		}
 	}

@@ -9,19 +9,19 @@ import (
 
 // value is what an expression stands for. A nil value is unknown. Otherwise it
 // is a constant.Value, a *cell (a pointer), one of the types below, or one of
-// the modelled objects: *flagSet, *definition or *gateSet.
+// the modelled objects: *flagSet, *flagDefinition, *gateSet or *controller.
 type value any
 
 type (
 	// zero is nil, or the zero value of a type that is not known.
 	zero struct{}
-	// failure is an error that is not nil.
-	failure struct{}
+	// nonNilError is an error that is not nil.
+	nonNilError struct{}
 	// tuple is a call's several results.
 	tuple []value
-	// foreignPackage is the import path of a package outside the tree.
-	foreignPackage string
-	// symbol is a name in a foreign package or, with no package, a predeclared one.
+	// externalPackage is the import path of a package outside the tree.
+	externalPackage string
+	// symbol is a name in an external package or, with no package, a predeclared one.
 	symbol struct{ pkg, name string }
 	// method is a method of a value that the tree does not declare.
 	method struct {
@@ -35,17 +35,18 @@ func (s symbol) String() string { return s.pkg + "." + s.name }
 // cell is a variable or a field.
 type cell struct {
 	value value
-	// doubt is the interpreter's doubt when the cell was made.
-	doubt int
+	// conditionalDepth is the interpreter's when the cell was made. A store at a
+	// greater depth may not happen, so the cell may also keep its old value.
+	conditionalDepth int
 }
 
 // object is a struct. Its fields come into being at first use.
 type object struct {
 	typ    goType
 	fields map[string]*cell
-	// open says that the fields not yet used are unknown, and not zero.
-	open  bool
-	doubt int
+	// incomplete says that the fields not yet used are unknown, and not zero.
+	incomplete       bool
+	conditionalDepth int
 }
 
 // collection is a slice, an array or a map.
@@ -55,10 +56,11 @@ type collection struct {
 	keys  []value
 	items []*cell
 	isMap bool
-	// open says that the items may be fewer or more.
-	open bool
+	// incomplete says that the real collection may have more items than these, or fewer.
+	incomplete bool
 }
 
+// function is a function, a closure, or a method with its receiver.
 type function struct {
 	signature     *ast.FuncType
 	body          *ast.BlockStmt
@@ -67,6 +69,7 @@ type function struct {
 	receiver      value
 }
 
+// scope holds the local variables of one block.
 type scope struct {
 	parent *scope
 	file   *file
@@ -104,30 +107,34 @@ func deref(v value) value {
 }
 
 // copied gives a struct the copy that assignment makes.
-func copied(v value, doubt int) value {
+func copied(v value, conditionalDepth int) value {
 	original, ok := v.(*object)
 	if !ok {
 		return v
 	}
-	clone := &object{typ: original.typ, open: original.open, doubt: doubt, fields: make(map[string]*cell, len(original.fields))}
+	clone := &object{typ: original.typ, incomplete: original.incomplete, conditionalDepth: conditionalDepth, fields: make(map[string]*cell, len(original.fields))}
 	for name, field := range original.fields {
-		clone.fields[name] = &cell{value: copied(field.value, doubt), doubt: doubt}
+		clone.fields[name] = &cell{value: copied(field.value, conditionalDepth), conditionalDepth: conditionalDepth}
 	}
 	return clone
 }
 
-// either is the value of something that is a or b.
-func either(a, b value) value {
+// joinValues is the value of something that is a or b.
+func joinValues(a, b value) value {
 	if same, known := equal(a, b); same && known {
+		return a
+	}
+	// A program that replaces a count of zero by its default still follows the flag.
+	if _, isFlag := a.(flagValue); isFlag && holdsCount(a, 0) {
 		return a
 	}
 	switch b := b.(type) {
 	case *collection:
-		open := *b
-		open.open = true
-		return &open
-	case *cell, *flagSet, *gateSet, *function:
-		// Code that goes on to use it has made sure that it is set.
+		incomplete := *b
+		incomplete.incomplete = true
+		return &incomplete
+	case *cell, *flagSet, *gateSet, *controller, *function:
+		// A pointer that is nil on one branch is taken to be set, or its use would panic.
 		if _, unset := a.(zero); unset {
 			return b
 		}
@@ -150,7 +157,7 @@ func equal(a, b value) (same, known bool) {
 		if b, ok := b.(constant.Value); ok && compatible(a, b) {
 			return constant.Compare(a, token.EQL, b), true
 		}
-	case *cell, *flagSet, *gateSet, *definition, *collection, *function, symbol:
+	case *cell, *flagSet, *gateSet, *flagDefinition, *controller, *collection, *function, symbol:
 		return a == b, a == b
 	}
 	return false, false
@@ -163,8 +170,8 @@ func isZero(v value) (is, known bool) {
 	case constant.Value:
 		return constant.Compare(v, token.EQL, zeroLike(v)), true
 	case *collection:
-		return len(v.items) == 0, !v.open
-	case *cell, *flagSet, *gateSet, *definition, *function, failure:
+		return len(v.items) == 0, !v.incomplete
+	case *cell, *flagSet, *gateSet, *flagDefinition, *controller, *function, nonNilError:
 		return false, true
 	case *object:
 		return false, v.typ.named != nil
@@ -212,7 +219,7 @@ func asInt(v value) (int64, bool) {
 
 func asStrings(v value) ([]string, bool) {
 	list, ok := v.(*collection)
-	if !ok || list.open || list.isMap {
+	if !ok || list.incomplete || list.isMap {
 		return nil, v == zero{}
 	}
 	texts := make([]string, len(list.items))
@@ -234,7 +241,7 @@ func listOf(items ...value) *collection {
 
 // find returns a map's entry, and whether its absence is certain.
 func (c *collection) find(key value) (entry *cell, known bool) {
-	known = !c.open
+	known = !c.incomplete
 	index := slices.IndexFunc(c.keys, func(other value) bool {
 		same, sure := equal(key, other)
 		known = known && sure

@@ -30,7 +30,7 @@ var standardConstants = map[symbol]int64{
 	{"math", "MaxInt64"}:    math.MaxInt64,
 }
 
-func (in *interpreter) foreignValue(name symbol) value {
+func (in *interpreter) externalValue(name symbol) value {
 	if number, ok := standardConstants[name]; ok {
 		return constant.MakeInt64(number)
 	}
@@ -43,7 +43,7 @@ func (in *interpreter) foreignValue(name symbol) value {
 	return name
 }
 
-func (in *interpreter) callForeign(callee symbol, args arguments) (value, bool) {
+func (in *interpreter) callExternal(callee symbol, args arguments) (value, bool) {
 	if call, ok := libraries().Packages[callee.pkg].Functions[callee.name]; ok {
 		return in.callLibrary(call, nil, args)
 	}
@@ -56,6 +56,8 @@ func (in *interpreter) callForeign(callee symbol, args arguments) (value, bool) 
 		return in.callCLIFlagPackage(callee.name, args)
 	case featureGatePackage:
 		return callFeatureGatePackage(callee.name, args)
+	case controllerPackage:
+		return in.callControllerPackage(callee.name, args)
 	case "strings":
 		return callStrings(callee.name, args), true
 	}
@@ -79,12 +81,14 @@ func (in *interpreter) callMethod(m method, args arguments) (value, bool) {
 	switch receiver := m.receiver.(type) {
 	case *flagSet:
 		return in.callFlagSet(receiver, m.name, args)
-	case *definition:
+	case *flagDefinition:
 		return in.callFlagValue(receiver, m.name, args), true
 	case *gateSet:
 		return in.callGateSet(receiver, m.name, args)
+	case *controller:
+		return receiver.call(m.name, args), true
 	case *object:
-		switch typ := receiver.typ.foreign; typ {
+		switch typ := receiver.typ.external; typ {
 		case cobraCommand:
 			return in.callCommand(receiver, m.name, args), true
 		case namedFlagSets:
@@ -101,9 +105,9 @@ func (in *interpreter) callMethod(m method, args arguments) (value, bool) {
 func (in *interpreter) callStandard(callee symbol, args arguments) (value, bool) {
 	switch callee.String() {
 	case "os.Exit", "log.Fatal", "log.Fatalf", "log.Fatalln":
-		return exit{}, true
+		return neverReturns{}, true
 	case "errors.New", "fmt.Errorf":
-		return failure{}, true
+		return nonNilError{}, true
 	case "time.Duration", "slices.Clone", "maps.Clone":
 		if list, ok := args.at(0).(*collection); ok {
 			clone := in.appended(list, nil)
