@@ -1,8 +1,14 @@
+CLONES ?= bin/clones
+REMOTE ?= https://github.com
+
 .PHONY: catalog
-catalog: ## Read releases from a folder of clones: CLONES=DIR [PROVIDER=name]
-	$(if $(CLONES),,$(error Give the folder that holds the providers' clones: make catalog CLONES=DIR))
-	go run ./hack/cataloggen/cmd -clones '$(CLONES)' $(PROVIDER)
+catalog: ## Read every release again from a folder of clones: [CLONES=DIR] [PROVIDER=name]
+	@go run ./hack/cataloggen -clones '$(CLONES)' $(PROVIDER)
+
+.PHONY: catalog-refresh
+catalog-refresh: ## Clone or update the providers, read their new tags and print what changed: [PROVIDER=name]
+	@go run ./hack/cataloggen -clones '$(CLONES)' -remote '$(REMOTE)' -new $(PROVIDER)
 
 .PHONY: catalog-seal
 catalog-seal: ## Update the catalog's revision and docs/providers.md after a change to the catalog
-	go run ./hack/cataloggen/cmd
+	go run ./hack/cataloggen

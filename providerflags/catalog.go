@@ -31,8 +31,10 @@ type entry struct {
 	// history is oldest first, and releases runs parallel to it.
 	history  []catalog.Release
 	releases []func() *Release
-	// manifests is nil for a provider that the catalog lacks.
+	// manifests and workers read their files when first called. They are nil
+	// for a provider that the catalog lacks.
 	manifests func() (catalog.Manifests, error)
+	workers   func() (catalog.Workers, error)
 }
 
 func openCatalog(files fs.FS) (*loadedCatalog, error) {
@@ -51,7 +53,8 @@ func openCatalog(files fs.FS) (*loadedCatalog, error) {
 func (c *loadedCatalog) check(provider string) error {
 	_, entryErr := c.readEntry(provider)
 	_, manifestsErr := c.Manifests(provider)
-	return errors.Join(entryErr, manifestsErr)
+	_, workersErr := c.Workers(provider)
+	return errors.Join(entryErr, manifestsErr, workersErr)
 }
 
 func (c *loadedCatalog) readEntry(provider string) (*entry, error) {
@@ -70,6 +73,7 @@ func (c *loadedCatalog) readEntry(provider string) (*entry, error) {
 		own:       own,
 		history:   history,
 		manifests: sync.OnceValues(func() (catalog.Manifests, error) { return c.Manifests(provider) }),
+		workers:   sync.OnceValues(func() (catalog.Workers, error) { return c.Workers(provider) }),
 	}
 	for i := range e.history {
 		e.releases = append(e.releases, sync.OnceValue(func() *Release { return catalogRelease(provider, e, e.history[i]) }))
@@ -101,3 +105,13 @@ func (e *entry) release(version string) *Release {
 // CatalogDate returns the day of the newest release in the catalog. It is zero
 // for a catalog that does not say.
 func (r *Registry) CatalogDate() time.Time { return r.catalog.Revision.Date }
+
+// timelineAt returns what a provider's timeline, such as its manifests, holds for a version.
+func timelineAt[T any](read func() (catalog.Timeline[T], error), version string) (value T) {
+	if read == nil {
+		return value
+	}
+	// Load and the tests have read every file, so this does not fail.
+	timeline, _ := read()
+	return timeline.At(version)
+}

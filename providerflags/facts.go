@@ -92,6 +92,17 @@ func (e *entry) everHad(name string) bool {
 	return slices.ContainsFunc(e.history, func(r catalog.Release) bool { return hasFlag(r, name) })
 }
 
+// recentlyHad is everHad, less the backfilled releases unless version is one of them.
+func (e *entry) recentlyHad(name, version string) bool {
+	return slices.ContainsFunc(e.history, func(r catalog.Release) bool {
+		return hasFlag(r, name) && (!e.isBackfilled(r.Version) || e.isBackfilled(version))
+	})
+}
+
+func (e *entry) isBackfilled(version string) bool {
+	return e.own.Source.Backfilled != nil && e.own.Source.Backfilled.Contains(version)
+}
+
 func hasFlag(r catalog.Release, name string) bool {
 	_, ok := r.Flags[name]
 	return ok

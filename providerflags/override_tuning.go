@@ -114,7 +114,7 @@ func (m tuningMapper) mapFlag(s namedValue) {
 func (m tuningMapper) mapRemoval(s namedValue) {
 	if m.release.flags[s.name] == nil && m.line.Last(s.name) == nil {
 		severity := m.unknownNameSeverity()
-		if genericRoles[s.name] != "" || m.entry.everHad(s.name) {
+		if genericRoles[s.name] != "" || m.entry.recentlyHad(s.name, m.release.basis) {
 			severity = Warning // It is no typing mistake, and there is nothing to remove.
 		}
 		m.explain(severity, CodeUnknownFlag, s.origin, m.hints.unknownFlag(s.name))

@@ -108,12 +108,7 @@ func (r *Release) finish() *Release {
 			r.rules = append(r.rules, rule)
 		}
 	}
-	r.shipped = map[string]string{}
-	for _, shipped := range r.entry.own.Shipped {
-		if shipped.Versions.Contains(r.basis) {
-			maps.Copy(r.shipped, shipped.Flags)
-		}
-	}
+	r.shipped = r.shippedValues()
 	return r
 }
 
@@ -139,28 +134,6 @@ func (r *Release) FlagSet() v1alpha1.ProviderFlagSetSpec {
 // as when it takes over all of Cluster API's gates and uses a few. Where the
 // source leaves a doubt, the gate counts as read.
 func (r *Release) IgnoresGate(name string) bool { return slices.Contains(r.unreadGates, name) }
-
-// Shipped returns the value with which the release's own manifest passes a
-// flag as --name=value, if it does.
-func (r *Release) Shipped(name string) (value string, ok bool) {
-	value, ok = r.shipped[name]
-	return value, ok
-}
-
-// ManagerNames returns what the release's own manifest calls the manager's
-// Deployment and container. Either is empty where it is the first of [Names].
-func (r *Release) ManagerNames() (deployment, container string) {
-	for _, shipped := range r.entry.own.Shipped {
-		if shipped.Versions.Contains(r.basis) {
-			deployment, container = cmp.Or(shipped.Deployment, deployment), cmp.Or(shipped.Container, container)
-		}
-	}
-	return deployment, container
-}
-
-// ShipsArguments reports whether the release's own manifest is known to give
-// the manager any args.
-func (r *Release) ShipsArguments() bool { return len(r.shipped) > 0 }
 
 // lookup finds a flag as the release's parser would.
 func (r *Release) lookup(name string) *flag {

@@ -3,6 +3,7 @@ package providerflags
 import (
 	"cmp"
 	"fmt"
+	"time"
 
 	"golang.org/x/mod/semver"
 
@@ -103,10 +104,11 @@ func (r *Registry) resolveVersion(provider, version string, anyImage bool) resol
 	if nearest == nil {
 		return resolution{version: version, confidence: Unknown, doubt: r.whyUnknown(provider, version)}
 	}
-	return resolution{
-		release: nearest, version: version, confidence: Assumed,
-		doubt: doubt{cause: text.Name(version) + " is unknown and judged as " + nearest.Version, fix: addFlagSet},
+	assumed := doubt{cause: text.Name(version) + " is unknown and judged as " + nearest.Version, fix: addFlagSet}
+	if date := r.CatalogDate(); !date.IsZero() {
+		assumed.cause += " (catalog of " + date.Format(time.DateOnly) + ")"
 	}
+	return resolution{release: nearest, version: version, confidence: Assumed, doubt: assumed}
 }
 
 func (r *Registry) whyUnknown(provider, version string) doubt {

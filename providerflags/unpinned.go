@@ -24,7 +24,13 @@ func (r *Registry) translateUnpinned(req *Request) Plan {
 			everywhere[place{f.Subject, f.Field}] = true
 		}
 	}
-	releases := slices.Clone(r.catalog.entry(provider).releases)
+	var releases []func() *Release
+	e := r.catalog.entry(provider)
+	for i, release := range e.history {
+		if !e.isBackfilled(release.Version) {
+			releases = append(releases, e.releases[i])
+		}
+	}
 	for _, set := range r.flagSets.byProvider[provider] {
 		releases = append(releases, set.release)
 	}

@@ -54,19 +54,28 @@ func (u upgrade) downgradeIfShipped(f *Finding) {
 }
 
 // cameWithManifest reports whether a finding is about an argument as shipped,
-// or about a gate that a manifest variable sets.
+// or about a gate that is as shipped or that a manifest variable sets.
 func (u upgrade) cameWithManifest(f Finding) bool {
 	c := u.before
 	if f.Code == CodeUnknownGate || f.Code == CodeLockedGate {
-		return u.isAboutGate(f, func(gate namedValue) bool { return c.variables().In(gate.value) })
+		return u.isAboutGate(f, u.followsManifest)
 	}
 	for i := range c.line.Arguments {
 		a := &c.line.Arguments[i]
 		if _, onRecord := c.release.shipped[a.Name]; c.originOf(a).field == f.Field {
-			return (onRecord || c.variables().In(a.Value)) && c.isShipped(a)
+			return slices.Contains(c.release.shippedTokens(), c.line.Tokens[a.Index]) ||
+				(onRecord || c.variables().In(a.Value)) && c.isShipped(a)
 		}
 	}
 	return false
+}
+
+// followsManifest reports whether one of the installer's gates is left to the
+// manifest: it is still a variable, or has the value that the manifest gives it.
+func (u upgrade) followsManifest(gate namedValue) bool {
+	on, shipped := u.before.release.ShippedGate(gate.name)
+	return gate.subject == SubjectDeployment &&
+		(u.before.variables().In(gate.value) || shipped && cmdline.Same(v1alpha1.TypeBool, gate.value, strconv.FormatBool(on)))
 }
 
 // isAboutGate reports whether a finding is about one of the installer's gates that pass a test.
@@ -76,13 +85,13 @@ func (u upgrade) isAboutGate(f Finding, test func(namedValue) bool) bool {
 	})
 }
 
-// mayBeShipped is for a manifest whose variables are filled in, where a shipped
-// gate looks like any other.
+// mayBeShipped is for a release whose manifest the catalog lacks. Once its
+// variables are filled in, a shipped gate looks like any other.
 func (u upgrade) mayBeShipped(gate namedValue) bool {
 	release := u.before.release
 	_, shipsGates := release.shipped[u.before.gatesFlag().Name]
 	definition, known := release.gates[gate.name]
-	return shipsGates && known && cmdline.Same(v1alpha1.TypeBool, gate.value, strconv.FormatBool(definition.Default))
+	return release.catalogManifest() == nil && shipsGates && known && cmdline.Same(v1alpha1.TypeBool, gate.value, strconv.FormatBool(definition.Default))
 }
 
 // movedDefaults warns of each default that the upgrade changes and nothing overrides.
@@ -96,25 +105,62 @@ func (u upgrade) movedDefaults(settings []Setting) Findings {
 		at = origin{subject: SubjectResource, field: "spec.version"}
 	}
 	var list findingList
+	const advice = " moves from %s to %s in %s; set it to keep the old one"
 	for _, d := range Diff(u.before.release, c.release) {
-		if d.Change != DefaultChanged || !u.leavesAtDefault(d, settings) {
-			continue
+		if d.Change == DefaultChanged && !d.Gate && u.leavesAtDefault(d.Name, settings) {
+			list.reportGrouped(Warning, CodeDefaultMoves, at.ofFlag(d.Name), "the default of ", "--"+d.Name,
+				fmt.Sprintf(advice, text.Name(d.From), text.Name(d.To), d.In))
 		}
-		move := fmt.Sprintf(" moves from %s to %s in %s; set it to keep the old one", text.Name(d.From), text.Name(d.To), d.In)
-		if d.Gate {
-			list.report(Warning, CodeDefaultMoves, at.ofGate(d.Name), "the default of the gate "+d.Name+move)
-		} else {
-			list.reportGrouped(Warning, CodeDefaultMoves, at.ofFlag(d.Name), "the default of ", "--"+d.Name, move)
+	}
+	for _, name := range sortedKeys(c.release.gates) {
+		if was, in := u.gateFlip(name); in != "" {
+			list.report(Warning, CodeDefaultMoves, at.ofGate(name),
+				"the default of the gate "+name+fmt.Sprintf(advice, strconv.FormatBool(was), strconv.FormatBool(!was), in))
 		}
 	}
 	return list.findings()
 }
 
-func (u upgrade) leavesAtDefault(d Difference, settings []Setting) bool {
-	if d.Gate {
-		return u.after.gateValue(d.Name).subject == ""
+func (u upgrade) leavesAtDefault(name string, settings []Setting) bool {
+	_, shipped := u.after.release.shipped[name]
+	set := slices.ContainsFunc(settings, func(s Setting) bool { return s.Flag == name && !s.Removed })
+	return !set && !shipped && u.after.line.Last(name) == nil
+}
+
+// gateFlip returns a gate's value before the upgrade, and the release that turns
+// it around. That is empty if the gate keeps its value, is set, or has no effect.
+func (u upgrade) gateFlip(name string) (was bool, in string) {
+	from, to := u.before.release, u.after.release
+	if _, had := from.gates[name]; !had || to.IgnoresGate(name) {
+		return false, ""
 	}
-	_, shipped := u.after.release.shipped[d.Name]
-	set := slices.ContainsFunc(settings, func(s Setting) bool { return s.Flag == d.Name && !s.Removed })
-	return !set && !shipped && u.after.line.Last(d.Name) == nil
+	current := u.after.gateValue(name)
+	if current.subject != "" && (u.after.gates[name] != nil || current.name != name || !u.followsManifest(current)) {
+		return false, ""
+	}
+	// A Deployment that lacks a gate which its release ships has arguments of its
+	// own, which no new manifest replaces.
+	_, shipped := from.ShippedGate(name)
+	ownArguments := shipped && current.subject == "" && !u.after.Alone
+	valueIn := func(r *Release) bool {
+		if on, ok := r.ShippedGate(name); ok && !ownArguments {
+			return on
+		}
+		return r.gates[name].Default
+	}
+	was = valueIn(from)
+	if current.subject != "" {
+		value, known := u.before.variables().AtDefaults(current.value)
+		if on, err := strconv.ParseBool(value); known && err == nil {
+			was = on
+		}
+	}
+	// The change came with the first of the last releases that all have it.
+	for _, r := range slices.Backward(append(releasesBetween(from, to), to)) {
+		if valueIn(r) == was {
+			break
+		}
+		in = r.Version
+	}
+	return was, in
 }

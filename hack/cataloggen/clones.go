@@ -1,58 +1,73 @@
-package cataloggen
+package main
 
 import (
+	"context"
 	"fmt"
-	"os"
+	"io/fs"
+	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"golang.org/x/mod/semver"
+	"golang.org/x/mod/module"
 
-	"github.com/capiflags/capiflags/internal/catalog"
+	"github.com/capiflags/capiflags/hack/cataloggen/gittree"
 )
 
-// findClone looks for a repository, OWNER/NAME, in a folder of clones.
-func findClone(clones, repository string) (string, error) {
+// Providers import Cluster API's packages, and with them the code that reads its gates.
+const (
+	clusterAPIProvider   = "cluster-api"
+	clusterAPIModule     = "sigs.k8s.io/cluster-api"
+	clusterAPIRepository = "kubernetes-sigs/cluster-api"
+)
+
+// cloneOf returns where a folder of clones has a repository, OWNER/NAME, or would put it.
+func cloneOf(clones, repository string) (string, error) {
 	owner, name, ok := strings.Cut(repository, "/")
 	if !ok || !filepath.IsLocal(repository) {
 		return "", fmt.Errorf("source.repository is %q; write it as OWNER/NAME", repository)
 	}
 	for _, layout := range []string{repository, owner + "+" + name, owner + "+" + name + "/repo", name} {
-		dir := filepath.Join(clones, layout)
-		for _, marker := range []string{".git", "HEAD"} {
-			if _, err := os.Stat(filepath.Join(dir, marker)); err == nil {
-				return dir, nil
-			}
+		if dir := filepath.Join(clones, layout); gittree.IsRepository(dir) {
+			return dir, nil
 		}
 	}
-	return "", fmt.Errorf("%s holds no clone of %s; run git clone --bare https://github.com/%s %s",
-		clones, repository, repository, filepath.Join(clones, repository))
+	return filepath.Join(clones, repository), nil
 }
 
-// tag is a git tag, and the version that it stands for.
-type tag struct{ name, version string }
+// open opens a repository's clone, having fetched its tags if there is a remote.
+func (g *generator) open(ctx context.Context, repository string) (*gittree.Repository, error) {
+	dir, err := cloneOf(g.clones, repository)
+	if err != nil {
+		return nil, err
+	}
+	if g.remote != "" {
+		if err := gittree.Fetch(ctx, strings.TrimSuffix(g.remote, "/")+"/"+repository, dir); err != nil {
+			return nil, err
+		}
+	}
+	if !gittree.IsRepository(dir) {
+		return nil, fmt.Errorf("%s holds no clone of %s; run make catalog-refresh, which clones it", g.clones, repository)
+	}
+	return gittree.Open(ctx, dir)
+}
 
-// releaseTags picks the tags that a source asks for, oldest first. A tag may
-// lack its v; where both spellings exist, the one with the v counts.
-func releaseTags(names []string, source catalog.Source) ([]tag, error) {
-	var tags []tag
-	for _, name := range names {
-		version := "v" + strings.TrimPrefix(name, "v")
-		stable := semver.Canonical(version) == version && semver.Prerelease(version) == ""
-		wanted := stable && source.Versions.Contains(version) || slices.Contains(source.Also, version)
-		if wanted && (name == version || !slices.Contains(names, version)) {
-			tags = append(tags, tag{name, version})
-		}
+// dependency returns the source of one of Cluster API's modules, or nil.
+func (g *generator) dependency(name, version string) fs.FS {
+	folder, ok := strings.CutPrefix(name+"/", clusterAPIModule+"/")
+	if !ok || g.clusterAPI == nil {
+		return nil
 	}
-	for _, version := range slices.Concat(source.Also, source.Help) {
-		if !slices.ContainsFunc(tags, func(t tag) bool { return t.version == version }) {
-			return nil, fmt.Errorf("source.also or source.help names %s, which is not among the tags to read; run git fetch --tags", version)
-		}
+	revision, err := module.PseudoVersionRev(version)
+	if err != nil {
+		revision = "refs/tags/" + version // The modules in its folders are released with it.
 	}
-	if len(tags) == 0 {
-		return nil, fmt.Errorf("no tag of %s lies in source.versions; run git fetch --tags", source.Repository)
+	commit, err := g.clusterAPI.Commit(revision)
+	if err != nil {
+		return nil
 	}
-	slices.SortFunc(tags, func(a, b tag) int { return semver.Compare(a.version, b.version) })
-	return tags, nil
+	files, err := fs.Sub(commit.Files, path.Clean(folder))
+	if err != nil {
+		return nil
+	}
+	return files
 }

@@ -1,4 +1,4 @@
-package cataloggen
+package main
 
 import (
 	"cmp"
@@ -15,6 +15,7 @@ import (
 
 	"github.com/capiflags/capiflags/hack/cataloggen/gittree"
 	"github.com/capiflags/capiflags/internal/catalog"
+	"github.com/capiflags/capiflags/internal/learn/source"
 )
 
 const builtinCatalog = "../../providerflags/catalog"
@@ -37,11 +38,10 @@ func must[T any](value T, err error) T {
 
 func openClone(t *testing.T, repository string) *gittree.Repository {
 	t.Helper()
-	dir, err := findClone(folderFrom(t, "CAPIFLAGS_CLONES"), repository)
+	clone, err := (&generator{clones: folderFrom(t, "CAPIFLAGS_CLONES")}).open(t.Context(), repository)
 	if err != nil {
 		t.Skip(err)
 	}
-	clone := must(gittree.Open(t.Context(), dir))
 	t.Cleanup(func() { _ = clone.Close() })
 	return clone
 }
@@ -60,9 +60,10 @@ func TestReaderAgreesWithRealBinaries(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			provider, version, _ := strings.Cut(name, "@")
 			from := must(catalog.Read[catalog.Facts](os.DirFS(builtinCatalog), catalog.FactsPath(provider))).Source
-			got, err := readRelease(openClone(t, from.Repository), tag{version, version}, from, nil)
-			if err != nil || len(got.unresolved) > 0 {
-				t.Fatal(err, got.unresolved)
+			commit := must(openClone(t, from.Repository).Tag(version))
+			got := fromResult(must(source.Read(commit.Files, source.Options{Main: from.Main, Tags: from.Tags})))
+			if len(got.gaps) > 0 {
+				t.Fatal(got.gaps)
 			}
 			help := string(must(os.ReadFile(filepath.Join(corpus, "help", entry.Name()))))
 			sameNames(t, "flags", got.Flags, append(compareFlags(t, got.Flags, help), hidden[name].Flags...))
@@ -147,14 +148,14 @@ func compareGates(t *testing.T, gates map[string]catalog.Gate, help string) []st
 }
 
 func TestCatalogIsWhatTheClonesGive(t *testing.T) {
-	clones, catalog := folderFrom(t, "CAPIFLAGS_CLONES"), t.TempDir()
-	if err := os.CopyFS(catalog, os.DirFS(builtinCatalog)); err != nil {
+	clones, dir := folderFrom(t, "CAPIFLAGS_CLONES"), t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(builtinCatalog)); err != nil {
 		t.Fatal(err)
 	}
-	if err := (Generator{Catalog: catalog, Clones: clones, Report: t.Output()}).Generate(t.Context()); err != nil {
+	if err := (&generator{catalog: dir, clones: clones, summary: t.Output()}).generate(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	if must(digest(os.DirFS(catalog))) != must(digest(os.DirFS(builtinCatalog))) {
+	if must(digest(os.DirFS(dir))) != must(digest(os.DirFS(builtinCatalog))) {
 		t.Error("the releases are stale; run make catalog")
 	}
 }

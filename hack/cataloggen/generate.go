@@ -1,210 +1,207 @@
-// Package cataloggen writes the generated parts of the catalog: each provider's
-// releases, the revision and the support table.
-package cataloggen
+package main
 
 import (
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/capiflags/capiflags/hack/cataloggen/gittree"
 	"github.com/capiflags/capiflags/internal/catalog"
 	"github.com/capiflags/capiflags/internal/learn/source"
 )
 
-// Generator writes releases/PROVIDER.yaml from clones of the providers.
-type Generator struct {
-	// Catalog and Clones are folders.
-	Catalog, Clones string
-	// Report is given a line for each provider, and one for each thing left unresolved.
-	Report io.Writer
+// generator writes each provider's generated files from its clone.
+type generator struct {
+	// catalog and clones are folders.
+	catalog, clones string
+	// remote, when set, is the URL under which the repositories are fetched first.
+	remote string
+	// onlyNew keeps what the catalog has of a tag, unless the tag has moved.
+	onlyNew bool
+	// summary is told what changed, in Markdown.
+	summary io.Writer
+
+	files      *catalog.Catalog
+	clusterAPI *gittree.Repository
+	// newest is the time of the newest commit that was read.
+	newest time.Time
 }
 
-// Generate reads the named providers or, given none, all that have a
-// repository. A provider that fails keeps its file, and the others go on.
-func (g Generator) Generate(ctx context.Context, providers ...string) error {
-	files := os.DirFS(g.Catalog)
-	shared, err := catalog.Read[catalog.Shared](files, catalog.SharedPath)
+// provider is what the catalog says on how to read one provider.
+type provider struct {
+	name     string
+	identity catalog.Identity
+	source   catalog.Source
+}
+
+// generate reads the named providers or, given none, all that have a
+// repository. A provider that fails keeps its files, and the others go on.
+func (g *generator) generate(ctx context.Context, names ...string) (err error) {
+	if g.files, err = catalog.Open(os.DirFS(g.catalog)); err != nil {
+		return err
+	}
+	byRepository, err := g.providersByRepository(names)
 	if err != nil {
 		return err
 	}
-	sources, err := readSources(files, providers)
-	if err != nil {
-		return err
-	}
-	// Providers of one repository are read in a row, and share parsed files.
-	order := slices.Sorted(maps.Keys(sources))
-	slices.SortStableFunc(order, func(a, b string) int { return strings.Compare(sources[a].Repository, sources[b].Repository) })
-	var failures []error
-	var cache *source.Cache
-	for i, provider := range order {
-		if i == 0 || sources[provider].Repository != sources[order[i-1]].Repository {
-			cache = &source.Cache{}
+	if _, covered := g.files.Index[clusterAPIProvider]; covered {
+		if g.clusterAPI, err = g.open(ctx, clusterAPIRepository); err != nil {
+			return err
 		}
-		if err := g.generate(ctx, provider, sources[provider], shared, cache); err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", catalog.FactsPath(provider), err))
+		defer g.clusterAPI.Close()
+	}
+	var failures []error
+	for _, repository := range slices.Sorted(maps.Keys(byRepository)) {
+		failures = append(failures, g.generateRepository(ctx, repository, byRepository[repository]))
+	}
+	return errors.Join(append(failures, g.writeDate())...)
+}
+
+func (g *generator) providersByRepository(names []string) (map[string][]provider, error) {
+	all := len(names) == 0
+	if all {
+		names = g.files.Providers
+	}
+	byRepository := map[string][]provider{}
+	for _, name := range names {
+		identity, ok := g.files.Index[name]
+		if !ok {
+			return nil, fmt.Errorf("%s has no provider %q; add it there, and write %s", catalog.IndexPath, name, catalog.FactsPath(name))
+		}
+		facts, err := g.files.Facts(name)
+		if err != nil {
+			return nil, err
+		}
+		if repository := facts.Source.Repository; repository != "" || !all {
+			byRepository[repository] = append(byRepository[repository], provider{name, identity, facts.Source})
+		}
+	}
+	return byRepository, nil
+}
+
+// generateRepository reads the providers of one repository, which share its parsed files.
+func (g *generator) generateRepository(ctx context.Context, repository string, providers []provider) error {
+	clone, err := g.open(ctx, repository)
+	if err != nil {
+		return fmt.Errorf("%s: %w", catalog.FactsPath(providers[0].name), err)
+	}
+	defer clone.Close()
+	reader := &releaseReader{cache: &source.Cache{}, dependency: g.dependency}
+	var failures []error
+	for _, p := range providers {
+		if err := g.generateProvider(ctx, p, clone, reader); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", catalog.FactsPath(p.name), err))
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func readSources(files fs.FS, providers []string) (map[string]catalog.Source, error) {
-	index, err := catalog.Read[catalog.Index](files, catalog.IndexPath)
+func (g *generator) generateProvider(ctx context.Context, p provider, clone *gittree.Repository, reader *releaseReader) error {
+	names, err := clone.Tags(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	all := len(providers) == 0
-	if all {
-		providers = slices.Sorted(maps.Keys(index))
+	tags, err := releaseTags(names, p.source)
+	if err != nil {
+		return err
 	}
-	sources := map[string]catalog.Source{}
-	for _, provider := range providers {
-		if _, ok := index[provider]; !ok {
-			return nil, fmt.Errorf("%s has no provider %q; add it there, and write %s", catalog.IndexPath, provider, catalog.FactsPath(provider))
-		}
-		facts, err := catalog.Read[catalog.Facts](files, catalog.FactsPath(provider))
+	recorded := g.recorded(p.name)
+	if err := checkNoneLost(p, recorded, tags); err != nil {
+		return err
+	}
+	releases := make([]release, len(tags))
+	for i, tag := range tags {
+		commit, err := clone.Tag(tag.name)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		if !all || facts.Source.Repository != "" {
-			sources[provider] = facts.Source
+		old, known := recorded[tag.version]
+		if known && g.onlyNew && strings.HasPrefix(commit.ID, old.Commit) {
+			releases[i] = old
+			continue
+		}
+		if releases[i], err = reader.read(ctx, p, tag.version, commit); err != nil {
+			return fmt.Errorf("reading %s: %w", tag.name, err)
+		}
+		if commit.Time.After(g.newest) {
+			g.newest = commit.Time
 		}
 	}
-	return sources, nil
-}
-
-func (g Generator) generate(ctx context.Context, provider string, from catalog.Source, shared catalog.Shared, cache *source.Cache) error {
-	readings, err := readReleases(ctx, g.Clones, from, cache)
-	if err != nil {
+	if err := g.write(p.name, releases); err != nil {
 		return err
 	}
-	releases := make([]catalog.Release, len(readings))
-	for i, r := range readings {
-		releases[i] = r.Release
-	}
-	if err := g.keepsReleases(provider, from, releases); err != nil {
-		return err
-	}
-	text, err := catalog.NewHistory(releases, shared).Encode()
-	if err != nil {
-		return err
-	}
-	if err := writeFile(filepath.Join(g.Catalog, catalog.ReleasesPath(provider)), text); err != nil {
-		return err
-	}
-	_, err = io.WriteString(g.Report, summary(provider, readings))
+	_, err = io.WriteString(g.summary, summarise(p.name, recorded, releases))
 	return err
 }
 
-// keepsReleases stops a stale or shallow clone from taking releases out of the catalog.
-func (g Generator) keepsReleases(provider string, from catalog.Source, releases []catalog.Release) error {
-	old, err := catalog.Read[catalog.History](os.DirFS(g.Catalog), catalog.ReleasesPath(provider))
-	if err != nil {
-		return nil //nolint:nilerr // A file that is missing or broken has nothing to lose.
+// recorded returns the releases that the catalog has, by version. Files that
+// are missing or broken give none, and are written anew.
+func (g *generator) recorded(provider string) map[string]release {
+	history, historyErr := g.files.Releases(provider)
+	manifests, manifestsErr := g.files.Manifests(provider)
+	workers, workersErr := g.files.Workers(provider)
+	if errors.Join(historyErr, manifestsErr, workersErr) != nil {
+		return nil
 	}
-	var names []string
-	for _, change := range old {
-		if !slices.ContainsFunc(releases, func(r catalog.Release) bool { return r.Version == change.Version }) {
-			names = append(names, change.Version)
+	recorded := map[string]release{}
+	for _, r := range history {
+		recorded[r.Version] = release{Release: r, manifest: manifests.At(r.Version), workers: workers.At(r.Version)}
+	}
+	return recorded
+}
+
+// checkNoneLost stops a stale or shallow clone from taking releases out of the catalog.
+func checkNoneLost(p provider, recorded map[string]release, tags []tag) error {
+	for _, version := range slices.Sorted(maps.Keys(recorded)) {
+		if isWanted(version, p.source) && !slices.ContainsFunc(tags, func(t tag) bool { return t.version == version }) {
+			return fmt.Errorf("the clone lacks the tag of %s, which the catalog has; run git fetch --tags, or delete %s to drop it",
+				version, catalog.ReleasesPath(p.name))
 		}
-	}
-	from.Also, from.Help = nil, nil
-	if lost, _ := releaseTags(names, from); len(lost) > 0 {
-		return fmt.Errorf("the clone lacks the tag of %s, which the catalog has; run git fetch --tags, or delete %s to drop it",
-			lost[0].version, catalog.ReleasesPath(provider))
 	}
 	return nil
 }
 
-func summary(provider string, readings []reading) string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "%s: %s to %s, %d in all\n", provider, readings[0].Version, readings[len(readings)-1].Version, len(readings))
-	for _, r := range readings {
-		for _, gap := range r.unresolved {
-			fmt.Fprintf(&text, "  %s is partial: %s\n", r.Version, gap)
-		}
+func (g *generator) write(provider string, releases []release) error {
+	var history []catalog.Release
+	var manifests catalog.Manifests
+	var workers catalog.Workers
+	for _, r := range releases {
+		history = append(history, r.Release)
+		manifests, workers = manifests.With(r.Version, r.manifest), workers.With(r.Version, r.workers)
 	}
-	return text.String()
+	return errors.Join(
+		g.writeList(catalog.ManifestsPath(provider), len(manifests), manifests.Encode),
+		g.writeList(catalog.WorkersPath(provider), len(workers), workers.Encode),
+		g.writeList(catalog.ReleasesPath(provider), len(history), catalog.NewHistory(history, g.files.Shared).Encode),
+	)
 }
 
-// reading is a release, and the reasons why it is partial.
-type reading struct {
-	catalog.Release
-	unresolved []string
+// writeList writes a generated file, or removes it if it would have no entries.
+func (g *generator) writeList(name string, entries int, encode func() ([]byte, error)) error {
+	name = filepath.Join(g.catalog, name)
+	if entries == 0 {
+		return os.RemoveAll(name)
+	}
+	text, err := encode()
+	if err != nil {
+		return err
+	}
+	return writeFile(name, text)
 }
 
-func readReleases(ctx context.Context, clones string, from catalog.Source, cache *source.Cache) ([]reading, error) {
-	dir, err := findClone(clones, from.Repository)
-	if err != nil {
-		return nil, err
+// writeDate dates the catalog by its newest release, so that the same tags always give the same files.
+func (g *generator) writeDate() error {
+	revision := g.files.Revision
+	if !g.newest.After(revision.Date) {
+		return nil
 	}
-	repository, err := gittree.Open(ctx, dir)
-	if err != nil {
-		return nil, err
-	}
-	defer repository.Close()
-	names, err := repository.Tags(ctx)
-	if err != nil {
-		return nil, err
-	}
-	tags, err := releaseTags(names, from)
-	if err != nil {
-		return nil, err
-	}
-	readings := make([]reading, len(tags))
-	for i, tag := range tags {
-		if readings[i], err = readRelease(repository, tag, from, cache); err != nil {
-			return nil, fmt.Errorf("reading %s: %w", tag.name, err)
-		}
-	}
-	return readings, nil
-}
-
-func readRelease(repository *gittree.Repository, tag tag, from catalog.Source, cache *source.Cache) (reading, error) {
-	tree, commit, err := repository.At(tag.name)
-	if err != nil {
-		return reading{}, err
-	}
-	var r reading
-	if from.Stated != nil {
-		r.Parser, r.Flags = from.Stated.Parser, from.Stated.Flags
-		if !slices.Contains(from.Stated.Confirmed, tag.version) {
-			r.unresolved = []string{"its flags are stated, not read"}
-		}
-	} else {
-		result, err := source.Read(tree, source.Options{Main: from.Main, Tags: from.Tags, Cache: cache})
-		if err != nil {
-			return reading{}, err
-		}
-		r = fromResult(result)
-	}
-	const commitLength = 12
-	r.Version, r.Commit, r.Evidence = tag.version, commit[:commitLength], catalog.EvidenceSource
-	if len(r.unresolved) > 0 {
-		r.Evidence = catalog.EvidencePartial
-	} else if slices.Contains(from.Help, tag.version) {
-		r.Evidence = catalog.EvidenceHelp
-	}
-	return r, nil
-}
-
-func fromResult(result source.Result) reading {
-	release := catalog.Release{
-		Parser: result.Parser, Underscores: result.Underscores,
-		Flags: map[string]catalog.Flag{}, Gates: map[string]catalog.Gate{},
-	}
-	for _, flag := range result.Flags {
-		release.Flags[flag.Name] = catalog.Flag{Type: flag.Type, Default: flag.Default, Shorthand: flag.Shorthand, Deprecated: flag.Deprecated}
-	}
-	for _, gate := range result.Gates {
-		release.Gates[gate.Name] = catalog.Gate{Default: gate.Default, Stage: gate.Stage, Locked: gate.Locked}
-	}
-	return reading{release, result.Unresolved}
+	revision.Date = g.newest
+	return writeFile(filepath.Join(g.catalog, catalog.RevisionPath), revision.Encode())
 }

@@ -1,4 +1,4 @@
-package cataloggen
+package main
 
 import (
 	"bytes"
@@ -15,74 +15,75 @@ import (
 	"github.com/capiflags/capiflags/internal/catalog"
 )
 
-// workshop is a catalog of one provider, acme, and a clone of it.
-type workshop struct {
+// fixture is a catalog of one provider, acme, and a clone of it.
+type fixture struct {
 	*testing.T
-	Generator
-	clone  string
-	report bytes.Buffer
+	generator
+	clone, today string
+	report       bytes.Buffer
 }
 
-func newWorkshop(t *testing.T, layout, source string) *workshop {
+func newFixture(t *testing.T, layout, source string) *fixture {
 	t.Helper()
-	w := &workshop{T: t}
-	w.Generator = Generator{Catalog: t.TempDir(), Clones: t.TempDir(), Report: &w.report}
-	w.clone = filepath.Join(w.Clones, layout)
-	w.write(w.Catalog, "index.yaml", "acme: {}\n")
-	w.write(w.Catalog, "common.yaml", "flags: [{name: workers, role: Reconciler}]\n")
-	w.write(w.Catalog, "revision.yaml", "revision: 7\n")
-	w.write(w.Catalog, "shared.yaml", `port: {type: int, default: "1"}`)
-	w.write(w.Catalog, "facts/acme.yaml", "source: {repository: corp/acme, "+source+"}\n")
-	w.write(w.clone, "go.mod", "module example.com/acme\n")
-	w.git("init", "--quiet")
-	return w
+	f := &fixture{T: t, today: "2026-01-05"}
+	f.generator = generator{catalog: t.TempDir(), clones: t.TempDir(), summary: &f.report}
+	f.clone = filepath.Join(f.clones, layout)
+	f.put(f.catalog, "index.yaml", "acme: {deployments: [acme-manager]}\n")
+	f.put(f.catalog, "common.yaml", "flags: [{name: workers, role: Reconciler}]\n")
+	f.put(f.catalog, "revision.yaml", "revision: 7\n")
+	f.put(f.catalog, "shared.yaml", `port: {type: int, default: "1"}`)
+	f.put(f.catalog, "facts/acme.yaml", "source: {repository: corp/acme, "+source+"}\n")
+	f.put(f.clone, "go.mod", "module example.com/acme\n")
+	f.git("init", "--quiet")
+	return f
 }
 
-func (w *workshop) write(dir, name, text string) {
-	w.Helper()
+func (f *fixture) put(dir, name, text string) {
+	f.Helper()
 	if err := writeFile(filepath.Join(dir, name), []byte(text)); err != nil {
-		w.Fatal(err)
+		f.Fatal(err)
 	}
 }
 
-func (w *workshop) read(name string) string {
-	return string(must(os.ReadFile(filepath.Join(w.Catalog, name))))
+func (f *fixture) read(name string) string {
+	return string(must(os.ReadFile(filepath.Join(f.catalog, name))))
 }
 
-func (w *workshop) git(args ...string) {
-	w.Helper()
-	cmd := exec.CommandContext(w.Context(), "git", append([]string{"-C", w.clone, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
-	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull)
+func (f *fixture) git(args ...string) {
+	f.Helper()
+	cmd := exec.CommandContext(f.Context(), "git", append([]string{"-C", f.clone, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_COMMITTER_DATE="+f.today+"T12:00:00Z")
 	if output, err := cmd.CombinedOutput(); err != nil {
-		w.Fatalf("git %v: %v\n%s", args, err, output)
+		f.Fatalf("git %v: %v\n%s", args, err, output)
 	}
 }
 
-func (w *workshop) release(tag, code string) {
-	w.Helper()
-	w.write(w.clone, "cmd/main.go", fmt.Sprintf("package main\nimport \"flag\"\nfunc main() { %s; flag.Parse() }\n", code))
-	w.git("add", ".")
-	w.git("commit", "--quiet", "--allow-empty", "--message", tag)
-	w.git("tag", "--annotate", "--message", tag, tag)
+func (f *fixture) release(tag, code string) {
+	f.Helper()
+	f.put(f.clone, "cmd/main.go", fmt.Sprintf("package main\nimport \"flag\"\nfunc main() { %s; flag.Parse() }\n", code))
+	f.git("add", ".")
+	f.git("commit", "--quiet", "--allow-empty", "--message", tag)
+	f.git("tag", "--annotate", "--message", tag, tag)
 }
 
-func (w *workshop) generate() string {
-	w.Helper()
-	if err := w.Generate(w.Context()); err != nil {
-		w.Fatal(err)
+// releases runs the generator, and returns the file of releases.
+func (f *fixture) releases() string {
+	f.Helper()
+	if err := f.generate(f.Context()); err != nil {
+		f.Fatal(err)
 	}
-	return regexp.MustCompile(`commit: "?[0-9a-f]{12}"?`).ReplaceAllString(w.read("releases/acme.yaml"), "commit: C")
+	return regexp.MustCompile(`commit: "?[0-9a-f]{12}"?`).ReplaceAllString(f.read("releases/acme.yaml"), "commit: C")
 }
 
 func TestGenerateWritesEachReleaseAsItsChanges(t *testing.T) {
-	w := newWorkshop(t, "corp/acme", "main: [cmd], versions: v1.0.0.., also: [v2.0.0-rc.1], help: [v1.9.0]")
-	w.release("v0.9.0", `flag.Int("ancient", 1, "")`)
-	w.release("1.0.0", `flag.Int("port", 1, ""); flag.Int("workers", 1, "")`)
-	w.release("v1.9.0-beta.0", `flag.Int("draft", 1, "")`)
-	w.release("1.9.0", `flag.Int("mistagged", 1, "")`)
-	w.release("v1.9.0", `flag.Int("port", 1, ""); flag.Int("workers", 1, "")`)
-	w.release("v1.10.0", `flag.Int("port", 2, "")`)
-	w.release("v2.0.0-rc.1", `flag.Int("port", 2, ""); flag.Int(name(), 1, "")`)
+	f := newFixture(t, "corp/acme", "main: [cmd], versions: v1.0.0.., also: [v2.0.0-rc.1], help: [v1.9.0]")
+	f.release("v0.9.0", `flag.Int("ancient", 1, "")`)
+	f.release("1.0.0", `flag.Int("port", 1, ""); flag.Int("workers", 1, "")`)
+	f.release("v1.9.0-beta.0", `flag.Int("draft", 1, "")`)
+	f.release("1.9.0", `flag.Int("mistagged", 1, "")`)
+	f.release("v1.9.0", `flag.Int("port", 1, ""); flag.Int("workers", 1, "")`)
+	f.release("v1.10.0", `flag.Int("port", 2, "")`)
+	f.release("v2.0.0-rc.1", `flag.Int("port", 2, ""); flag.Int(name(), 1, "")`)
 
 	want := `# Generated by make catalog. DO NOT EDIT.
 - version: v1.0.0
@@ -101,61 +102,124 @@ func TestGenerateWritesEachReleaseAsItsChanges(t *testing.T) {
   removeFlags: [workers]
 - {version: v2.0.0-rc.1, commit: C, evidence: partial}
 `
-	if got := w.generate(); got != want {
+	if got := f.releases(); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
-	if gap := "v2.0.0-rc.1 is partial: cmd/main.go:3: a flag's name cannot be computed"; !strings.Contains(w.report.String(), gap) {
-		t.Errorf("the report lacks %q:\n%s", gap, &w.report)
+	if gap := "  - partial: cmd/main.go:3: a flag's name cannot be computed"; !strings.Contains(f.report.String(), gap) {
+		t.Errorf("the report lacks %q:\n%s", gap, &f.report)
 	}
 }
 
 func TestStatedFlagsArePartialInAnyLayoutOfClones(t *testing.T) {
 	for _, layout := range []string{"corp/acme", "corp+acme", "corp+acme/repo", "acme"} {
-		w := newWorkshop(t, layout, "stated: {parser: pflag, flags: {install: {type: bool}}}")
-		w.release("v1.0.0", "")
-		if got := w.generate(); !strings.Contains(got, "evidence: partial\n  parser: pflag\n  flags:\n    install: {type: bool}\n") {
+		f := newFixture(t, layout, "stated: {parser: pflag, flags: {install: {type: bool}}}")
+		f.release("v1.0.0", "")
+		if got := f.releases(); !strings.Contains(got, "evidence: partial\n  parser: pflag\n  flags:\n    install: {type: bool}\n") {
 			t.Errorf("%s gave:\n%s", layout, got)
 		}
 	}
 }
 
 func TestFailedGenerationKeepsTheReleases(t *testing.T) {
-	for want, spoil := range map[string]func(*workshop){
-		"reading v1.2.0: the source is not valid Go": func(w *workshop) { w.release("v1.2.0", "{") },
-		"lacks the tag of v1.1.0":                    func(w *workshop) { w.git("tag", "--delete", "v1.1.0") },
-		"holds no clone of corp/acme":                func(w *workshop) { w.Clones = w.TempDir() },
-		"names v3.0.0": func(w *workshop) {
-			w.write(w.Catalog, "facts/acme.yaml", "source: {repository: corp/acme, help: [v3.0.0]}")
+	for want, spoil := range map[string]func(*fixture){
+		"reading v1.2.0: the source is not valid Go": func(f *fixture) { f.release("v1.2.0", "{") },
+		"lacks the tag of v1.1.0":                    func(f *fixture) { f.git("tag", "--delete", "v1.1.0") },
+		"holds no clone of corp/acme":                func(f *fixture) { f.clones = f.TempDir() },
+		"names v3.0.0": func(f *fixture) {
+			f.put(f.catalog, "facts/acme.yaml", "source: {repository: corp/acme, help: [v3.0.0]}")
 		},
 	} {
-		w := newWorkshop(t, "acme", "main: [cmd]")
-		w.release("v1.0.0", "")
-		w.release("v1.1.0", "")
-		w.generate()
-		before := w.read("releases/acme.yaml")
-		spoil(w)
-		if err := w.Generate(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
+		f := newFixture(t, "acme", "main: [cmd]")
+		f.release("v1.0.0", "")
+		f.release("v1.1.0", "")
+		f.releases()
+		before := f.read("releases/acme.yaml")
+		spoil(f)
+		if err := f.generate(t.Context()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
-		if w.read("releases/acme.yaml") != before {
+		if f.read("releases/acme.yaml") != before {
 			t.Errorf("the releases changed despite %q", want)
 		}
 	}
 }
 
+const acmeDeployment = `apiVersion: apps/v1
+kind: Deployment
+metadata: {name: manager}
+spec:
+  template:
+    spec:
+      containers: [{name: manager, image: "example.com/acme:dev", args: [%s]}]
+`
+
+func TestRefreshClonesThenReadsOnlyNewTags(t *testing.T) {
+	f := newFixture(t, "corp/acme", "main: [cmd]")
+	f.remote, f.clones, f.onlyNew = f.clones, filepath.Join(t.TempDir(), "clones"), true
+	refresh := func(want string) {
+		t.Helper()
+		f.report.Reset()
+		f.releases()
+		if got := regexp.MustCompile(`[0-9a-f]{12}`).ReplaceAllString(f.report.String(), "C"); got != want {
+			t.Fatalf("got the summary:\n%s\nwant:\n%s", got, want)
+		}
+	}
+	f.put(f.clone, "config/default/kustomization.yaml", "namePrefix: acme-\nresources: [manager.yaml]\n")
+	f.put(f.clone, "config/default/manager.yaml", fmt.Sprintf(acmeDeployment, "--workers=2"))
+	f.release("v1.0.0", `flag.Int("workers", 1, ""); flag.Int("old", 1, "")`)
+	refresh("### acme\n\n- v1.0.0 (new)\n\n")
+	refresh("")
+
+	// The edit would not outlive a second reading of v1.0.0.
+	f.put(f.catalog, "manifests/acme.yaml", strings.Replace(f.read("manifests/acme.yaml"), "--workers=2", "--workers=9", 1))
+	f.today = "2026-02-07"
+	f.release("v1.1.0", `flag.Int("workers", 5, ""); flag.Int("port", 1, "")`)
+	refresh("### acme\n\n- v1.1.0 (new)\n  - flags added: `port`\n  - flags changed: `workers`\n  - flags removed: `old`\n  - the manifest changed\n\n")
+	if got := f.read("manifests/acme.yaml"); !regexp.MustCompile(`(?s)v1.0.0.*--workers=9.*v1.1.0.*--workers=2`).MatchString(got) {
+		t.Errorf("got the manifests:\n%s", got)
+	}
+	if got := f.read("revision.yaml"); !strings.Contains(got, "date: 2026-02-07\n") {
+		t.Errorf("the catalog is not dated by its newest release:\n%s", got)
+	}
+
+	f.git("tag", "--delete", "v1.1.0")
+	f.release("v1.1.0", `flag.Int("workers", 5, "")`)
+	refresh("### acme\n\n- v1.1.0 (read again)\n  - flags removed: `port`\n  - its tag moved from C to C\n\n")
+
+	before := f.read("releases/acme.yaml")
+	f.remote = t.TempDir()
+	if err := f.generate(t.Context()); err == nil || !strings.Contains(err.Error(), "fetching") || f.read("releases/acme.yaml") != before {
+		t.Errorf("a repository that is gone gave %v", err)
+	}
+}
+
+func TestReleaseWhoseComponentsDoNotBuildHasNoManifest(t *testing.T) {
+	f := newFixture(t, "acme", "main: [cmd]")
+	f.put(f.clone, "config/default/kustomization.yaml", "namePrefix: acme-\nresources: [manager.yaml]\n")
+	f.put(f.clone, "config/default/manager.yaml", fmt.Sprintf(acmeDeployment, ""))
+	f.release("v1.0.0", "")
+	f.put(f.clone, "config/default/kustomization.yaml", "resources: {")
+	f.release("v1.1.0", "")
+	f.releases()
+	manifests := must(f.files.Manifests("acme"))
+	if manifests.At("v1.0.5") == nil || manifests.At("v1.1.0") != nil || !strings.Contains(f.report.String(), "no manifest: building config/default") {
+		t.Errorf("got the manifests:\n%s\nand the summary:\n%s", f.read("manifests/acme.yaml"), &f.report)
+	}
+}
+
 func TestTagIsAFileSystem(t *testing.T) {
-	w := newWorkshop(t, "acme", "")
-	w.write(w.clone, "cmd.txt", "git sorts this before the folder cmd")
-	w.release("v1.0.0", "")
-	clone := must(gittree.Open(t.Context(), w.clone))
-	tree, _, err := clone.At("v1.0.0")
+	f := newFixture(t, "acme", "")
+	f.put(f.clone, "cmd.txt", "git sorts this before the folder cmd")
+	f.release("v1.0.0", "")
+	clone := must(gittree.Open(t.Context(), f.clone))
+	commit, err := clone.Tag("v1.0.0")
 	if err == nil {
-		err = fstest.TestFS(tree, "go.mod", "cmd.txt", "cmd/main.go")
+		err = fstest.TestFS(commit.Files, "go.mod", "cmd.txt", "cmd/main.go")
 	}
 	if err != nil {
 		t.Error(err)
 	}
-	if _, _, err := clone.At("v9.9.9"); err == nil {
+	if _, err := clone.Tag("v9.9.9"); err == nil {
 		t.Error("a missing tag gave no error")
 	}
 	if err := clone.Close(); err != nil {
@@ -164,28 +228,28 @@ func TestTagIsAFileSystem(t *testing.T) {
 }
 
 func TestRevisionGrowsOnlyWithAChange(t *testing.T) {
-	w := newWorkshop(t, "acme", "main: [cmd]")
-	w.release("v1.0.0", `flag.Int("workers", 1, "")`)
-	w.generate()
-	seal := func(want int) {
+	f := newFixture(t, "acme", "main: [cmd]")
+	f.release("v1.0.0", `flag.Int("workers", 1, "")`)
+	f.releases()
+	sealed := func(want int) {
 		t.Helper()
-		if err := Seal(w.Catalog, filepath.Join(w.Catalog, "table.md")); err != nil {
+		if err := seal(f.catalog, filepath.Join(f.catalog, "table.md")); err != nil {
 			t.Fatal(err)
 		}
-		if got := must(catalog.Read[catalog.Revision](os.DirFS(w.Catalog), catalog.RevisionPath)).Revision; got != want {
+		if got := must(catalog.Read[catalog.Revision](os.DirFS(f.catalog), catalog.RevisionPath)).Revision; got != want {
 			t.Fatalf("got the revision %d, want %d", got, want)
 		}
 	}
-	seal(8)
-	w.generate()
-	seal(8)
+	sealed(8)
+	f.releases()
+	sealed(8)
 	for _, row := range []string{"| acme | v1.0.0 | v1.0.0 | 0 | 1 | 0 |", "| acme | 1 | - |"} {
-		if !strings.Contains(w.read("table.md"), row) {
-			t.Errorf("the table lacks %q:\n%s", row, w.read("table.md"))
+		if !strings.Contains(f.read("table.md"), row) {
+			t.Errorf("the table lacks %q:\n%s", row, f.read("table.md"))
 		}
 	}
-	w.write(w.Catalog, "index.yaml", "acme: {labels: [corp]}\n")
-	seal(9)
+	f.put(f.catalog, "index.yaml", "acme: {labels: [corp]}\n")
+	sealed(9)
 }
 
 func TestBuiltinCatalogIsSealed(t *testing.T) {

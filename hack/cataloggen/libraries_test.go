@@ -1,4 +1,4 @@
-package cataloggen
+package main
 
 import (
 	"fmt"
@@ -71,13 +71,13 @@ func TestLibraryTableAgreesWithTheLibrariesSource(t *testing.T) {
 			clone, options := openClone(t, use.repository), source.Options{Main: []string{"."}, Cache: &source.Cache{}}
 			wanted := catalog.Source{Versions: catalog.Range{From: use.from, Before: use.before}}
 			for _, tag := range must(releaseTags(must(clone.Tags(t.Context())), wanted)) {
-				library, _, err := clone.At(tag.name)
+				library, err := clone.Tag(tag.name)
 				if err != nil {
 					t.Fatal(err)
 				}
 				table := fromResult(must(source.Read(use.program(tag.version, ""), options)))
-				read := fromResult(must(source.Read(withLibrary{use.program(tag.version, "replace "+use.module+" => ./lib"), library}, options)))
-				if len(table.unresolved) > 0 || !maps.EqualFunc(table.Flags, read.Flags, agrees) || !maps.Equal(table.Gates, read.Gates) {
+				read := fromResult(must(source.Read(withLibrary{use.program(tag.version, "replace "+use.module+" => ./lib"), library.Files}, options)))
+				if len(table.gaps) > 0 || !maps.EqualFunc(table.Flags, read.Flags, agrees) || !maps.Equal(table.Gates, read.Gates) {
 					t.Fatalf("%s:\n table %v\nsource %v", tag.version, table, read)
 				}
 			}

@@ -1,4 +1,4 @@
-package cataloggen
+package main
 
 import (
 	"crypto/sha256"
@@ -12,9 +12,9 @@ import (
 	"github.com/capiflags/capiflags/internal/catalog"
 )
 
-// Seal brings the catalog's revision and the support table, a Markdown file,
+// seal brings the catalog's revision and the support table, a Markdown file,
 // up to date. It changes neither unless the whole catalog loads.
-func Seal(catalogDir, tablePath string) error {
+func seal(catalogDir, tablePath string) error {
 	files := os.DirFS(catalogDir)
 	revision, err := dueRevision(files)
 	if err != nil {
@@ -40,7 +40,8 @@ func dueRevision(files fs.FS) (catalog.Revision, error) {
 	if err != nil || current == revision.Digest {
 		return revision, err
 	}
-	return catalog.Revision{Revision: revision.Revision + 1, Digest: current}, nil
+	revision.Revision, revision.Digest = revision.Revision+1, current
+	return revision, nil
 }
 
 func digest(files fs.FS) (string, error) {

@@ -1,4 +1,4 @@
-package cataloggen
+package main
 
 import (
 	"bytes"

@@ -7,6 +7,7 @@
 //	shared.yaml              curated    flag definitions that many providers share
 //	releases/PROVIDER.yaml   generated  each release, as changes from the one before
 //	manifests/PROVIDER.yaml  generated  the manager's Deployment, wherever a release changes it
+//	workers/PROVIDER.yaml    generated  the controllers of each worker flag, wherever a release changes them
 //	revision.yaml            generated  a number that grows when any of the above changes
 package catalog
 
@@ -39,6 +40,9 @@ func ReleasesPath(provider string) string { return "releases/" + provider + ".ya
 
 // ManifestsPath is the file that holds a provider's [Manifests].
 func ManifestsPath(provider string) string { return "manifests/" + provider + ".yaml" }
+
+// WorkersPath is the file that holds a provider's [Workers].
+func WorkersPath(provider string) string { return "workers/" + provider + ".yaml" }
 
 // Revision orders catalogs, so that an older one never undoes a newer one's work.
 type Revision struct {
@@ -108,16 +112,31 @@ func (c *Catalog) Releases(provider string) ([]Release, error) {
 
 // Manifests reads a provider's manifests. A provider need not have any.
 func (c *Catalog) Manifests(provider string) (Manifests, error) {
-	manifests, err := Read[Manifests](c.files, ManifestsPath(provider))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+	manifests, err := readOptional[Manifests](c.files, ManifestsPath(provider))
+	for _, entry := range manifests {
+		if m := entry.Value; m != nil && (m.Manager < 0 || m.Manager >= len(m.Containers)) {
+			return nil, fmt.Errorf("reading the catalog's %s: %s has no container %d; run make catalog", ManifestsPath(provider), entry.Version, m.Manager)
+		}
 	}
 	return manifests, err
 }
 
+// Workers reads which controllers a provider's worker flags drive, if that is known.
+func (c *Catalog) Workers(provider string) (Workers, error) {
+	return readOptional[Workers](c.files, WorkersPath(provider))
+}
+
+func readOptional[T File](files fs.FS, path string) (T, error) {
+	content, err := Read[T](files, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = nil
+	}
+	return content, err
+}
+
 // File is any catalog file's content.
 type File interface {
-	Index | Facts | Shared | Revision | History | Manifests
+	Index | Facts | Shared | Revision | History | Manifests | Workers
 }
 
 // Read decodes one catalog file and refuses fields that it does not know.

@@ -102,8 +102,9 @@ type Rule struct {
 	AtLeast string `yaml:"atLeast"`
 }
 
-// Shipped lists the flags that a release's manifest passes as --name=value,
-// with variables at their defaults. The value of feature-gates is left empty.
+// Shipped stands in for a [Manifest] in a catalog that has none, such as one of
+// an earlier format. It lists the flags that are passed as --name=value, with
+// variables at their defaults. The value of feature-gates is left empty.
 type Shipped struct {
 	Versions Range             `yaml:"versions"`
 	Flags    map[string]string `yaml:"flags"`

@@ -1,24 +1,19 @@
 package catalog
 
-import (
-	"slices"
+// Manifests is a provider's manifest over its releases. It is nil for those
+// whose components could not be built.
+type Manifests = Timeline[*Manifest]
 
-	"golang.org/x/mod/semver"
-)
-
-// Manifests is a provider's manifests, oldest first. Each holds from its
-// release until the next entry's.
-type Manifests []Manifest
+// Workers maps a provider's worker flags to the controllers that they drive,
+// over its releases. A controller goes by its label in metrics.
+type Workers = Timeline[map[string][]string]
 
 // Manifest is what a release's components say of the manager's Deployment.
 type Manifest struct {
-	// Since is the first release that ships this.
-	Since     string `yaml:"since"`
-	Namespace string `yaml:"namespace,omitempty"`
-	// Deployment is empty for releases whose manifest could not be built.
-	Deployment string      `yaml:"deployment,omitempty"`
+	Namespace  string      `yaml:"namespace,omitempty"`
+	Deployment string      `yaml:"deployment"`
 	Replicas   int32       `yaml:"replicas,omitempty"`
-	Containers []Container `yaml:"containers,omitempty"`
+	Containers []Container `yaml:"containers"`
 	// Manager is the manager's index in Containers.
 	Manager int `yaml:"manager,omitempty"`
 }
@@ -32,18 +27,4 @@ type Container struct {
 	Args       []string `yaml:"args,omitempty"`
 	Ports      []int32  `yaml:"ports,omitempty"`
 	ProbePorts []int32  `yaml:"probePorts,omitempty"`
-}
-
-// At returns the manifest that holds for a version, or nil.
-func (m Manifests) At(version string) *Manifest {
-	for i, manifest := range slices.Backward(m) {
-		if semver.Compare(manifest.Since, version) > 0 {
-			continue
-		}
-		if manifest.Deployment != "" {
-			return &m[i]
-		}
-		break
-	}
-	return nil
 }

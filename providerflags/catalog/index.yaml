@@ -9,6 +9,7 @@ bootstrap-kairos-io: {labels: [kairos], images: [cluster-api-provider-kairos], d
 bootstrap-kubeadm: {images: [kubeadm-bootstrap-controller], deployments: [capi-kubeadm-bootstrap-controller-manager]}
 bootstrap-kubekey-k3s: {labels: [bootstrap-k3s], images: [k3s-bootstrap-controller], deployments: [capkk-k3s-bootstrap-controller-manager]}
 bootstrap-microk8s: {unlabelled: true, images: [capi-bootstrap-provider-microk8s], deployments: [capi-microk8s-bootstrap-controller-manager], sidecarFirst: true}
+bootstrap-openshift-assisted: {unlabelled: true, images: [cluster-api-bootstrap-provider-openshift-assisted], deployments: [capoa-bootstrap-controller-manager, capi-agent-bootstrapcontroller-manager]}
 bootstrap-rke2: {images: [cluster-api-provider-rke2-bootstrap], deployments: [rke2-bootstrap-controller-manager]}
 bootstrap-talos: {images: [cluster-api-talos-controller], deployments: [cabpt-controller-manager]}
 capiflags-manager: {unlabelled: true, images: [capiflags-manager], deployments: [capiflags-manager]}
@@ -23,6 +24,7 @@ control-plane-kubeadm: {images: [kubeadm-control-plane-controller], deployments:
 control-plane-kubekey-k3s: {labels: [control-plane-k3s], images: [k3s-control-plane-controller], deployments: [capkk-k3s-control-plane-controller-manager]}
 control-plane-microk8s: {unlabelled: true, images: [capi-control-plane-provider-microk8s], deployments: [capi-microk8s-control-plane-controller-manager], sidecarFirst: true}
 control-plane-nested: {images: [nested-controlplane-controller], deployments: [capn-nested-control-plane-controller-manager], sidecarFirst: true}
+control-plane-openshift-assisted: {unlabelled: true, images: [cluster-api-controlplane-provider-openshift-assisted], deployments: [capoa-controlplane-controller-manager, capi-agent-controlplanecontroller-manager]}
 control-plane-rke2: {images: [cluster-api-provider-rke2-controlplane], deployments: [rke2-control-plane-controller-manager]}
 control-plane-talos: {images: [cluster-api-control-plane-talos-controller], deployments: [cacppt-controller-manager]}
 infrastructure-aws: {images: [cluster-api-aws-controller], deployments: [capa-controller-manager]}
@@ -37,6 +39,7 @@ infrastructure-harvester-harvester: {labels: [infrastructure-harvester], images:
 infrastructure-hetzner: {images: [caph, caph-staging], deployments: [caph-controller-manager]}
 infrastructure-ibmcloud: {images: [cluster-api-ibmcloud-controller], deployments: [capi-ibmcloud-controller-manager]}
 infrastructure-ionoscloud-ionoscloud: {labels: [infrastructure-ionoscloud], images: [cluster-api-provider-ionoscloud], deployments: [capic-controller-manager]}
+infrastructure-ironcore-metal: {unlabelled: true, images: [cluster-api-ironcore-metal-controller], deployments: [capi-provider-ironcore-metal-controller-manager]}
 infrastructure-k0sproject-k0smotron: {labels: [k0sproject-k0smotron], unlabelled: true, images: [k0smotron], deployments: [k0smotron-controller-manager-infrastructure]}
 infrastructure-kairos-io-fleet: {labels: [infrastructure-kairos-fleet], images: [cluster-api-provider-kairos-fleet], deployments: [capi-kairos-fleet-controller-manager]}
 infrastructure-kubekey: {labels: [infrastructure-kk], images: [capkk-controller-manager, capkk-controller, capkk-manager, capkk-controller-manager-image], deployments: [capkk-controller-manager, kubekey-controller-manager], containers: [controller-manager, manager], others: [kk-controller-manager]}
@@ -62,6 +65,7 @@ infrastructure-virtink: {unlabelled: true, images: [capch-controller], deploymen
 infrastructure-vsphere: {images: [cluster-api-vsphere-controller, cluster-api-provider-vsphere/release/manager], deployments: [capv-controller-manager]}
 infrastructure-vultr-vultr: {labels: [infrastructure-vultr], images: [cluster-api-provider-vultr, cluster-api-vultr-controller], deployments: [capvultr-controller-manager], sidecarFirst: true}
 ipam-in-cluster: {images: [cluster-api-ipam-in-cluster-controller], deployments: [capi-ipam-in-cluster-controller-manager]}
+ipam-infoblox: {images: [cluster-api-ipam-provider-infoblox], deployments: [capi-ipam-infoblox-controller-manager]}
 ipam-metal3: {images: [ip-address-manager], deployments: [ipam-controller-manager]}
 ipam-nutanix: {images: [cluster-api-ipam-provider-nutanix], deployments: [cluster-api-ipam-provider-nutanix]}
 runtime-extension-nutanix: {labels: [runtime-extensions-nutanix], images: [cluster-api-runtime-extensions-nutanix], deployments: [cluster-api-runtime-extensions-nutanix], others: [helm-repository]}

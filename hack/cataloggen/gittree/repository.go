@@ -10,8 +10,14 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // Repository is an open clone, bare or not. It is not safe for concurrent use.
@@ -62,18 +68,59 @@ func (r *Repository) Tags(ctx context.Context) ([]string, error) {
 	return strings.Fields(string(names)), nil
 }
 
-// At returns the files at a tag, and the id of its commit. The entries of its
-// folders have a method ContentID() string.
-func (r *Repository) At(tag string) (files fs.FS, commit string, err error) {
-	commit, _, err = r.object("refs/tags/" + tag + "^{commit}")
+// Commit is one commit of a repository.
+type Commit struct {
+	ID   string
+	Time time.Time
+	// Files is its tree. The entries of its folders have a method ContentID() string.
+	Files fs.FS
+}
+
+// Tag returns the commit at a tag.
+func (r *Repository) Tag(name string) (Commit, error) { return r.Commit("refs/tags/" + name) }
+
+var commitHeader = regexp.MustCompile(`(?s)^tree (\w+)\n.*?committer [^\n]*> (\d+) `)
+
+// Commit returns the commit that git knows by a name, such as a short id.
+func (r *Repository) Commit(name string) (Commit, error) {
+	id, content, err := r.object(name + "^{commit}")
 	if err != nil {
-		return nil, "", err
+		return Commit{}, err
 	}
-	root, _, err := r.object(commit + "^{tree}")
-	if err != nil {
-		return nil, "", err
+	header := commitHeader.FindSubmatch(content)
+	if header == nil {
+		return Commit{}, fmt.Errorf("the commit %s in %s has no tree or no time", id, r.dir)
 	}
-	return tree{entry{repository: r, name: ".", id: root, mode: fs.ModeDir}}, commit, nil
+	seconds, err := strconv.ParseInt(string(header[2]), 10, 64)
+	root := entry{repository: r, name: ".", id: string(header[1]), mode: fs.ModeDir}
+	return Commit{ID: id, Time: time.Unix(seconds, 0).UTC(), Files: tree{root}}, err
+}
+
+// Fetch brings the tags of the repository at url into dir, which it makes a
+// bare repository if it is none. A tag that was moved is followed.
+func Fetch(ctx context.Context, url, dir string) error {
+	run := func(cmd *exec.Cmd) error {
+		// A repository that is gone would otherwise ask for a password.
+		cmd.Env = append(os.Environ(), "GIT_TERMINAL_PROMPT=0")
+		if output, err := cmd.CombinedOutput(); err != nil {
+			return fmt.Errorf("fetching %s: %w: %s", url, err, bytes.TrimSpace(output))
+		}
+		return nil
+	}
+	if !IsRepository(dir) {
+		if err := run(git(ctx, ".", "init", "--quiet", "--bare", "--", dir)); err != nil {
+			return err
+		}
+	}
+	return run(git(ctx, dir, "fetch", "--quiet", "--", url, "+refs/tags/*:refs/tags/*"))
+}
+
+// IsRepository reports whether dir is a clone, bare or not.
+func IsRepository(dir string) bool {
+	return slices.ContainsFunc([]string{".git", "HEAD"}, func(marker string) bool {
+		_, err := os.Stat(filepath.Join(dir, marker))
+		return err == nil
+	})
 }
 
 func (r *Repository) object(name string) (id string, content []byte, err error) {

@@ -9,6 +9,3 @@ flags:
 - {name: logging-format, values: [text, json]}
 - {name: "log-*-split-stream", values: ["false"]}
 - {name: "log-*-info-buffer-size", values: ["0"]}
-
-shipped:
-- {flags: {diagnostics-address: ":8443", insecure-diagnostics: "false", sync-period: 10m, v: "2"}}

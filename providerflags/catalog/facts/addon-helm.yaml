@@ -1,12 +1,10 @@
 source:
   repository: kubernetes-sigs/cluster-api-addon-provider-helm
   main: [.]
-  versions: v0.3.0..
+  versions: v0.2.0..
+  backfilled: ..v0.3.0
 
 flags:
 - {name: logging-format, values: [text, json]}
 - {name: "log-*-split-stream", values: ["false"]}
 - {name: "log-*-info-buffer-size", values: ["0"]}
-
-shipped:
-- {flags: {diagnostics-address: ":8443", insecure-diagnostics: "false", sync-period: 10m, v: "2"}}

@@ -5,6 +5,3 @@ source:
 
 flags:
 - {name: concurrency, kinds: [KThreesConfig]}
-
-shipped:
-- {flags: {metrics-addr: "127.0.0.1:8080"}}

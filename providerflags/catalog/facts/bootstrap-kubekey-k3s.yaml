@@ -3,6 +3,3 @@ source:
   main: [bootstrap/k3s]
   # KubeKey v4 has no such program.
   versions: v3.0.0..v4.0.0
-
-shipped:
-- {flags: {metrics-bind-addr: "localhost:8080"}}

@@ -1,4 +1,5 @@
 source:
   repository: canonical/cluster-api-k8s
   main: [controlplane]
-  versions: v0.3.0..
+  versions: v0.1.0..
+  backfilled: ..v0.3.0

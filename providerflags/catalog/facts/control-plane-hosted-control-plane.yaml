@@ -1,7 +1,9 @@
 source:
   repository: teutonet/cluster-api-provider-hosted-control-plane
   main: [cmd/hosted-control-plane-controller]
-  versions: v1.4.0..
+  manifest: [config]
+  versions: v1.0.0..
+  backfilled: ..v1.4.0
 
 environment:
   Reconciler: MAX_CONCURRENT_RECONCILES

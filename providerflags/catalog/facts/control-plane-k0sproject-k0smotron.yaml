@@ -1,17 +1,13 @@
 source:
   repository: k0sproject/k0smotron
   main: [cmd]
-  versions: v1.9.0..
+  manifest: [config/clusterapi/controlplane]
+  versions: v0.3.0..
+  backfilled: ..v1.9.0
   help: [v2.1.0]
 
 flags:
 - {name: concurrency, kinds: [K0sControlPlane, K0smotronControlPlane, Cluster, JoinTokenRequest]}
 # The manifests set --diagnostics-address, which wins, so a generic metrics address has to go there.
-- {name: metrics-bind-address, role: None, caution: "it counts only while --diagnostics-address is unset or :8443"}
+- {name: metrics-bind-address, versions: v1.8.0.., role: None, caution: "it counts only while --diagnostics-address is unset or :8443"}
 - {name: feature-gates, caution: the variable K0SMOTRON_FEATURE_GATES overrides it when set in the container}
-
-shipped:
-- {flags: {enable-controller: control-plane, health-probe-bind-address: ":8081"}}
-- {versions: ..v2.0.0, flags: {diagnostics-address: "127.0.0.1:8080"}}
-- {versions: v2.0.0.., flags: {diagnostics-address: ":8080"}}
-- {versions: v2.1.0.., flags: {feature-gates: ""}}

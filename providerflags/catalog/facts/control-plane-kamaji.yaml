@@ -1,13 +1,11 @@
 source:
   repository: clastix/cluster-api-control-plane-provider-kamaji
   main: [.]
-  versions: v0.17.0..
+  versions: v0.1.0..
+  backfilled: ..v0.17.0
 
 flags:
 - {name: max-concurrent-reconciles, kinds: [KamajiControlPlane]}
-- {name: "zap-*", ineffective: the logger is built before the arguments are parsed}
-- {name: metrics-bind-address, ineffective: it is never read}
+- {name: "zap-*", versions: v0.14.0.., ineffective: the logger is built before the arguments are parsed}
+- {name: metrics-bind-address, versions: v0.16.0.., ineffective: it is never read}
 - {name: dynamic-infrastructure-clusters, caution: the manager exits on any value unless the gate DynamicInfrastructureClusterPatch is on}
-
-shipped:
-- {flags: {dynamic-infrastructure-clusters: "", feature-gates: ""}}

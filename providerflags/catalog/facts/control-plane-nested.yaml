@@ -5,6 +5,3 @@ source:
 
 flags:
 - {name: template-path, protected: commands}
-
-shipped:
-- {flags: {metrics-bind-address: "127.0.0.1:8080"}}

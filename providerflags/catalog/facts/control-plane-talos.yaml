@@ -1,6 +1,7 @@
 source:
   repository: siderolabs/cluster-api-control-plane-provider-talos
   main: [.]
+  manifest: [config, config/default]
   versions: v0.2.0..
 
 flags:
@@ -10,8 +11,3 @@ flags:
 - {name: "log-*-info-buffer-size", values: ["0"]}
 - {name: v, versions: v0.5.4..v0.5.5, caution: "the controllers are given no logger, so it reaches the libraries only"}
 - {name: webhook-port, versions: ..v0.3.0, caution: any value but 0 turns the controllers off, cautionUnless: ["0"]}
-
-shipped:
-- {versions: ..v0.3.0, flags: {metrics-addr: "127.0.0.1:8080"}}
-- {versions: v0.3.0..v0.5.4, flags: {metrics-bind-addr: "127.0.0.1:8080"}}
-- {versions: v0.5.4.., flags: {diagnostics-address: ":8443", insecure-diagnostics: "false"}}

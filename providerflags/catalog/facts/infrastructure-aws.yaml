@@ -1,7 +1,8 @@
 source:
   repository: kubernetes-sigs/cluster-api-provider-aws
   main: [.]
-  versions: v2.0.0..
+  versions: v1.5.1..
+  backfilled: ..v2.0.0
   help: [v2.11.1]
 
 flags:
@@ -45,9 +46,3 @@ gates:
 rules:
 - {whenGate: EKS, flag: sync-period, max: 10m}
 - {whenGate: EKSAllowAddRoles, andGate: EKS, gate: EKSEnableIAM}
-
-shipped:
-- {flags: {feature-gates: "", v: "0"}}
-- {versions: ..v2.1.0, flags: {metrics-bind-addr: "127.0.0.1:8080"}}
-- {versions: v2.1.0..v2.4.0, flags: {metrics-bind-addr: "0.0.0.0:8080"}}
-- {versions: v2.4.0.., flags: {diagnostics-address: ":8443", insecure-diagnostics: "false"}}

@@ -1,7 +1,8 @@
 source:
   repository: kubernetes-sigs/cluster-api-provider-azure
   main: [.]
-  versions: v1.10.0..
+  versions: v1.4.4..
+  backfilled: ..v1.10.0
   help: [v1.26.0]
 
 flags:
@@ -18,8 +19,3 @@ flags:
 
 rules:
 - {versions: v1.23.0.., whenGate: ReconcilerRateLimiting, andGate: ASOAPI, gate: PriorityQueue}
-
-shipped:
-- {flags: {feature-gates: "", v: "0"}}
-- {versions: ..v1.13.0, flags: {metrics-bind-addr: "localhost:8080"}}
-- {versions: v1.13.0.., flags: {diagnostics-address: ":8443", insecure-diagnostics: "false"}}

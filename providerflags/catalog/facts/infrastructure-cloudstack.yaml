@@ -11,9 +11,3 @@ flags:
 - {name: logging-format, values: [text]}
 - {name: "log-*-split-stream", values: ["false"]}
 - {name: "log-*-info-buffer-size", values: ["0"]}
-
-shipped:
-- {versions: v0.4.9.., flags: {cloudstackcluster-concurrency: "10", cloudstackmachine-concurrency: "10"}}
-- {versions: v0.5.0..v0.6.0, flags: {metrics-bind-addr: "localhost:8080"}}
-- {versions: v0.5.0.., flags: {enable-cloudstack-cks-sync: "false"}}
-- {versions: v0.6.0.., flags: {diagnostics-address: ":8443", insecure-diagnostics: "false"}}

@@ -1,7 +1,8 @@
 source:
   repository: kubernetes-sigs/cluster-api
   main: [test/infrastructure/docker]
-  versions: v1.11.0..
+  versions: v1.2.3..
+  backfilled: ..v1.11.0
 
 flags:
 - {name: concurrency, versions: ..v1.13.0, kinds: [DockerMachine, DockerMachinePool, DevMachine]}
@@ -10,11 +11,8 @@ flags:
   replacedBy: [dockermachine-concurrency, dockermachinepool-concurrency, devmachine-concurrency,
     devmachinepool-concurrency]
 - {name: logging-format, values: [text, json]}
-- {name: "log-*-split-stream", values: ["false"]}
-- {name: "log-*-info-buffer-size", values: ["0"]}
+- {name: "log-*-split-stream", versions: v1.3.0.., values: ["false"]}
+- {name: "log-*-info-buffer-size", versions: v1.3.0.., values: ["0"]}
 
 rules:
 - {versions: v1.12.4.., whenGate: ReconcilerRateLimiting, gate: PriorityQueue}
-
-shipped:
-- {flags: {diagnostics-address: ":8443", feature-gates: "", insecure-diagnostics: "false"}}

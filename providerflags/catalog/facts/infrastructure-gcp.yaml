@@ -1,7 +1,8 @@
 source:
   repository: kubernetes-sigs/cluster-api-provider-gcp
   main: [.]
-  versions: v1.9.0..
+  versions: v1.2.1..
+  backfilled: ..v1.9.0
 
 flags:
 - {name: gcpcluster-concurrency, kinds: [GCPManagedCluster, GCPManagedControlPlane]}
@@ -11,6 +12,3 @@ flags:
 
 gates:
 - {name: GKE, variables: [EXP_CAPG_GKE]}
-
-shipped:
-- {flags: {diagnostics-address: ":8443", feature-gates: "", insecure-diagnostics: "false", v: "0"}}

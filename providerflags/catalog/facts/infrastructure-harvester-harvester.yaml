@@ -1,7 +1,5 @@
 source:
   repository: rancher-sandbox/cluster-api-provider-harvester
-  main: [cmd]
-  versions: v0.7.0..
-
-shipped:
-- {flags: {health-probe-bind-address: ":8081", metrics-bind-address: "127.0.0.1:8080"}}
+  main: [cmd, .]
+  versions: v0.1.0..
+  backfilled: ..v0.7.0

@@ -7,6 +7,3 @@ source:
 flags:
 - {name: log-level, caution: "the provider knows debug, info and error, and takes any other value as info", cautionUnless: [debug, error]}
 - {name: ignored-namespaces, protected: scope}
-
-shipped:
-- {flags: {leader-elect: "true"}}

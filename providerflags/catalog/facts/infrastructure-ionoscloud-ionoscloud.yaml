@@ -1,4 +1,5 @@
 source:
   repository: ionos-cloud/cluster-api-provider-ionoscloud
   main: [cmd]
-  versions: v0.3.0..
+  versions: v0.1.0..
+  backfilled: ..v0.3.0

@@ -8,7 +8,3 @@ flags:
 - {name: v, versions: v0.11.0.., ineffective: the controllers log at a fixed level}
 - {name: metrics-bind-addr, versions: v0.11.0.., ineffective: its value is copied before the arguments are parsed}
 - {name: "tls-*", caution: "it reaches the diagnostics server only, not the webhook server"}
-
-shipped:
-- {flags: {feature-gates: ""}}
-- {versions: ..v0.1.6, flags: {metrics-bind-addr: "127.0.0.1:8080"}}

@@ -1,7 +1,8 @@
 source:
   repository: nutanix-cloud-native/cluster-api-provider-nutanix
   main: [.]
-  versions: v1.7.0..
+  versions: v1.0.0..
+  backfilled: ..v1.7.0
 
 flags:
 - {name: max-concurrent-reconciles, versions: ..v1.9.3, kinds: [NutanixCluster, NutanixMachine, NutanixFailureDomain]}
@@ -16,7 +17,8 @@ flags:
 - {name: "rate-limiter-*", caution: "it is checked at start, but the controllers use a fixed rate limiter"}
 - {name: health-probe-bind-address, replacedBy: [health-addr]}
 - {name: "tls-*", versions: ..v1.10.0, caution: "it reaches the diagnostics server only, not the webhook server"}
-- {name: zap-time-encoding, ineffective: the manager replaces it with RFC 3339 after parsing}
+- {name: zap-time-encoding, versions: v1.5.4.., ineffective: the manager replaces it with RFC 3339 after parsing}
+- {name: "zap-*", versions: v1.4.0..v1.5.4, ineffective: the logger is built before the arguments are parsed}
 
 rules:
 - {flag: max-concurrent-reconciles, min: "1"}
@@ -24,9 +26,3 @@ rules:
 - {flag: rate-limiter-max-delay, atLeast: rate-limiter-base-delay}
 - {flag: rate-limiter-qps, min: "1"}
 - {flag: rate-limiter-bucket-size, atLeast: rate-limiter-qps}
-
-shipped:
-- {flags: {diagnostics-address: ":8443", zap-devel: "true", zap-log-level: info, zap-stacktrace-level: panic}}
-- {versions: ..v1.10.0, flags: {health-probe-bind-address: ":8081"}}
-- {versions: v1.9.1.., flags: {feature-gates: ""}}
-- {versions: v1.10.0.., flags: {health-addr: ":8081"}}

@@ -1,7 +1,8 @@
 source:
   repository: oracle/cluster-api-provider-oci
   main: [.]
-  versions: v0.21.0..
+  versions: v0.7.0..
+  backfilled: ..v0.21.0
 
 flags:
 - {name: ocicluster-concurrency, kinds: [OCIManagedCluster, OCIManagedControlPlane, OCIVirtualMachinePool, OCIMachinePoolMachine]}
@@ -11,11 +12,3 @@ flags:
 - {name: logging-format, values: [text, json]}
 - {name: "log-*-split-stream", values: ["false"]}
 - {name: "log-*-info-buffer-size", values: ["0"]}
-
-shipped:
-- flags:
-    enable-instance-metadata-service-lookup: "false"
-    feature-gates: ""
-    init-oci-clients-on-startup: "true"
-    logging-format: text
-    metrics-bind-address: "127.0.0.1:8080"

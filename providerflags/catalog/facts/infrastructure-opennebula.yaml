@@ -5,6 +5,3 @@ source:
 
 flags:
 - {name: v, ineffective: the controllers follow --zap-log-level}
-
-shipped:
-- {flags: {health-probe-bind-address: ":8081", metrics-bind-address: ":8443"}}

@@ -1,7 +1,8 @@
 source:
   repository: kubernetes-sigs/cluster-api-provider-openstack
   main: [.]
-  versions: v0.8.0..
+  versions: v0.7.0..
+  backfilled: ..v0.8.0
 
 flags:
 - {name: openstackmachine-concurrency, versions: v0.11.0..v0.11.6, kinds: [Image]}
@@ -17,9 +18,3 @@ flags:
 gates:
 - {name: AutoScaleFromZero, variables: [EXP_CAPO_AUTOSCALE_FROM_ZERO]}
 - {name: PriorityQueue, variables: [EXP_CAPO_PRIORITY_QUEUE]}
-
-shipped:
-- {flags: {v: "2"}}
-- {versions: ..v0.11.0, flags: {metrics-bind-addr: "127.0.0.1:8080"}}
-- {versions: v0.11.0.., flags: {diagnostics-address: "127.0.0.1:8080", insecure-diagnostics: "true"}}
-- {versions: v0.14.0.., flags: {feature-gates: ""}}

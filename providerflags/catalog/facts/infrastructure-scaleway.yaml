@@ -5,7 +5,3 @@ source:
 
 flags:
 - {name: version, values: ["false"]} # On, it prints the version and exits.
-
-shipped:
-- {flags: {health-probe-bind-address: ":8081", metrics-bind-address: ":8443"}}
-- {versions: v0.2.0.., flags: {webhook-cert-path: /tmp/k8s-webhook-server/serving-certs}}

@@ -1,6 +1,7 @@
 source:
   repository: siderolabs/sidero
   main: [app/caps-controller-manager]
+  manifest: [config]
   versions: v0.3.0..
 
 flags:
@@ -9,8 +10,3 @@ flags:
 - {name: "log-*-split-stream", values: ["false"]}
 - {name: "log-*-info-buffer-size", values: ["0"]}
 - {name: v, versions: v0.6.2..v0.6.3, caution: "the controllers are given no logger, so it reaches the libraries only"}
-
-shipped:
-- {versions: ..v0.4.0, flags: {metrics-addr: "127.0.0.1:8080", webhook-port: "9443"}}
-- {versions: v0.4.0..v0.6.2, flags: {metrics-bind-addr: "127.0.0.1:8080"}}
-- {versions: v0.6.2.., flags: {diagnostics-address: ":8443", insecure-diagnostics: "false"}}

@@ -1,7 +1,9 @@
 source:
   repository: kubernetes-sigs/cluster-api-provider-vsphere
   main: [.]
-  versions: v1.5.0..
+  # v1.3.2 cannot be read: it links in a test package that parses the arguments too.
+  versions: v1.3.3..
+  backfilled: ..v1.5.0
   help: [v1.7.4, v1.11.0, v1.16.1]
 
 flags:
@@ -12,9 +14,3 @@ flags:
 - {name: logging-format, values: [text, json]}
 - {name: "log-*-split-stream", versions: v1.6.0.., values: ["false"]}
 - {name: "log-*-info-buffer-size", versions: v1.6.0.., values: ["0"]}
-
-shipped:
-- {flags: {feature-gates: "", v: "4"}}
-- {versions: v1.8.6..v1.8.7, flags: {diagnostics-address: ":8443", insecure-diagnostics: "false"}}
-- {versions: v1.9.0.., flags: {diagnostics-address: ":8443", insecure-diagnostics: "false"}}
-- {versions: v1.16.0.., flags: {vm-operator-api-version: v1alpha5}}

@@ -5,6 +5,3 @@ source:
 
 flags:
 - {name: enable-http2, ineffective: it is never read}
-
-shipped:
-- {flags: {health-probe-bind-address: ":8081", metrics-bind-address: "127.0.0.1:8080"}}

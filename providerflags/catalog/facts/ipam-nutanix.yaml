@@ -1,6 +1,8 @@
 source:
   repository: nutanix-cloud-native/cluster-api-ipam-provider-nutanix
   main: [cmd/controller, cmd]
+  manifest: [charts/cluster-api-ipam-provider-nutanix]
+  namespace: caipamx-system
   versions: v0.1.0..
 
 flags:
@@ -8,12 +10,3 @@ flags:
 - {name: logging-format, values: [text]}
 - {name: "log-*-split-stream", values: ["false"]}
 - {name: "log-*-info-buffer-size", values: ["0"]}
-
-shipped:
-- flags:
-    leader-elect: "true"
-    leader-election-id: cluster-api-ipam-provider-nutanix
-    leader-election-namespace: caipamx-system
-    max-concurrent-reconciles: "10"
-    max-requeue-delay: 10s
-    min-requeue-delay: 500ms

@@ -10,14 +10,14 @@
     sync-period: {type: duration, default: 2m0s}
     v: {type: level, default: "2", shorthand: v}
   gates:
-    ClusterTopology: {default: false, stage: Alpha}
-    InPlaceUpdates: {default: false, stage: Alpha}
+    ClusterTopology: {default: false, stage: Alpha, unread: true}
+    InPlaceUpdates: {default: false, stage: Alpha, unread: true}
     KubeadmBootstrapFormatIgnition: {default: false, stage: Alpha}
-    MachinePool: {default: true, stage: Beta}
-    MachineSetPreflightChecks: {default: true, stage: Beta}
-    MachineTaintPropagation: {default: false, stage: Alpha}
-    MachineWaitForVolumeDetachConsiderVolumeAttachments: {default: true, stage: GA}
-    PriorityQueue: {default: true, stage: Beta}
-    ReconcilerRateLimiting: {default: true, stage: Beta}
-    RuntimeSDK: {default: false, stage: Alpha}
+    MachinePool: {default: true, stage: Beta, unread: true}
+    MachineSetPreflightChecks: {default: true, stage: Beta, unread: true}
+    MachineTaintPropagation: {default: false, stage: Alpha, unread: true}
+    MachineWaitForVolumeDetachConsiderVolumeAttachments: {default: true, stage: GA, unread: true}
+    PriorityQueue: {default: true, stage: Beta, unread: true}
+    ReconcilerRateLimiting: {default: true, stage: Beta, unread: true}
+    RuntimeSDK: {default: false, stage: Alpha, unread: true}
 - {version: v1.0.1, commit: 2a1e48aae20e, evidence: source}

@@ -8,11 +8,11 @@
     k3sconfig-concurrency: {type: int, default: "10"}
     metrics-bind-addr: {type: string, default: 'localhost:8080'}
   gates:
-    ClusterResourceSet: {default: true, stage: Beta}
+    ClusterResourceSet: {default: true, stage: Beta, unread: true}
     ClusterTopology: {default: false, stage: Alpha}
     KubeadmBootstrapFormatIgnition: {default: false, stage: Alpha}
     MachinePool: {default: false, stage: Alpha}
-    RuntimeSDK: {default: false, stage: Alpha}
+    RuntimeSDK: {default: false, stage: Alpha, unread: true}
 - {version: v3.0.1, commit: 0fc2b4557b92, evidence: source}
 - {version: v3.0.2, commit: 1c395d22e755, evidence: source}
 - {version: v3.0.3, commit: fab5588dc6aa, evidence: source}

@@ -8,7 +8,7 @@
     master: {type: string}
     webhook-port: {type: int, default: "0"}
   gates:
-    ClusterResourceSet: {default: false, stage: Alpha}
+    ClusterResourceSet: {default: false, stage: Alpha, unread: true}
     MachinePool: {default: false, stage: Alpha}
 - {version: v0.3.1, commit: 3ce9e6948c92, evidence: source}
 - {version: v0.3.2, commit: eb554b1049d4, evidence: source}
@@ -20,7 +20,7 @@
     metrics-bind-addr: {type: string, default: ':8080'}
   removeFlags: [master, metrics-addr]
   gates:
-    ClusterResourceSet: {default: true, stage: Beta}
+    ClusterResourceSet: {default: true, stage: Beta, unread: true}
     ClusterTopology: {default: false, stage: Alpha}
 - {version: v0.4.1, commit: 7541ebab59f7, evidence: source}
 - {version: v0.4.2, commit: 688048a9f913, evidence: source}
@@ -41,13 +41,13 @@
   commit: 1fb8efe22839
   evidence: source
   gates:
-    RuntimeSDK: {default: false, stage: Alpha}
+    RuntimeSDK: {default: false, stage: Alpha, unread: true}
 - {version: v0.5.6, commit: f557471ed93a, evidence: source}
 - version: v0.6.0
   commit: 1151fc844471
   evidence: source
   gates:
-    LazyRestmapper: {default: false, stage: Alpha}
+    LazyRestmapper: {default: false, stage: Alpha, unread: true}
 - version: v0.6.1
   commit: a92c33d43e64
   evidence: source
@@ -59,6 +59,9 @@
   commit: 3719683bab8c
   evidence: source
   shared: [diagnostics-address, insecure-diagnostics, log-flush-frequency, logging-format, metrics-bind-addr, tls-cipher-suites, tls-min-version, v, vmodule, webhook-cert-dir]
+  gates:
+    ClusterTopology: {default: false, stage: Alpha, unread: true}
+    MachineSetPreflightChecks: {default: false, stage: Alpha, unread: true}
 - {version: v0.6.4, commit: f242a7ddbb9b, evidence: source}
 - version: v0.6.5
   commit: d466f5a92b00
@@ -74,14 +77,14 @@
   evidence: source
   removeFlags: [metrics-bind-addr]
   gates:
-    MachineSetPreflightChecks: {default: true, stage: Beta}
-    MachineWaitForVolumeDetachConsiderVolumeAttachments: {default: true, stage: Beta}
+    MachineSetPreflightChecks: {default: true, stage: Beta, unread: true}
+    MachineWaitForVolumeDetachConsiderVolumeAttachments: {default: true, stage: Beta, unread: true}
 - version: v0.6.8
   commit: 51ad48e62b34
   evidence: source
   gates:
-    ClusterResourceSet: {default: true, stage: GA}
-    PriorityQueue: {default: false, stage: Alpha}
+    ClusterResourceSet: {default: true, stage: GA, unread: true}
+    PriorityQueue: {default: false, stage: Alpha, unread: true}
 - {version: v0.6.9, commit: c3b3a0201e9a, evidence: source}
 - {version: v0.6.10, commit: 5b26ed754832, evidence: source}
 - {version: v0.6.11, commit: 14a90252985f, evidence: source}

@@ -8,5 +8,5 @@
     template-path: {type: string, default: /component-templates}
     webhook-port: {type: int, default: "0"}
   gates:
-    ClusterResourceSet: {default: false, stage: Alpha}
-    MachinePool: {default: false, stage: Alpha}
+    ClusterResourceSet: {default: false, stage: Alpha, unread: true}
+    MachinePool: {default: false, stage: Alpha, unread: true}

@@ -8,9 +8,9 @@
   flags:
     metrics-bind-addr: {type: string, default: ':8080'}
   gates:
-    ClusterResourceSet: {default: true, stage: Beta}
+    ClusterResourceSet: {default: true, stage: Beta, unread: true}
     ClusterTopology: {default: false, stage: Alpha}
-    MachinePool: {default: false, stage: Alpha}
+    MachinePool: {default: false, stage: Alpha, unread: true}
 - {version: v0.1.1, commit: 48146e1c41d7, evidence: source}
 - {version: v0.1.2, commit: 9d57dc958dd8, evidence: source}
 - {version: v0.1.3, commit: 9c5f8565ed56, evidence: source}
@@ -27,22 +27,24 @@
   commit: c2cd191dd363
   evidence: source
   gates:
-    KubeadmBootstrapFormatIgnition: {default: false, stage: Alpha}
+    ClusterTopology: {default: false, stage: Alpha, unread: true}
+    KubeadmBootstrapFormatIgnition: {default: false, stage: Alpha, unread: true}
     MachineSetPreflightChecks: {default: false, stage: Alpha}
-    RuntimeSDK: {default: false, stage: Alpha}
+    RuntimeSDK: {default: false, stage: Alpha, unread: true}
 - version: v0.1.9
   commit: 8c78f3023446
   evidence: source
   gates:
-    MachinePool: {default: true, stage: Beta}
+    MachinePool: {default: true, stage: Beta, unread: true}
+    MachineSetPreflightChecks: {default: false, stage: Alpha, unread: true}
 - version: v0.1.10
   commit: 6dbc11c4d0cb
   evidence: source
   gates:
-    ClusterResourceSet: {default: true, stage: GA}
-    MachineSetPreflightChecks: {default: true, stage: Beta}
-    MachineWaitForVolumeDetachConsiderVolumeAttachments: {default: true, stage: Beta}
-    PriorityQueue: {default: false, stage: Alpha}
+    ClusterResourceSet: {default: true, stage: GA, unread: true}
+    MachineSetPreflightChecks: {default: true, stage: Beta, unread: true}
+    MachineWaitForVolumeDetachConsiderVolumeAttachments: {default: true, stage: Beta, unread: true}
+    PriorityQueue: {default: false, stage: Alpha, unread: true}
 - {version: v0.10.0, commit: 6dbc11c4d0cb, evidence: source}
 - {version: v0.10.1, commit: c908f8d63583, evidence: source}
 - {version: v0.10.2, commit: c908f8d63583, evidence: source}

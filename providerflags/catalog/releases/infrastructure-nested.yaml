@@ -7,5 +7,5 @@
   flags:
     webhook-port: {type: int, default: "0"}
   gates:
-    ClusterResourceSet: {default: false, stage: Alpha}
-    MachinePool: {default: false, stage: Alpha}
+    ClusterResourceSet: {default: false, stage: Alpha, unread: true}
+    MachinePool: {default: false, stage: Alpha, unread: true}

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// summarise says in Markdown what a run changed of a provider: for a new
+// release what differs from the one before it, and for a recorded one what
+// differs from the record. It is empty if nothing changed.
+func summarise(provider string, recorded map[string]release, releases []release) string {
+	var text strings.Builder
+	for i, r := range releases {
+		before, known := recorded[r.Version]
+		heading := "read again"
+		if !known {
+			heading, before = "new", releases[max(i-1, 0)]
+		}
+		changes := differences(before, r)
+		if known && before.Commit != r.Commit {
+			changes = append(changes, fmt.Sprintf("its tag moved from %s to %s", before.Commit, r.Commit))
+		}
+		if known && len(changes)+len(r.gaps) == 0 {
+			continue
+		}
+		fmt.Fprintf(&text, "- %s (%s)\n", r.Version, heading)
+		for _, line := range slices.Concat(changes, r.gaps) {
+			fmt.Fprintf(&text, "  - %s\n", strings.Join(strings.Fields(line), " "))
+		}
+	}
+	if text.Len() == 0 {
+		return ""
+	}
+	return fmt.Sprintf("### %s\n\n%s\n", provider, &text)
+}
+
+func differences(before, after release) []string {
+	lines := slices.Concat(
+		compare("flags", before.Flags, after.Flags),
+		compare("gates", before.Gates, after.Gates),
+		compare("controllers of worker flags", before.workers, after.workers),
+	)
+	if !reflect.DeepEqual(before.manifest, after.manifest) {
+		lines = append(lines, "the manifest changed")
+	}
+	return lines
+}
+
+// compare names the entries that were added, removed or changed.
+func compare[T any](what string, before, after map[string]T) []string {
+	names := map[string][]string{}
+	for name, value := range after {
+		if old, had := before[name]; !had {
+			names["added"] = append(names["added"], name)
+		} else if !reflect.DeepEqual(old, value) {
+			names["changed"] = append(names["changed"], name)
+		}
+	}
+	for name := range before {
+		if _, has := after[name]; !has {
+			names["removed"] = append(names["removed"], name)
+		}
+	}
+	var lines []string
+	for _, change := range slices.Sorted(maps.Keys(names)) {
+		slices.Sort(names[change])
+		lines = append(lines, fmt.Sprintf("%s %s: `%s`", what, change, strings.Join(names[change], "`, `")))
+	}
+	return lines
+}
