@@ -88,7 +88,7 @@ func TestAResourceIsJudgedAlone(t *testing.T) {
 		{"vsphere", `{version: v1.16.1, deployment: {containers: [{name: manager, args: {"-- v": "9"}}]}}`, "error invalid-name spec.deployment.containers[0].args[-- v]"},
 		{"vsphere", `{version: v1.16.1, deployment: {containers: [{name: manger}]}}`, "error unknown-container spec.deployment.containers[0].name"},
 		{"vsphere", `{version: v1.16.1, deployment: {containers: [{name: manager, args: {--v: 3}}]}}`, "warning invalid-field spec.deployment.containers[0].args[--v]"},
-		{"vsphere", `{version: v1.16.1, deployment: {containers: [{name: manager, imageUrl: "a:v1.7.4", args: {--enable-keep-alive: "true"}}]}}`, ""},
+		{"vsphere", `{version: v1.8.0, deployment: {containers: [{name: manager, imageUrl: "a:v1.7.4", args: {--max-concurrent-reconciles: "15"}}]}}`, ""},
 		{"vsphere", `{version: v1.16.1, deployment: {containers: [{name: manager, imageUrl: "a:dev", args: {--x: z}}]}}`, "warning assumed-release spec; warning unknown-flag spec.deployment.containers[0].args[--x]"},
 		{"vsphere", `{version: v1.16.1, ` + patch + `}`, "error unknown-flag spec.patches[0].patch"},
 		{"virtink", `{version: v0.7.0, ` + patch + `}`, ""},
