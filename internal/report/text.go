@@ -51,7 +51,9 @@ func Text(w io.Writer, result *input.Result, palette Palette) error {
 				continue
 			}
 			delete(repeats, f.Finding)
-			f.Message += alsoAt(slices.Compact(places)[1:])
+			if others := slices.Compact(places)[1:]; len(others) > 0 {
+				f.Message, f.Cluster = f.Message+alsoAt(others), ""
+			}
 		}
 		// A base may be wrong in only some of the clusters that use it.
 		if f.Cluster != "" && !strings.HasPrefix(f.File, f.Cluster) && f.Cluster != strings.Join(result.Clusters, ", ") {
@@ -63,10 +65,7 @@ func Text(w io.Writer, result *input.Result, palette Palette) error {
 }
 
 func alsoAt(places []string) string {
-	switch len(places) {
-	case 0:
-		return ""
-	case 1:
+	if len(places) == 1 {
 		return " (also at " + places[0] + ")"
 	}
 	return fmt.Sprintf(" (also at %s and %d more)", places[0], len(places)-1)

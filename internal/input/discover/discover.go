@@ -161,7 +161,27 @@ func (d *discovery) evaluateAll(ctx context.Context, named []*unit) []*unit {
 			accept(u)
 		}
 	}
-	return slices.DeleteFunc(done, isUsed)
+	done = slices.DeleteFunc(done, isUsed)
+	return slices.DeleteFunc(slices.Clone(done), func(u *unit) bool { return d.onlyLists(u, done) })
+}
+
+// onlyLists reports whether a unit is a kustomization that only lists its own
+// subfolders, whose providers others deploy. People keep those to validate a tree.
+func (d *discovery) onlyLists(u *unit, all []*unit) bool {
+	if u.named || u.isChart || !tree.IsDir(u.path) {
+		return false
+	}
+	for key := range d.kustomization(u.path).Entries() {
+		if !slices.Contains([]string{"apiVersion", "kind", "resources"}, key) {
+			return false
+		}
+	}
+	providers := slices.DeleteFunc(slices.Clone(u.objects), func(o Object) bool { return !d.Matters(o.Object) })
+	return len(providers) > 0 && !slices.ContainsFunc(providers, func(o Object) bool {
+		path := d.Tree.Path(o.Position().File)
+		deploysIt := func(other *unit) bool { return other != u && other.builds > 0 && slices.Contains(other.used, path) }
+		return !tree.Within(path, u.path) || !slices.ContainsFunc(all, deploysIt)
+	})
 }
 
 // candidates returns the files and kustomizations that no kustomization names.

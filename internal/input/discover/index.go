@@ -214,7 +214,11 @@ func (d *discovery) signsWithin(dir string, isChart bool, seen map[string]bool) 
 			}
 		case extension == ".yaml" || extension == ".yml" || extension == ".tpl":
 			data, _ := d.Tree.Read(entry.Path)
-			signs |= d.signs.Of(data)
+			if isChart {
+				signs |= d.signs.Of(data).InValues()
+			} else {
+				signs |= d.signs.Of(data)
+			}
 		}
 	}
 	return signs

@@ -33,6 +33,10 @@ func (s Signs) ShowProvider() bool {
 	return s&Provider != 0 || s&Manager != 0 && s&deployment != 0 || s&chart != 0 && s&installer != 0
 }
 
+// InValues returns the signs that count in a chart's values, where a kind is
+// more often a patch's target or a health check than an object.
+func (s Signs) InValues() Signs { return s &^ (deployment | installer) }
+
 var phrases = []struct {
 	text  string
 	signs Signs
@@ -41,7 +45,7 @@ var phrases = []struct {
 	{v1alpha1.GroupVersion.Group + "/v", Provider},
 	{providerflags.ProviderLabel, Manager},
 	{manifest.OperatorName, chart},
-	{turtles.Chart, chart},
+	{turtles.ProvidersChart, chart},
 }
 
 var kinds = map[string]Signs{
