@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/capiflags/capiflags/internal/cmdline"
 )
 
 // Line is a container's command line.
@@ -43,14 +45,14 @@ func (l Line) ChangedFlags(other Line) (names []string, onlyFlags bool) {
 		a, b := split(pair[0]), split(pair[1])
 		onlyA, onlyB := a.without(b), b.without(a)
 		for _, changed := range slices.Concat(onlyA, onlyB) {
-			if changed.flag() == "" {
+			if changed.Flag() == "" {
 				return nil, false
 			}
-			names = append(names, changed.flag())
+			names = append(names, changed.Flag())
 		}
 		slices.Sort(names)
 		names = slices.Compact(names)
-		isChanged := func(a argument) bool { _, found := slices.BinarySearch(names, a.flag()); return found }
+		isChanged := func(a cmdline.Item) bool { _, found := slices.BinarySearch(names, a.Flag()); return found }
 		if !slices.Equal(slices.DeleteFunc(a, isChanged), slices.DeleteFunc(b, isChanged)) {
 			return nil, false
 		}
@@ -61,85 +63,28 @@ func (l Line) ChangedFlags(other Line) (names []string, onlyFlags bool) {
 // Expands reports whether the line has a $(VAR) that other lacks.
 func (l Line) Expands(other Line) bool {
 	mine, others := split(slices.Concat(l.Command, l.Args)), split(slices.Concat(other.Command, other.Args))
-	return slices.ContainsFunc(mine.without(others), func(a argument) bool {
-		return strings.Contains(a.head, "$(") || strings.Contains(a.value, "$(")
+	return slices.ContainsFunc(mine.without(others), func(a cmdline.Item) bool {
+		return strings.Contains(a.Head, "$(") || strings.Contains(a.Next, "$(")
 	})
 }
 
-// argument is a token, or a flag with the token after it. Without the
-// release's flag types that pairing is a guess, but the same guess is made on
-// both sides of every comparison.
-type argument struct {
-	head, value string
-	paired      bool
-}
-
-// flag returns the name of the flag that the argument sets, if it does.
-func (a argument) flag() string {
-	if !strings.HasPrefix(a.head, "-") {
-		return ""
-	}
-	name, _, _ := strings.Cut(strings.TrimLeft(a.head, "-"), "=")
-	return name
-}
-
-// entries returns the argument's value, cut at its commas.
-func (a argument) entries() []string {
-	if !a.paired {
-		_, a.value, _ = strings.Cut(a.head, "=")
-	}
-	return strings.Split(a.value, ",")
-}
-
-// withEntries returns the argument with another value, in the same spelling.
-func (a argument) withEntries(entries []string) argument {
-	if value := strings.Join(entries, ","); a.paired {
-		a.value = value
-	} else {
-		name, _, _ := strings.Cut(a.head, "=")
-		a.head = name + "=" + value
-	}
-	return a
-}
-
-type arguments []argument
+// arguments are read without the release's flag types, the same way on both sides of a comparison.
+type arguments []cmdline.Item
 
 // lastOf returns the index of a flag's last use, or -1.
 func (list arguments) lastOf(flag string) int {
 	for i, a := range slices.Backward(list) {
-		if flag != "" && a.flag() == flag {
+		if flag != "" && a.Flag() == flag {
 			return i
 		}
 	}
 	return -1
 }
 
-func split(tokens []string) arguments {
-	list := make(arguments, 0, len(tokens))
-	for i := 0; i < len(tokens); i++ {
-		a := argument{head: tokens[i]}
-		if a.flag() != "" && !strings.Contains(a.head, "=") && i+1 < len(tokens) && !strings.HasPrefix(tokens[i+1], "-") {
-			i++
-			a.value, a.paired = tokens[i], true
-		}
-		list = append(list, a)
-	}
-	return list
-}
+func split(tokens []string) arguments { return cmdline.Split(tokens) }
 
-func (list arguments) tokens() []string {
-	var tokens []string
-	for _, a := range list {
-		tokens = append(tokens, a.head)
-		if a.paired {
-			tokens = append(tokens, a.value)
-		}
-	}
-	return tokens
-}
-
-func (list arguments) counts() map[argument]int {
-	counts := make(map[argument]int, len(list))
+func (list arguments) counts() map[cmdline.Item]int {
+	counts := make(map[cmdline.Item]int, len(list))
 	for _, a := range list {
 		counts[a]++
 	}

@@ -1,6 +1,10 @@
 package record
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/capiflags/capiflags/internal/cmdline"
+)
 
 // Applied says which lists of a command line an installer's apply sets.
 type Applied struct {
@@ -35,7 +39,7 @@ func Recover(incoming Line, evidence Evidence, records ...*Record) (Line, *Recor
 		base.Args, byArgs = recoverList(incoming.Args, evidence.ByHand, records, func(l Line) []string { return l.Args })
 	}
 	// Most containers have all their flags in one list, and the other says nothing.
-	if slices.ContainsFunc(split(incoming.Command), func(a argument) bool { return a.flag() != "" }) && byCommand == nil {
+	if slices.ContainsFunc(split(incoming.Command), func(a cmdline.Item) bool { return a.Flag() != "" }) && byCommand == nil {
 		return base, nil
 	}
 	if len(incoming.Args) == 0 && byCommand != nil {
@@ -52,7 +56,7 @@ func recoverList(incoming []string, byHand bool, records []*Record, list func(Li
 	}
 	for _, r := range records {
 		if base, ok := undo(split(incoming), split(list(r.Base)), split(list(r.Output)), byHand); ok {
-			return base.tokens(), r
+			return cmdline.Join(base), r
 		}
 	}
 	return incoming, nil

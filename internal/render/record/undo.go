@@ -3,6 +3,8 @@ package record
 import (
 	"slices"
 	"strings"
+
+	"github.com/capiflags/capiflags/internal/cmdline"
 )
 
 // change is the way from base to output, as seen in an edited list.
@@ -34,8 +36,8 @@ func (c change) descends(byHand bool) bool {
 }
 
 // overrides reports whether the edit gives the flag of a another value than we did.
-func (c change) overrides(a argument) bool {
-	return c.replaced.lastOf(a.flag()) >= 0 && c.own.lastOf(a.flag()) >= 0
+func (c change) overrides(a cmdline.Item) bool {
+	return c.replaced.lastOf(a.Flag()) >= 0 && c.own.lastOf(a.Flag()) >= 0
 }
 
 // undo takes the changes from base to output out of edited, if that descends from output.
@@ -55,27 +57,29 @@ func undo(edited, base, output arguments, byHand bool) (arguments, bool) {
 func carryListEdits(edited, base, output arguments) (editedBase, editedOutput arguments) {
 	editedBase, editedOutput = slices.Clone(base), slices.Clone(output)
 	for o, ours := range output {
-		e, b := edited.lastOf(ours.flag()), base.lastOf(ours.flag())
-		if e < 0 || o != output.lastOf(ours.flag()) || slices.Contains(edited, ours) || slices.Contains(base, edited[e]) {
+		e, b := edited.lastOf(ours.Flag()), base.lastOf(ours.Flag())
+		if e < 0 || o != output.lastOf(ours.Flag()) || slices.Contains(edited, ours) || slices.Contains(base, edited[e]) {
 			continue
 		}
 		var original []string
 		if b >= 0 {
-			original = base[b].entries()
+			original = entriesOf(base[b])
 		}
-		entries, ok := undoEntries(edited[e].entries(), original, ours.entries())
+		entries, ok := undoEntries(entriesOf(edited[e]), original, entriesOf(ours))
 		if !ok {
 			continue
 		}
 		editedOutput[o] = edited[e]
 		if b >= 0 {
-			editedBase[b] = edited[e].withEntries(entries)
+			editedBase[b] = edited[e].WithValue(strings.Join(entries, ","))
 		} else if len(entries) > 0 {
-			editedBase = append(editedBase, edited[e].withEntries(entries))
+			editedBase = append(editedBase, edited[e].WithValue(strings.Join(entries, ",")))
 		}
 	}
 	return editedBase, editedOutput
 }
+
+func entriesOf(a cmdline.Item) []string { return strings.Split(a.Value(), ",") }
 
 // undoEntries is undo for the key=value entries of a list. It reports false
 // unless edited holds some that were changed.
@@ -102,8 +106,8 @@ func undoEntries(edited, base, output []string) (entries []string, ok bool) {
 func reinsert(list, base, missing arguments) arguments {
 	wanted, present := missing.counts(), list.counts()
 	var first arguments
-	after := map[argument]arguments{}
-	var anchor *argument
+	after := map[cmdline.Item]arguments{}
+	var anchor *cmdline.Item
 	for i, a := range base {
 		switch {
 		case wanted[a] > 0 && anchor == nil:
