@@ -3,15 +3,11 @@ package providerflags
 import (
 	"cmp"
 	"fmt"
-	"net"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/cmdline"
-	"github.com/capiflags/capiflags/internal/text"
 )
 
 // manyWorkers is where a worker count becomes a risk: each worker is a
@@ -39,11 +35,62 @@ func (a adviser) advise(settings []Setting) {
 		}
 	}
 	a.adviseOnLowered(lowered)
-	if i := slices.IndexFunc(settings, func(s Setting) bool { return s.Gate != "" }); i >= 0 && a.gatesFlag().caution != "" {
-		a.report(Note, CodeCaution, a.gateValue(settings[i].Gate).origin, "--"+a.gatesFlag().Name+": "+a.gatesFlag().caution)
+	// The settings leave out what a person wrote into the Deployment itself.
+	for i := range a.line.Arguments {
+		given := &a.line.Arguments[i]
+		if f := a.release.flags[given.Name]; f != nil && f.caution != nil && !a.setsGates(given) && a.flags[f.Name] == nil &&
+			a.line.Last(f.Name) == given && a.subjectOf(given) == SubjectDeployment && !a.isShipped(given) {
+			a.adviseOnCaution(f, a.flagValue(f.Name))
+		}
 	}
+	a.adviseOnGates(settings)
 	a.adviseOnProbes()
 	a.adviseOnProxy()
+	a.adviseOnReplicas()
+}
+
+// adviseOnCaution passes on what the catalog says of a flag that a person set.
+func (a adviser) adviseOnCaution(f *flag, s namedValue) {
+	fact := f.caution
+	value, known := a.variables().AtDefaults(s.value)
+	applies := !f.same(value, f.Default)
+	switch {
+	case fact.CautionAbove != "":
+		applies = a.compare(f, value, fact.CautionAbove) > 0
+	case fact.CautionBelow != "":
+		applies = a.compare(f, value, fact.CautionBelow) < 0 && a.wants(f, value) == ""
+	case fact.CautionAt != "":
+		applies = f.same(value, fact.CautionAt)
+	}
+	if !known || !applies || slices.Contains(fact.CautionUnless, value) || fact.CautionUnlessOn != "" && a.isOn(fact.CautionUnlessOn) {
+		return
+	}
+	caution := ": " + fact.Caution
+	if fact.FixedIn != "" {
+		caution += "; fixed in " + fact.FixedIn
+	}
+	a.reportGrouped(Warning, CodeCaution, s.origin, "", "--"+f.Name, caution)
+}
+
+func (a adviser) adviseOnGates(settings []Setting) {
+	if i := slices.IndexFunc(settings, func(s Setting) bool { return s.Gate != "" }); i >= 0 && a.gatesFlag().caution != nil {
+		a.report(Note, CodeCaution, a.gateValue(settings[i].Gate).origin, "--"+a.gatesFlag().Name+": "+a.gatesFlag().caution.Caution)
+	}
+	// A later release, or a fork, may read a gate that this one does not.
+	if !a.inCatalog() {
+		return
+	}
+	for _, name := range a.release.unreadGates {
+		given := a.gateValue(name)
+		if given.name != name || given.subject == "" {
+			continue
+		}
+		// One variable sets a gate for every provider that ships it, so that is no mistake.
+		_, shipped := a.release.ShippedGate(name)
+		if !shipped || given.subject == SubjectTuning || given.subject == SubjectResource && !a.isStockGate(name, given) {
+			a.reportGrouped(Warning, CodeNoEffect, given.origin, a.release.String()+" accepts but never reads ", name, "; remove the setting")
+		}
+	}
 }
 
 func (a adviser) adviseOnFlag(f *flag, s namedValue) {
@@ -56,9 +103,8 @@ func (a adviser) adviseOnFlag(f *flag, s namedValue) {
 	if value, known := a.variables().AtDefaults(s.value); known && !f.allows(value) {
 		a.report(Warning, CodeInvalidValue, s.origin, badValue(f.Name, s.value, f.choices(), s.subject)+" (passed on, since this release may differ)")
 	}
-	unusual := func() bool { return !f.same(s.value, f.Default) && !slices.Contains(f.cautionUnless, s.value) }
-	if f.caution != "" && (f.cautionAbove == "" && unusual() || a.compare(f, s.value, f.cautionAbove) > 0) {
-		a.reportGrouped(Warning, CodeCaution, s.origin, "", "--"+f.Name, ": "+f.caution)
+	if f.caution != nil {
+		a.adviseOnCaution(f, s)
 	}
 	if f.Type == v1alpha1.TypeZapLevel && strings.EqualFold(s.value, "panic") {
 		a.report(Warning, CodeCaution, s.origin, "--"+f.Name+": controller-runtime before v0.21 exits on the level panic; use error")
@@ -96,61 +142,4 @@ func (a adviser) adviseOnRemoval(f *flag) {
 		a.report(Warning, CodeNoEffect, a.flagValue(f.Name).origin, fmt.Sprintf(
 			"--%s is on by default in %s; to turn it off, set it to false in spec.flags", f.Name, a.release))
 	}
-}
-
-// movedAddress returns the address of a role's flag, if someone moved it from
-// where the release's manifest has it.
-func (a adviser) movedAddress(roles ...v1alpha1.Role) (host string, port int32, s namedValue, moved bool) {
-	for _, role := range roles {
-		for _, f := range a.release.serving(role) {
-			if given := a.line.Last(f.Name); a.flags[f.Name] == nil && (given == nil || a.isShipped(given)) {
-				continue
-			}
-			s = a.flagValue(f.Name)
-			value, known := a.variables().AtDefaults(s.value)
-			if host, port, ok := cmdline.SplitAddress(value); ok || known && value == "0" {
-				return host, port, s, true
-			}
-		}
-	}
-	return "", 0, s, false
-}
-
-func (a adviser) adviseOnProbes() {
-	probes := a.container().ProbePorts
-	host, port, s, moved := a.movedAddress(v1alpha1.RoleHealthAddress)
-	switch {
-	case !moved || len(probes) == 0:
-	case !slices.Contains(probes, port):
-		a.report(Warning, CodeAddressMismatch, s.origin, fmt.Sprintf(
-			"the probes ask port %d, where --%s no longer listens, so the pod never gets ready; move them too", probes[0], s.name))
-	case host == "localhost" || net.ParseIP(host).IsLoopback():
-		a.report(Warning, CodeAddressMismatch, s.origin, fmt.Sprintf(
-			"--%s listens on loopback, which the pod's probes cannot reach; leave the host out", s.name))
-	}
-}
-
-func (a adviser) adviseOnProxy() {
-	_, port, s, moved := a.movedAddress(v1alpha1.RoleMetricsAddress, v1alpha1.RoleDiagnosticsAddress)
-	if !moved {
-		return
-	}
-	for _, c := range a.Manager.Workload.Containers {
-		if upstream, ok := proxyUpstream(c); ok && upstream != strconv.Itoa(int(port)) {
-			a.report(Warning, CodeAddressMismatch, s.origin, fmt.Sprintf(
-				"the container %s forwards to a port where --%s no longer listens; move its --upstream too", text.Name(c.Name), s.name))
-		}
-	}
-}
-
-// proxyUpstream returns the port to which a metrics proxy forwards.
-func proxyUpstream(c Container) (port string, isProxy bool) {
-	for _, item := range cmdline.Split(slices.Concat(c.Command, c.Args)) {
-		if item.Flag() == "upstream" {
-			if parsed, err := url.Parse(item.Value()); err == nil {
-				return parsed.Port(), true
-			}
-		}
-	}
-	return "", false
 }

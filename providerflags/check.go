@@ -58,7 +58,8 @@ func (c checker) checkArgument(a *cmdline.Argument) {
 	}
 	// The parser takes the value, so it is an error only in a resource, which is ours to deny.
 	f := c.definition(a.Name)
-	if wanted := c.wants(f, a.Value); wanted != "" {
+	breaksRule := func(found Finding) bool { return found.Code == CodeBrokenRule && found.Flag == a.Name }
+	if wanted := c.wants(f, a.Value); wanted != "" && !slices.ContainsFunc(c.list, breaksRule) {
 		severity := Warning
 		if fromResource {
 			severity = Error

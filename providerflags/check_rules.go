@@ -2,6 +2,7 @@ package providerflags
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/providerflags/internal/rules"
@@ -12,7 +13,7 @@ type violation struct {
 	hint
 
 	values []namedValue
-	// uncertain says that it rests on a variable whose value is unknown.
+	// uncertain says that the manager may start all the same, as when a variable is unknown.
 	uncertain bool
 }
 
@@ -57,15 +58,15 @@ func (c checker) withdrawOne(violations []violation) bool {
 	return false
 }
 
-// violations returns the release's rules that the configuration breaks as it stands.
+// violations returns what would stop the manager as the configuration stands.
 func (c *config) violations() []violation {
-	var violations []violation
+	violations := c.portViolations()
 	for i := range c.release.rules {
 		broken := rules.Check(&c.release.rules[i], c)
 		if broken == nil {
 			continue
 		}
-		v := violation{hint: hint{message: c.release.String() + " exits if " + broken.Cause + "; " + broken.Fix}}
+		v := violation{hint: hint{message: c.release.String() + " " + broken.Effect + " if " + broken.Cause + "; " + broken.Fix}}
 		for _, value := range broken.Values {
 			v.uncertain = v.uncertain || value.Unknown
 			if !value.IsGate {
@@ -89,9 +90,27 @@ func (c *config) FlagValue(name string) (rules.Value, bool) {
 	if f == nil || f.Ineffective {
 		return rules.Value{}, false
 	}
-	given := c.flagValue(name)
-	value, known := c.variables().AtDefaults(given.value)
-	return rules.Value{Name: name, Type: f.Type, Text: value, Unknown: !known, Private: given.subject == SubjectDeployment}, true
+	value := rules.Value{Name: name, Type: f.Type}
+	o, a := c.flags[name], c.line.Last(name)
+	switch {
+	case o != nil && !o.remove:
+		value.Text, value.Private = o.value, o.subject == SubjectDeployment
+	case o != nil || a == nil:
+		value.Text, value.IsDefault = c.flagValue(name).value, true
+	case f.Type == v1alpha1.TypeStringSlice:
+		var lists []string
+		for _, use := range c.line.Uses(name) {
+			if use.Value != "" {
+				lists = append(lists, use.Value)
+			}
+		}
+		value.Text, value.Private = strings.Join(lists, ","), true
+	default:
+		value.Text, value.Private = a.Value, c.subjectOf(a) == SubjectDeployment
+	}
+	filled, known := c.variables().AtDefaults(value.Text)
+	value.Text, value.Unknown = filled, !known
+	return value, true
 }
 
 // GateValue implements [rules.Config].

@@ -33,6 +33,7 @@ const (
 	CodeDeprecated      Code = "deprecated"
 	CodeCaution         Code = "caution"
 	CodeAddressMismatch Code = "address-mismatch"
+	CodeGateMismatch    Code = "gate-mismatch"
 	CodeStrayArgument   Code = "stray-argument"
 	CodeSkippedDefault  Code = "skipped-default"
 	CodeDefaultMoves    Code = "default-moves"
@@ -89,6 +90,7 @@ func Codes() map[Code]string {
 		CodeDeprecated:       "The flag or the gate is deprecated",
 		CodeCaution:          "The setting works and has a known risk",
 		CodeAddressMismatch:  "An address no longer matches the pod's probes or proxy",
+		CodeGateMismatch:     "Providers that must agree on a feature gate do not",
 		CodeStrayArgument:    "An argument is not read as a flag",
 		CodeSkippedDefault:   "A provider does not get a setting of a DefaultTuning",
 		CodeDefaultMoves:     "An upgrade changes a default that is in use",

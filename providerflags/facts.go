@@ -45,8 +45,9 @@ func (e *entry) describe(definition v1alpha1.Flag, version string, byPattern boo
 			f.values, f.anyCase = fact.Values, fact.AnyCase
 		}
 		if fact.Caution != "" {
-			f.caution, f.cautionAbove, f.cautionUnless = fact.Caution, fact.CautionAbove, fact.CautionUnless
+			f.caution = fact
 		}
+		f.bestEffort = f.bestEffort || fact.BestEffort
 		f.whyIneffective = cmp.Or(fact.Ineffective, f.whyIneffective)
 		f.Protected = f.Protected || fact.Protected != "" && fact.Beside == ""
 	}

@@ -44,7 +44,11 @@ func (f *flag) allows(value string) bool {
 
 // choices lists the values that [flag.allows], for a message.
 func (f *flag) choices() string {
-	return strings.Join(slices.DeleteFunc(slices.Clone(f.values), func(choice string) bool { return choice == "" }), " or ")
+	named := slices.DeleteFunc(slices.Clone(f.values), func(choice string) bool { return choice == "" })
+	if last := len(named) - 1; last > 0 {
+		return strings.Join(named[:last], ", ") + " or " + named[last]
+	}
+	return strings.Join(named, "")
 }
 
 // wantsForRole tests a value that parses. It returns "" when the value makes
@@ -82,9 +86,6 @@ func (f *flag) wantsForRole(value string) string {
 	default:
 		if strings.HasSuffix(f.Name, "-port") && number() > math.MaxUint16 {
 			return "a port up to 65535"
-		}
-		if f.Name == "leader-election-id" && strings.Contains(value, "/") {
-			return "a name without a slash, which the operator adds for resourceNamespace"
 		}
 	}
 	return ""

@@ -65,9 +65,9 @@ type flag struct {
 	whyIneffective string
 	values         []string
 	anyCase        bool
-	caution        string
-	cautionAbove   string
-	cautionUnless  []string
+	bestEffort     bool
+	// caution is the last fact that has one, or nil.
+	caution *catalog.FlagFact
 }
 
 func catalogRelease(provider string, e *entry, source catalog.Release) *Release {
@@ -94,6 +94,7 @@ func catalogRelease(provider string, e *entry, source catalog.Release) *Release 
 
 func (r *Release) finish() *Release {
 	r.names = sortedKeys(r.flags)
+	slices.Sort(r.unreadGates)
 	r.shorthands = map[string]*flag{}
 	r.roles = map[v1alpha1.Role][]*flag{}
 	for _, name := range r.names {
@@ -104,7 +105,7 @@ func (r *Release) finish() *Release {
 		r.roles[f.Role] = append(r.roles[f.Role], f)
 	}
 	for _, rule := range r.entry.rules {
-		if rule.Versions.Contains(r.basis) {
+		if _, hasGate := r.gates[rule.Gate]; (hasGate || r.flags[rule.Flag] != nil) && rule.Versions.Contains(r.basis) {
 			r.rules = append(r.rules, rule)
 		}
 	}

@@ -112,7 +112,7 @@ func TestArgumentsAreReadAsTheProviderReadsThem(t *testing.T) {
 		"a bare switch turned off":  {release: vsphere, args: "--leader-elect --v=1", tuning: `{flags: {leader-elect: false}}`, want: "--leader-elect=false --v=1"},
 		"the last repeat counts":    {release: vsphere, args: "--v=1 --v=2", tuning: `{verbosity: 3}`, want: "--v=1 --v=3"},
 		"every repeat must parse":   {release: vsphere, args: "--v=x --v=2", want: "=", errors: "invalid-value"},
-		"a list is replaced whole":  {release: aws, args: "--tls-cipher-suites=a --tls-cipher-suites=b", tuning: `{flags: {tls-cipher-suites: c}}`, want: "--tls-cipher-suites=c"},
+		"a list is replaced whole":  {release: aws, args: "--tls-cipher-suites=a --tls-cipher-suites=b", tuning: `{flags: {tls-cipher-suites: ""}}`, want: "--tls-cipher-suites="},
 		"nothing after --":          {release: vsphere, args: "-- --bogus --v=1", tuning: `{verbosity: 2}`, want: "--v=2 -- --bogus --v=1"},
 		"flag stops at a word":      {release: linode, args: "--leader-elect true --bogus", tuning: `{verbosity: 2}`, want: "--leader-elect --zap-log-level=2 true --bogus", warnings: "stray-argument"},
 		"a key without dashes":      {release: vsphere, args: "watch-filter=a", want: "=", warnings: "stray-argument"},
@@ -141,7 +141,7 @@ func TestGatesMergeKeyByKey(t *testing.T) {
 			release: core, args: "--feature-gates=MachinePool=true", tuning: `{featureGates: {RuntimeSDK: true}, flags: {feature-gates: "RuntimeSDK=false"}}`,
 			want: "--feature-gates=MachinePool=true,RuntimeSDK=false",
 		},
-		"one that help hides": {release: aws, tuning: `{featureGates: {ClusterResourceSet: true}}`, want: "--feature-gates=ClusterResourceSet=true"},
+		"one that help hides": {release: aws, tuning: `{featureGates: {ClusterResourceSet: true}}`, want: "--feature-gates=ClusterResourceSet=true", warnings: "no-effect"},
 		"removed":             {release: core, tuning: `{featureGates: {ClusterResourceSet: true}}`, want: "=", errors: "unknown-gate", says: []string{"removed in v1.12.0"}},
 		"a variable's name":   {release: core, tuning: `{featureGates: {EXP_MACHINE_POOL: true}}`, errors: "unknown-gate", says: []string{`"MachinePool"`}},
 		"locked":              {release: "infrastructure-azure@v1.26.0", tuning: `{featureGates: {AKS: false}}`, want: "=", errors: "locked-gate"},
@@ -181,7 +181,7 @@ func TestEveryProblemIsReportedAndTheRestApplied(t *testing.T) {
 }
 
 func TestChoicesAreThoseOfTheRelease(t *testing.T) {
-	const metal3, talos = "infrastructure-metal3@", "bootstrap-talos@v0.6.12"
+	const talos = "bootstrap-talos@v0.6.12"
 	runScenarios(t, map[string]scenario{
 		"a format that is not linked": {release: talos, tuning: `{flags: {logging-format: json}}`, want: "=", errors: "invalid-value"},
 		"a later release may link it": {
@@ -193,10 +193,10 @@ func TestChoicesAreThoseOfTheRelease(t *testing.T) {
 		},
 		"letter case counts":          {release: core, tuning: `{flags: {logging-format: JSON}}`, want: "=", errors: "invalid-value"},
 		"an option behind a gate":     {release: core, tuning: `{flags: {log-json-split-stream: true, log-text-split-stream: 0}}`, errors: "invalid-value"},
-		"the old spelling of TLS":     {release: metal3 + "v1.7.0", tuning: `{flags: {tls-min-version: TLS13}}`, want: "--tls-min-version=TLS13"},
+		"the old spelling of TLS":     {release: metal3 + "v1.5.0", tuning: `{flags: {tls-min-version: TLS13}}`, want: "--tls-min-version=TLS13"},
 		"is refused after an upgrade": {release: metal3 + "v1.13.2", tuning: `{flags: {tls-min-version: TLS13}}`, errors: "invalid-value", says: []string{"or VersionTLS13"}},
-		"a flag that is not the library's": {
-			release: "infrastructure-vsphere@v1.5.0", tuning: `{flags: {tls-min-version: "1.3"}}`, want: "--tls-min-version=1.3",
+		"a provider's own flag with the library's choices": {
+			release: "infrastructure-vsphere@v1.5.0", tuning: `{flags: {tls-min-version: "1.3"}}`, want: "=", errors: "invalid-value",
 		},
 		"an array is not split at commas": {
 			release: metal3 + "v1.13.2", tuning: `{flags: {skip-crd-migration-phases: "StorageVersionMigration,CleanupManagedFields"}}`, errors: "invalid-value",

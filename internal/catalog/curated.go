@@ -64,12 +64,21 @@ type FlagFact struct {
 	Values []string `yaml:"values"`
 	// AnyCase says that the program takes Values in any letter case.
 	AnyCase bool `yaml:"anyCase"`
-	// Caution is said, as a clause, when a setting changes the flag.
-	Caution string `yaml:"caution"`
-	// CautionAbove limits Caution to numbers above this one.
+	// BestEffort says that the program goes on when it cannot listen on the flag's address.
+	BestEffort bool `yaml:"bestEffort"`
+
+	// Caution is a risk, as a clause. It is said when a person sets the flag to
+	// anything but its default, or to what CautionAbove, CautionBelow or CautionAt name.
+	Caution      string `yaml:"caution"`
 	CautionAbove string `yaml:"cautionAbove"`
-	// CautionUnless lists values to which Caution does not apply.
-	CautionUnless []string `yaml:"cautionUnless"`
+	CautionBelow string `yaml:"cautionBelow"`
+	CautionAt    string `yaml:"cautionAt"`
+	// CautionUnless lists values to which Caution does not apply, and
+	// CautionUnlessOn is a switch under which it does not.
+	CautionUnless   []string `yaml:"cautionUnless"`
+	CautionUnlessOn string   `yaml:"cautionUnlessOn"`
+	// FixedIn is the release that removes the risk, if one does.
+	FixedIn string `yaml:"fixedIn"`
 }
 
 // GateFact adds to what the source says of a feature gate.
@@ -78,6 +87,9 @@ type GateFact struct {
 	// Variables are the manifest variables that set the gate, which people
 	// mistake for its name.
 	Variables []string `yaml:"variables"`
+	// Agree lists providers that must give the gate the value that the first of
+	// them gives it. It counts only in common.yaml.
+	Agree []string `yaml:"agree"`
 }
 
 // Rule is a condition that the program needs in order to start. It has one
@@ -89,6 +101,12 @@ type Rule struct {
 	WhenFlag string `yaml:"whenFlag"`
 	// AndGate is a second gate that must be on, as WhenGate must.
 	AndGate string `yaml:"andGate"`
+	// WhenSet limits the rule to while one of these flags is on, or has a value.
+	WhenSet []string `yaml:"whenSet"`
+	// Unless lifts the rule while one of these flags has the value given.
+	Unless map[string]string `yaml:"unless"`
+	// Effect says what the manager does when the rule is broken, if it does not exit.
+	Effect string `yaml:"effect"`
 
 	// Gate must be on.
 	Gate string `yaml:"gate"`
@@ -100,7 +118,29 @@ type Rule struct {
 	Max     string `yaml:"max"`
 	Above   string `yaml:"above"`
 	AtLeast string `yaml:"atLeast"`
+	// Factor multiplies the value of the flag Above.
+	Factor float64 `yaml:"factor"`
+	// Order lists the values of flags that are no numbers, lowest first.
+	Order []string `yaml:"order"`
+	// Flag must have the value Is, must not have the value IsNot, and must be in Format.
+	Is     string `yaml:"is"`
+	IsNot  string `yaml:"isNot"`
+	Format Format `yaml:"format"`
 }
+
+// Format is a kind of value that a [Rule] can ask of a flag.
+type Format string
+
+// The formats.
+const (
+	FormatCipherSuites Format = "cipherSuites"
+	FormatLabelValue   Format = "labelValue"
+	FormatLogSeverity  Format = "logSeverity"
+	FormatNamespace    Format = "namespace"
+	FormatObjectName   Format = "objectName"
+	FormatRegexp       Format = "regexp"
+	FormatVModule      Format = "vmodule"
+)
 
 // Shipped stands in for a [Manifest] in a catalog that has none, such as one of
 // an earlier format. It lists the flags that are passed as --name=value, with

@@ -198,7 +198,17 @@ func (s *specReader) readLeaderElection(le *LeaderElection, at fieldPath) {
 func (s *specReader) readMap(args map[string]string, at fieldPath) {
 	for _, key := range slices.Sorted(maps.Keys(args)) {
 		s.readEntry(at.entry(key), key, args[key])
+		if hasVariable(args[key]) {
+			s.findings = append(s.findings, unfilledVariable(at.entry(key).field))
+		}
 	}
+}
+
+// unfilledVariable warns of a ${VAR} in a resource's own text. It is no error,
+// since Flux or envsubst may fill the file in before it is applied.
+func unfilledVariable(field string) providerflags.Finding {
+	return finding(providerflags.Warning, providerflags.CodeCaution, field,
+		"the operator fills in no ${VAR} here, so the provider gets it as text; write the value, or substitute it first")
 }
 
 // readEntry takes a key that the operator passes on verbatim, as key=value.

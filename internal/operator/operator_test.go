@@ -84,7 +84,7 @@ func TestAResourceIsJudgedAlone(t *testing.T) {
 		{"vsphere", `{version: v1.16.1, manager: {additionalArgs: {watch-filter: a}}}`, "error invalid-name spec.manager.additionalArgs[watch-filter]"},
 		{"vsphere", `{version: v1.16.1, manager: {additionalArgs: {--v: "4"}}}`, "error arg-collision spec.manager.additionalArgs[--v]"},
 		{"vsphere", `{version: v1.16.1, manager: {syncPeriod: 1m, additionalArgs: {--sync-period: 2m}}}`, "error arg-collision spec.manager.additionalArgs[--sync-period]"},
-		{"vsphere", `{version: v1.16.1, manager: {leaderElection: {leaderElect: true, resourceName: a, resourceNamespace: b}}}`, "error invalid-value spec.manager.leaderElection.resourceName"},
+		{"vsphere", `{version: v1.16.1, manager: {leaderElection: {leaderElect: true, resourceName: a, resourceNamespace: b}}}`, "error broken-rule spec.manager.leaderElection.resourceName"},
 		{"vsphere", `{version: v1.16.1, deployment: {containers: [{name: manager, args: {"-- v": "9"}}]}}`, "error invalid-name spec.deployment.containers[0].args[-- v]"},
 		{"vsphere", `{version: v1.16.1, deployment: {containers: [{name: manger}]}}`, "error unknown-container spec.deployment.containers[0].name"},
 		{"vsphere", `{version: v1.16.1, deployment: {containers: [{name: manager, args: {--v: 3}}]}}`, "warning invalid-field spec.deployment.containers[0].args[--v]"},

@@ -133,7 +133,7 @@ func (c *customizer) applyPatch(patch *yaml.Node, field string) {
 		before := sets.New(slices.Concat(c.Workload.Containers[i].Command, c.Workload.Containers[i].Args)...)
 		for _, token := range slices.Concat(container.Command, container.Args) {
 			if !before.Has(token) || mentioned.Has(token) {
-				c.setOrigin(i, token, field)
+				c.notePatched(i, token, field)
 			}
 		}
 		if !alreadyAppended(c.Workload.Containers[i].Args, container.Args) {
@@ -253,7 +253,7 @@ func (c *customizer) editArguments(container int, op, position string, value *ya
 		tokens = []string{value.Value}
 	}
 	for _, token := range tokens {
-		c.setOrigin(container, token, field)
+		c.notePatched(container, token, field)
 	}
 	if len(tokens) > 0 {
 		c.noteUnchecked(container, []Argument{{Field: field, FromMap: true}})
@@ -272,4 +272,12 @@ func (c *customizer) editArguments(container int, op, position string, value *ya
 		from, to = index, index+1
 	}
 	*args = slices.Replace(*args, from, to, tokens...)
+}
+
+// notePatched traces a token to the patch that wrote it.
+func (c *customizer) notePatched(container int, token, field string) {
+	c.setOrigin(container, token, field)
+	if hasVariable(token) {
+		c.Findings = append(c.Findings, unfilledVariable(field))
+	}
 }

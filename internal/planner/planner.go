@@ -31,6 +31,7 @@ func Plan(in Input) Result {
 		}
 	}
 	p.planAlone()
+	p.checkGateAgreement()
 	return p.result
 }
 

@@ -11,7 +11,7 @@ flags:
 - {name: clustercachetracker-client-burst, replacedBy: [clustercache-client-burst]}
 - {name: clustercache-client-qps, replacedBy: [clustercachetracker-client-qps]}
 - {name: clustercache-client-burst, replacedBy: [clustercachetracker-client-burst]}
-- {name: sync-period, role: SyncPeriod}
+- {name: sync-period, role: SyncPeriod, cautionBelow: 1m, caution: "every object is reconciled this often, which floods the APIs behind it; use 1m or more"}
 - {name: kube-api-qps, role: KubeAPIQPS}
 - {name: kube-api-burst, role: KubeAPIBurst}
 - {name: v, role: Verbosity}
@@ -37,7 +37,7 @@ flags:
 - {name: zap-time-encoding, values: [epoch, millis, nanos, iso8601, rfc3339, rfc3339nano], anyCase: true}
 - {name: tls-min-version, withDefault: VersionTLS12, values: [VersionTLS10, VersionTLS11, VersionTLS12, VersionTLS13, ""]}
 - {name: skip-crd-migration-phases, values: [StorageVersionMigration, CleanupManagedFields]}
-- {name: webhook-port, caution: "the provider's Service and container port do not move with it", cautionUnless: ["9443"]}
+- {name: webhook-port, caution: "the provider's Service and container port do not move with it; move them too", cautionUnless: ["9443"]}
 - {name: webhook-cert-dir, replacedBy: [webhook-cert-path]}
 - {name: webhook-key-name, replacedBy: [webhook-cert-key]}
 - {name: leader-elect-namespace, replacedBy: [leader-election-namespace]}
@@ -63,10 +63,37 @@ flags:
 - {name: metrics-bind-addr, protected: authentication, beside: diagnostics-address}
 - {name: namespace, protected: scope}
 
+# A gate with `agree` turns on one feature whose parts lie in several providers.
 gates:
-- {name: ClusterTopology, variables: [CLUSTER_TOPOLOGY]}
+- name: ClusterTopology
+  variables: [CLUSTER_TOPOLOGY]
+  agree: [cluster-api, control-plane-kubeadm, infrastructure-docker]
+- name: MachinePool
+  agree: [cluster-api, bootstrap-kubeadm, control-plane-kubeadm, bootstrap-rke2, bootstrap-talos,
+    infrastructure-aws, infrastructure-azure, infrastructure-docker, infrastructure-gcp, infrastructure-oci]
+- {name: InPlaceUpdates, agree: [cluster-api, control-plane-kubeadm, control-plane-rke2]}
+- {name: MachineTaintPropagation, agree: [cluster-api, control-plane-kubeadm]}
+- {name: KubeadmBootstrapFormatIgnition, agree: [bootstrap-kubeadm, control-plane-kubeadm]}
 
 rules:
 # client-go refuses to start an election whose timings are out of order.
 - {whenFlag: leader-elect, flag: leader-elect-lease-duration, above: leader-elect-renew-deadline}
-- {whenFlag: leader-elect, flag: leader-elect-renew-deadline, above: leader-elect-retry-period}
+- {whenFlag: leader-elect, flag: leader-elect-renew-deadline, above: leader-elect-retry-period, factor: 1.2}
+- {whenFlag: leader-elect, flag: leader-elect-retry-period, min: 1ns}
+# The API server refuses these Leases, and the pod stays ready without one.
+- {whenFlag: leader-elect, flag: leader-elect-lease-duration, min: 1s, effect: never gets its Lease}
+- {whenFlag: leader-elect, flag: leader-election-id, format: objectName, effect: never gets its Lease}
+- {whenFlag: leader-election, flag: leader-election-id, format: objectName, effect: never gets its Lease}
+- {whenFlag: leader-elect, flag: leader-election-namespace, format: namespace, effect: never gets its Lease}
+- {whenFlag: leader-elect, flag: leader-elect-namespace, format: namespace, effect: never gets its Lease}
+# Providers that spell the versions TLS12 and TLS13 ignore the suites under TLS 1.3.
+- {flag: tls-cipher-suites, format: cipherSuites, unless: {tls-min-version: TLS13}}
+- {flag: tls-max-version, atLeast: tls-min-version, order: [TLS12, TLS13]}
+# component-base validates its logging options. Before v0.35 a flush frequency of zero panics instead.
+- {flag: log-flush-frequency, min: 1ns}
+- {flag: vmodule, format: vmodule}
+- {flag: stderrthreshold, format: logSeverity}
+- flag: logging-format
+  is: text
+  whenSet: [vmodule, alsologtostderr, add_dir_header, add-dir-header, log_dir, log-dir, log_file, log-file,
+    one_output, one-output, skip_headers, skip-headers, skip_log_headers, skip-log-headers]

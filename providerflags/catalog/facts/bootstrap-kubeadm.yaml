@@ -11,6 +11,9 @@ flags:
 - {name: logging-format, values: [text, json]}
 - {name: "log-*-split-stream", versions: v1.3.0.., values: ["false"]}
 - {name: "log-*-info-buffer-size", versions: v1.3.0.., values: ["0"]}
+- {name: "tls-*", versions: v1.6.0..v1.8.0, fixedIn: v1.8.0, cautionUnlessOn: insecure-diagnostics,
+  caution: "it reaches the webhook server only, not the diagnostics endpoint"}
+- {name: profiler-address, versions: ..v1.5.0, bestEffort: true}
 
 rules:
 - {versions: v1.12.4.., whenGate: ReconcilerRateLimiting, gate: PriorityQueue}

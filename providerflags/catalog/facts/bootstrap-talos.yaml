@@ -9,5 +9,7 @@ flags:
 - {name: logging-format, values: [text]}
 - {name: "log-*-split-stream", values: ["false"]}
 - {name: "log-*-info-buffer-size", values: ["0"]}
-- {name: v, versions: v0.6.3..v0.6.4, caution: "the controllers are given no logger, so it reaches the libraries only"}
+- {name: v, versions: v0.6.3..v0.6.4, fixedIn: v0.6.4, caution: "the controllers are given no logger, so it reaches the libraries only"}
 - {name: webhook-port, versions: ..v0.4.0, caution: any value but 0 turns the controllers off, cautionUnless: ["0"]}
+- {name: "tls-*", versions: v0.6.3..v0.6.6, fixedIn: v0.6.6, cautionUnlessOn: insecure-diagnostics,
+  caution: "it reaches the webhook server only, not the diagnostics endpoint"}

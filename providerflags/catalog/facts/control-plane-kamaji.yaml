@@ -8,4 +8,5 @@ flags:
 - {name: max-concurrent-reconciles, kinds: [KamajiControlPlane]}
 - {name: "zap-*", versions: v0.14.0.., ineffective: the logger is built before the arguments are parsed}
 - {name: metrics-bind-address, versions: v0.16.0.., ineffective: it is never read}
-- {name: dynamic-infrastructure-clusters, caution: the manager exits on any value unless the gate DynamicInfrastructureClusterPatch is on}
+rules:
+- {whenSet: [dynamic-infrastructure-clusters], gate: DynamicInfrastructureClusterPatch}

@@ -5,3 +5,4 @@ source:
 
 flags:
 - {name: template-path, protected: commands}
+- {name: profiler-address, bestEffort: true}

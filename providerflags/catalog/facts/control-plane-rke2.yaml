@@ -7,6 +7,7 @@ source:
 flags:
 - {name: concurrency, kinds: [RKE2ControlPlane]}
 - {name: concurrency, versions: ..v0.14.0, ineffective: it is never read}
+- {name: profiler-address, versions: ..v0.4.0, bestEffort: true}
 
 rules:
 # Cluster API's CRD migrator, which this manager runs, refuses the pair.

@@ -37,7 +37,8 @@ flags:
 - {name: logging-format, values: [text, json]}
 - {name: "log-*-split-stream", versions: v2.1.0.., values: ["false"]}
 - {name: "log-*-info-buffer-size", versions: v2.1.0.., values: ["0"]}
-- {name: "tls-*", versions: ..v2.10.1, caution: "it reaches the diagnostics server only, not the webhook server"}
+- {name: "tls-*", versions: ..v2.10.1, fixedIn: v2.10.1, caution: "it reaches the diagnostics server only, not the webhook server"}
+- {name: profiler-address, bestEffort: true}
 
 gates:
 - {name: EKSEnableIAM, variables: [CAPA_EKS_IAM]}

@@ -16,6 +16,7 @@ flags:
 - {name: azuremachinepool-concurrency, versions: v1.17.0.., kinds: [AzureManagedMachinePool, AzureASOManagedMachinePool]}
 - {name: bootstrap-config-gvk, versions: v1.19.0.., ineffective: it only causes a log line}
 - {name: disable-controllers-or-webhooks, values: [DisableASOSecretController, DisableAzureJSONMachineController]}
+- {name: profiler-address, versions: ..v1.11.0, bestEffort: true}
 
 rules:
 - {versions: v1.23.0.., whenGate: ReconcilerRateLimiting, andGate: ASOAPI, gate: PriorityQueue}

@@ -4,3 +4,5 @@ source:
   versions: v1.2.0..
   backfilled: ..v1.3.0
   help: [v1.6.0]
+flags:
+- {name: profiler-address, bestEffort: true}

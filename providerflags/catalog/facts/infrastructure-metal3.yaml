@@ -6,10 +6,13 @@ source:
 
 flags:
 - {name: metal3labelsync-concurrency, kinds: [BareMetalHost]}
-- {name: metal3machine-concurrency, versions: v1.5.0.., caution: the provider holds more than one worker to be unsafe, cautionAbove: "1"}
+- {name: metal3machine-concurrency, versions: ..v1.5.0, cautionAbove: "1", caution: "two workers can give one host to two machines; use 1"}
+- {name: metal3machine-concurrency, versions: v1.5.0.., cautionAbove: "1", caution: "the provider's help calls more than one worker unsafe; use 1"}
 - {name: enableBMHNameBasedPreallocation, replacedBy: [enable-bmh-name-based-preallocation]}
 - {name: enable-bmh-name-based-preallocation, replacedBy: [enableBMHNameBasedPreallocation]}
 - {name: "tls-m*-version", versions: ..v1.8.0, values: [TLS12, TLS13]}
 - {name: logging-format, values: [text, json]}
 - {name: "log-*-split-stream", versions: v1.3.0.., values: ["false"]}
 - {name: "log-*-info-buffer-size", versions: v1.3.0.., values: ["0"]}
+- {name: "tls-*", versions: v1.6.0..v1.8.0, fixedIn: v1.8.0, cautionUnlessOn: insecure-diagnostics,
+  caution: "it reaches the webhook server only, not the diagnostics endpoint"}

@@ -2,3 +2,5 @@ source:
   repository: kubernetes-sigs/cluster-api-provider-nested
   main: [.]
   versions: v0.1.0..
+flags:
+- {name: profiler-address, bestEffort: true}

@@ -16,7 +16,7 @@ flags:
 # Not marked ineffective, since a bad value still stops the manager.
 - {name: "rate-limiter-*", caution: "it is checked at start, but the controllers use a fixed rate limiter"}
 - {name: health-probe-bind-address, replacedBy: [health-addr]}
-- {name: "tls-*", versions: ..v1.10.0, caution: "it reaches the diagnostics server only, not the webhook server"}
+- {name: "tls-*", versions: ..v1.10.0, fixedIn: v1.10.0, caution: "it reaches the diagnostics server only, not the webhook server"}
 - {name: zap-time-encoding, versions: v1.5.4.., ineffective: the manager replaces it with RFC 3339 after parsing}
 - {name: "zap-*", versions: v1.4.0..v1.5.4, ineffective: the logger is built before the arguments are parsed}
 

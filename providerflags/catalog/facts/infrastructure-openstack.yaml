@@ -14,6 +14,13 @@ flags:
 - {name: logging-format, values: [text, json]}
 - {name: "log-*-split-stream", values: ["false"]}
 - {name: "log-*-info-buffer-size", values: ["0"]}
+- {name: "tls-*", versions: v0.10.0..v0.11.0, fixedIn: v0.11.0, cautionUnlessOn: insecure-diagnostics,
+  caution: "it reaches the webhook server only, not the diagnostics endpoint"}
+- {name: profiler-address, bestEffort: true}
+- {name: openstackmachine-concurrency, versions: v0.11.0..v0.11.6, fixedIn: v0.11.6, cautionAbove: "1",
+  caution: "servers are still made one at a time"}
+- {name: openstackmachine-concurrency, versions: v0.12.0..v0.12.3, fixedIn: v0.12.3, cautionAbove: "1",
+  caution: "servers are still made one at a time"}
 
 gates:
 - {name: AutoScaleFromZero, variables: [EXP_CAPO_AUTOSCALE_FROM_ZERO]}

@@ -9,3 +9,4 @@ flags:
 - {name: webhook-port, versions: v0.5.0.., ineffective: it is never read}
 - {name: webhook-cert-dir, versions: v0.5.0.., ineffective: it is never read}
 - {name: v, versions: v0.5.0.., ineffective: the controllers log at a fixed level}
+- {name: profiler-address, bestEffort: true}

@@ -1,10 +1,13 @@
 // Package rules evaluates the catalog's start-up rules: the conditions on its
-// flags and gates without which a manager exits.
+// flags and gates without which a manager exits, or never starts work.
 package rules
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/catalog"
@@ -20,12 +23,13 @@ type Value struct {
 	// Text has its variables at their defaults. Unknown says that one has none.
 	Text    string
 	Unknown bool
-	// Private says that only the Deployment sets the value, so that no message may show it.
-	Private bool
+	// IsDefault says that nothing sets the value. Private says that only the
+	// Deployment does, so that no message may show it.
+	IsDefault, Private bool
 }
 
 // Config gives a manager's values. It reports false for a flag or gate that
-// the release lacks, which voids every rule that names it.
+// the release lacks, which voids every rule that needs it.
 type Config interface {
 	FlagValue(name string) (Value, bool)
 	GateValue(name string) (Value, bool)
@@ -33,8 +37,8 @@ type Config interface {
 
 // Violation is a broken rule.
 type Violation struct {
-	// Cause completes "the manager exits if".
-	Cause, Fix string
+	// Effect, Cause and Fix make the sentence "the manager EFFECT if CAUSE; FIX".
+	Effect, Cause, Fix string
 	// Values are those that take part, the rule's own flag or gate first.
 	Values []Value
 }
@@ -45,18 +49,41 @@ func Check(rule *catalog.Rule, config Config) *Violation {
 	var v *Violation
 	if rule.Gate != "" {
 		v = checkGate(rule.Gate, config)
-	} else {
-		v = checkBounds(rule, config)
+	} else if flag, ok := config.FlagValue(rule.Flag); ok && !flag.Unknown {
+		v = cmp.Or(checkChoice(rule, flag), checkFormat(rule, flag), checkBounds(rule, flag, config))
 	}
-	if v == nil {
+	if v == nil || !v.addConditions(rule, config) {
 		return nil
+	}
+	v.Effect = cmp.Or(rule.Effect, "exits")
+	return v
+}
+
+// addConditions reports whether the rule applies, and adds the values that make it apply.
+func (v *Violation) addConditions(rule *catalog.Rule, config Config) bool {
+	for name, exempt := range rule.Unless {
+		if flag, ok := config.FlagValue(name); ok && (flag.Unknown || flag.Text == exempt) {
+			return false
+		}
 	}
 	if rule.WhenFlag != "" {
 		when, ok := config.FlagValue(rule.WhenFlag)
 		if !ok || !when.is(true) {
-			return nil
+			return false
 		}
 		v.Values = append(v.Values, when)
+	}
+	if len(rule.WhenSet) > 0 {
+		i := slices.IndexFunc(rule.WhenSet, func(name string) bool {
+			when, ok := config.FlagValue(name)
+			return ok && when.isSet()
+		})
+		if i < 0 {
+			return false
+		}
+		when, _ := config.FlagValue(rule.WhenSet[i])
+		v.Values = append(v.Values, when)
+		v.Cause, v.Fix = v.Cause+" with --"+when.Name, "change one"
 	}
 	var gates []string
 	for _, name := range []string{rule.WhenGate, rule.AndGate} {
@@ -65,7 +92,7 @@ func Check(rule *catalog.Rule, config Config) *Violation {
 		}
 		when, ok := config.GateValue(name)
 		if !ok || !when.is(true) && !when.Unknown {
-			return nil
+			return false
 		}
 		v.Values, gates = append(v.Values, when), append(gates, name)
 	}
@@ -73,12 +100,20 @@ func Check(rule *catalog.Rule, config Config) *Violation {
 		v.Cause += " with " + text.List(gates) + " on"
 		v.Fix += ", or turn " + gates[0] + " off"
 	}
-	return v
+	return true
 }
 
 func (v Value) is(want bool) bool {
 	on, err := strconv.ParseBool(v.Text)
 	return err == nil && on == want
+}
+
+// isSet reports whether a switch is on, or any other flag has a value.
+func (v Value) isSet() bool {
+	if v.Type == v1alpha1.TypeBool {
+		return v.is(true)
+	}
+	return strings.Trim(v.Text, ", ") != ""
 }
 
 // shown names a flag, with its value where that may be shown.
@@ -97,34 +132,56 @@ func checkGate(name string, config Config) *Violation {
 	return &Violation{Cause: name + " is off", Fix: "turn it on", Values: []Value{gate}}
 }
 
-func checkBounds(rule *catalog.Rule, config Config) *Violation {
-	flag, ok := config.FlagValue(rule.Flag)
-	n, isNumber := cmdline.Number(flag.Type, flag.Text)
-	if !ok || !isNumber {
+func checkChoice(rule *catalog.Rule, flag Value) *Violation {
+	switch {
+	case rule.Is != "" && !cmdline.Same(flag.Type, flag.Text, rule.Is):
+		return &Violation{Cause: "--" + flag.Name + " is not " + rule.Is, Fix: "change it", Values: []Value{flag}}
+	case rule.IsNot != "" && cmdline.Same(flag.Type, flag.Text, rule.IsNot):
+		return &Violation{Cause: "--" + flag.Name + " is " + rule.IsNot, Fix: "change it", Values: []Value{flag}}
+	default:
 		return nil
 	}
-	violation := func(relation, bound, fix string, others ...Value) *Violation {
-		return &Violation{Cause: fmt.Sprintf("--%s is %s %s", flag.Name, relation, bound), Fix: fix, Values: append([]Value{flag}, others...)}
+}
+
+func checkBounds(rule *catalog.Rule, flag Value, config Config) *Violation {
+	if rule.Min == "" && rule.Max == "" && rule.AtLeast == "" && rule.Above == "" {
+		return nil
 	}
 	number := func(s string) (float64, bool) {
 		if s == "" {
 			return 0, false
 		}
+		if rule.Order != nil {
+			i := slices.Index(rule.Order, s)
+			return float64(i), i >= 0
+		}
 		return cmdline.Number(flag.Type, s)
 	}
+	n, ok := number(flag.Text)
+	if !ok {
+		return nil
+	}
+	violation := func(relation, fix string, others ...Value) *Violation {
+		return &Violation{Cause: "--" + flag.Name + " is " + relation, Fix: fix, Values: append([]Value{flag}, others...)}
+	}
 	if limit, ok := number(rule.Min); ok && n < limit {
-		return violation("below", rule.Min, "raise it")
+		if rule.Min == "1ns" {
+			return violation("not above zero", "raise it")
+		}
+		return violation("below "+rule.Min, "raise it")
 	}
 	if limit, ok := number(rule.Max); ok && n > limit {
-		return violation("above", rule.Max, "lower it")
+		return violation("above "+rule.Max, "lower it")
 	}
-	other, _ := config.FlagValue(rule.AtLeast)
-	if limit, ok := number(other.Text); ok && n < limit {
-		return violation("below", other.shown(), "change one", other)
+	other, _ := config.FlagValue(cmp.Or(rule.AtLeast, rule.Above))
+	switch limit, ok := number(other.Text); {
+	case ok && rule.AtLeast != "" && n < limit:
+		return violation("below "+other.shown(), "change one", other)
+	case ok && rule.Above != "" && rule.Factor == 0 && n <= limit:
+		return violation("not above "+other.shown(), "change one", other)
+	case ok && rule.Factor != 0 && n <= limit*rule.Factor:
+		return violation(fmt.Sprintf("not above %g x %s", rule.Factor, other.shown()), "change one", other)
+	default:
+		return nil
 	}
-	other, _ = config.FlagValue(rule.Above)
-	if limit, ok := number(other.Text); ok && n <= limit {
-		return violation("not above", other.shown(), "change one", other)
-	}
-	return nil
 }
