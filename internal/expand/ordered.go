@@ -48,7 +48,10 @@ func (x *expansion) findLayout(release *providerflags.Release) (layout, error) {
 		return l, nil
 	}
 	if manifest := release.Manifest(); manifest != nil && release.Evidence != providerflags.EvidenceFlagSet {
-		return layoutOf(manifest.Manager), nil
+		// Earlier runs went by ShipsArguments, and another choice would reorder the flags.
+		l := layoutOf(manifest.Manager)
+		l.hasArgs = release.ShipsArguments()
+		return l, nil
 	}
 	names := x.registry.Names(release.Provider)
 	if names.SidecarFirst || len(names.Deployments) == 0 {
