@@ -29,6 +29,7 @@ func releaseOfFlagSet(provider string, e *entry, spec v1alpha1.ProviderFlagSetSp
 	} else if basedOn != "" {
 		r.Partial = true
 	}
+	r.basis = cmp.Or(imageref.WithV(spec.RulesOf), r.basis)
 	for _, definition := range spec.Flags {
 		if validName(definition.Name) {
 			r.flags[definition.Name] = r.overlay(definition)

@@ -1,7 +1,9 @@
 package providerflags
 
 import (
+	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -14,9 +16,13 @@ import (
 // CheckFlagSet says what is wrong with a flag set.
 func (r *Registry) CheckFlagSet(spec v1alpha1.ProviderFlagSetSpec) Findings {
 	provider := r.canonical(spec.Provider)
-	c := flagSetChecker{entry: r.catalog.entry(provider), version: imageref.BaseVersion(imageref.WithV(spec.Version))}
-	if problem := providerProblem(spec.Provider); problem != "" {
+	c := flagSetChecker{entry: r.catalog.entry(provider), version: imageref.BaseVersion(imageref.WithV(cmp.Or(spec.RulesOf, spec.Version)))}
+	if problem := providerProblem(spec.Provider); problem != "" && (spec.Provider != "" || spec.Rebuilds == "") {
 		c.reportInvalid(true, CodeInvalidField, inFlagSet("spec.provider"), problem)
+	}
+	if spec.Rebuilds != "" {
+		c.checkRebuilds(spec)
+		return c.findings()
 	}
 	if at := inFlagSet("spec.version"); c.checkLength(at, spec.Version, maxVersionLength) && !validName(strings.ReplaceAll(spec.Version, "+", "_")) {
 		c.reportInvalid(spec.Version == "", CodeInvalidField, at, text.Quote(spec.Version)+" is no release; write it as the image is tagged, such as v1.2.3")
@@ -26,6 +32,10 @@ func (r *Registry) CheckFlagSet(spec v1alpha1.ProviderFlagSetSpec) Findings {
 		if _, err := (&Registry{catalog: r.catalog}).Release(provider, spec.BasedOn); err != nil {
 			c.report(Error, CodeUnknownRelease, at, err.Error())
 		}
+	}
+	// A release that this catalog lacks is fine, since a newer capiflags may have written it.
+	if at := inFlagSet("spec.rulesOf"); spec.RulesOf != "" && c.checkLength(at, spec.RulesOf, maxVersionLength) && imageref.CoreVersion(spec.RulesOf) == "" {
+		c.report(Error, CodeInvalidField, at, text.Quote(spec.RulesOf)+" is no version; name a release, such as v1.2.3")
 	}
 	checkEnum(&c, "spec.parser", spec.Parser, v1alpha1.Parsers())
 	if len(spec.Flags) > maxDefinitions || len(spec.FeatureGates) > maxDefinitions {
@@ -51,7 +61,7 @@ func (r *Registry) CheckFlagSet(spec v1alpha1.ProviderFlagSetSpec) Findings {
 // CheckRivals warns when the registry has another flag set for the same release.
 func (r *Registry) CheckRivals(set *v1alpha1.ProviderFlagSet) Findings {
 	for _, other := range r.flagSets.byRelease[releaseKey{r.canonical(set.Spec.Provider), imageref.WithV(set.Spec.Version), set.Spec.Image}] {
-		if other.Name != set.Name {
+		if other.Name != set.Name && !other.IsLearnt() && !set.IsLearnt() {
 			return Findings{inFlagSet("spec.version").finding(Warning, CodeConflict, hint{message: fmt.Sprintf(
 				"the ProviderFlagSet %s describes the same release, and only the older counts; merge the two", text.Name(other.Name))})}
 		}
@@ -69,10 +79,20 @@ type flagSetChecker struct {
 	version string
 }
 
+func (c *flagSetChecker) checkRebuilds(spec v1alpha1.ProviderFlagSetSpec) {
+	at := inFlagSet("spec.rebuilds")
+	if _, err := imageref.ParsePattern(spec.Rebuilds); c.checkLength(at, spec.Rebuilds, maxImageLength) && err != nil {
+		c.report(Error, CodeInvalidField, at, err.Error())
+	}
+	if !reflect.DeepEqual(spec, v1alpha1.ProviderFlagSetSpec{Provider: spec.Provider, Rebuilds: spec.Rebuilds}) {
+		c.report(Error, CodeContradiction, inFlagSet("spec"), "a rebuild has upstream's flags, so only provider goes with rebuilds; move the rest to another flag set")
+	}
+}
+
 // checkCoverage catches a flag set that means to add to a release, and replaces it.
 func (c *flagSetChecker) checkCoverage(spec v1alpha1.ProviderFlagSetSpec) {
 	known := c.entry.release(c.version)
-	if known != nil && spec.BasedOn == "" && !spec.Partial && 2*len(spec.Flags) < len(known.flags) {
+	if known != nil && spec.BasedOn == "" && spec.RulesOf == "" && !spec.Partial && 2*len(spec.Flags) < len(known.flags) {
 		c.report(Warning, CodeCaution, inFlagSet("spec.flags"), fmt.Sprintf(
 			"lists %d flags where %s has %d, so the rest count as missing; to add to them, set spec.basedOn to %[2]s",
 			len(spec.Flags), known.Version, len(known.flags)))

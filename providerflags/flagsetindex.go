@@ -27,12 +27,29 @@ type flagSetIndex struct {
 	byImage map[string]map[string]*flagSetRelease
 	// byVersion and byProtectedFlag hold the first flag set with a provider's version, or flag.
 	byVersion, byProtectedFlag map[[2]string]*flagSetRelease
+	// rebuilds holds the flag sets that declare rebuilds. They describe no release, so they are in no map.
+	rebuilds []rebuild
+}
+
+type rebuild struct {
+	// provider is empty for all providers.
+	provider string
+	pattern  *imageref.Pattern
 }
 
 type releaseKey struct{ provider, version, image string }
 
 func newFlagSetIndex(sets []flagSetRelease) flagSetIndex {
-	slices.SortStableFunc(sets, func(a, b flagSetRelease) int { return CompareAge(&a.ObjectMeta, &b.ObjectMeta) })
+	slices.SortStableFunc(sets, func(a, b flagSetRelease) int {
+		switch {
+		case a.IsLearnt() == b.IsLearnt():
+			return CompareAge(&a.ObjectMeta, &b.ObjectMeta)
+		case a.IsLearnt():
+			return 1
+		default:
+			return -1
+		}
+	})
 	x := flagSetIndex{
 		byProvider: map[string][]*flagSetRelease{}, byRelease: map[releaseKey][]*flagSetRelease{},
 		byImage:   map[string]map[string]*flagSetRelease{},
@@ -43,11 +60,20 @@ func newFlagSetIndex(sets []flagSetRelease) flagSetIndex {
 		set.rank = i
 		key := releaseKey{set.provider, set.version, set.Spec.Image}
 		x.all = append(x.all, set)
+		if set.Spec.Rebuilds != "" {
+			if pattern, err := imageref.ParsePattern(set.Spec.Rebuilds); err == nil {
+				x.rebuilds = append(x.rebuilds, rebuild{set.provider, pattern})
+			}
+			continue
+		}
 		x.byProvider[set.provider] = append(x.byProvider[set.provider], set)
 		x.byRelease[key] = append(x.byRelease[key], set)
 	}
 	// Going backwards lets the first flag set overwrite the later ones.
 	for _, set := range slices.Backward(x.all) {
+		if set.Spec.Rebuilds != "" {
+			continue
+		}
 		x.byVersion[[2]string{set.provider, set.version}] = set
 		if set.Spec.Image != "" {
 			image := imageref.Keys(set.Spec.Image)[0]
@@ -77,6 +103,16 @@ func (x *flagSetIndex) forImage(provider, image string) *flagSetRelease {
 		}
 	}
 	return first
+}
+
+// upstreamVersion returns the release that an image is declared a rebuild of, or "".
+func (x *flagSetIndex) upstreamVersion(provider, image string) string {
+	for _, r := range x.rebuilds {
+		if version := r.pattern.Version(image); version != "" && (r.provider == "" || r.provider == provider) {
+			return version
+		}
+	}
+	return ""
 }
 
 // protecting returns a flag set of the provider that protects a flag, or nil.

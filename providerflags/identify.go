@@ -130,7 +130,8 @@ func isOther(identity catalog.Identity, w Workload) bool {
 func (r *Registry) imageHits(w Workload, provider string) []int {
 	var hits []int
 	for i, c := range w.Containers {
-		if r.flagSets.forImage(provider, c.Image) != nil || hasImage(r.catalog.Index[provider], c.Image) {
+		// A learnt flag set follows from a match, so it must not strengthen one.
+		if set := r.flagSets.forImage(provider, c.Image); set != nil && !set.IsLearnt() || hasImage(r.catalog.Index[provider], c.Image) {
 			hits = append(hits, i)
 		}
 	}

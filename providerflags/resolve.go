@@ -41,16 +41,17 @@ func (r *Registry) Resolve(req Request) (*Release, Confidence) {
 
 func (r *Registry) resolve(req *Request) resolution {
 	provider, image := r.canonical(req.Manager.Provider), req.container().Image
-	if set := r.flagSets.forImage(provider, image); set != nil {
-		return exactly(set.release())
+	if release := r.declared(provider, image); release != nil {
+		return exactly(release)
+	}
+	if learnt := r.flagSets.forImage(provider, image); learnt != nil {
+		return exactly(learnt.release())
+	}
+	if version := r.flagSets.upstreamVersion(provider, image); version != "" {
+		return r.resolveVersion(provider, version, false)
 	}
 	if version, ok := ImageVersion(image); ok {
 		return r.resolveVersion(provider, version, false)
-	}
-	if _, tag := imageref.Split(image); tag != "" {
-		if release := r.exact(provider, tag, false); release != nil {
-			return exactly(release)
-		}
 	}
 
 	version := req.Version
@@ -70,6 +71,23 @@ func (r *Registry) resolve(req *Request) resolution {
 		}
 	}
 	return found
+}
+
+// declared returns the release that a person's flag set gives an image: by the
+// image's name, by its tag, or as a rebuild. It is nil when none does.
+func (r *Registry) declared(provider, image string) *Release {
+	if set := r.flagSets.forImage(provider, image); set != nil && !set.IsLearnt() {
+		return set.release()
+	}
+	if _, tag := imageref.Split(image); tag != "" {
+		if sets := r.flagSets.byRelease[releaseKey{provider, imageref.WithV(tag), ""}]; len(sets) > 0 {
+			return sets[0].release()
+		}
+	}
+	if version := r.flagSets.upstreamVersion(provider, image); version != "" {
+		return r.exact(provider, version, false)
+	}
+	return nil
 }
 
 func exactly(release *Release) resolution {

@@ -11,6 +11,9 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:printcolumn:name="Version",type=string,JSONPath=`.spec.version`
 // +kubebuilder:printcolumn:name="Based On",type=string,JSONPath=`.spec.basedOn`
 // +kubebuilder:printcolumn:name="Partial",type=boolean,JSONPath=`.spec.partial`
+// +kubebuilder:printcolumn:name="Learnt",type=string,JSONPath=`.metadata.labels.capiflags\.io/learnt`
+// +kubebuilder:printcolumn:name="Image",type=string,JSONPath=`.spec.image`,priority=1
+// +kubebuilder:printcolumn:name="Rebuilds",type=string,JSONPath=`.spec.rebuilds`,priority=1
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type ProviderFlagSet struct {
 	metav1.TypeMeta   `json:",inline"`
@@ -21,19 +24,32 @@ type ProviderFlagSet struct {
 	Spec ProviderFlagSetSpec `json:"spec"`
 }
 
-// ProviderFlagSetSpec describes the command line of one release.
+// ProviderFlagSetSpec describes the command line of one release, or declares
+// that some images are rebuilds of releases that are known.
+//
+// +kubebuilder:validation:XValidation:rule="has(self.rebuilds) || has(self.provider) && has(self.version)",message="provider and version are required, unless rebuilds is set"
 type ProviderFlagSetSpec struct {
 	// provider is the value of clusterctl's cluster.x-k8s.io/provider label.
-	// +required
+	// Only a flag set with rebuilds may leave it out, and then holds for all.
+	// +optional
 	// +kubebuilder:validation:MaxLength=63
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
-	Provider string `json:"provider"`
+	Provider string `json:"provider,omitempty"`
 
-	// version is the release, as its image is tagged.
-	// +required
+	// version is the release, as its image is tagged. It is required unless
+	// rebuilds is set.
+	// +optional
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=128
-	Version string `json:"version"`
+	Version string `json:"version,omitempty"`
+
+	// rebuilds is a pattern for images that take exactly the flags of upstream's
+	// release X.Y.Z, such as example.com/capi/*:vX.Y.Z-acme.N. In it * is any
+	// text and N any number. No field but provider goes with it.
+	// +optional
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Rebuilds string `json:"rebuilds,omitempty"`
 
 	// image, when set, limits the flag set to exactly this image, whatever
 	// its tag says.
@@ -46,6 +62,13 @@ type ProviderFlagSetSpec struct {
 	// +optional
 	// +kubebuilder:validation:MaxLength=128
 	BasedOn string `json:"basedOn,omitempty"`
+
+	// rulesOf is the release whose rules, cautions and shipped values apply.
+	// Unlike basedOn, it adds no flag or gate. When unset it is basedOn, or else
+	// version.
+	// +optional
+	// +kubebuilder:validation:MaxLength=128
+	RulesOf string `json:"rulesOf,omitempty"`
 
 	// partial says that the lists may have gaps, so that an unknown name is a
 	// warning and not a rejection.

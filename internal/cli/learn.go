@@ -13,6 +13,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/learn/help"
+	"github.com/capiflags/capiflags/internal/learn/image"
 	"github.com/capiflags/capiflags/internal/learn/source"
 	"github.com/capiflags/capiflags/internal/report"
 	"github.com/capiflags/capiflags/internal/text"
@@ -24,22 +25,27 @@ type learnCommand struct {
 	provider, version, image, namespace string
 	source, main                        string
 	output                              *format
+	program                             runFlags
 }
 
 func newLearn() *cobra.Command {
 	var l learnCommand
 	cmd := &cobra.Command{
-		Use:   "learn --provider PROVIDER --version VERSION [FILE | --source DIR]",
-		Short: "Print a ProviderFlagSet from --help text, a crash log or a source tree",
+		Use:   "learn --provider PROVIDER --version VERSION [FILE | --source DIR | --run -- COMMAND...]",
+		Short: "Print a ProviderFlagSet from the program itself, its source, --help text or a crash log",
 		Long: `Learn describes a release that the catalog lacks. It reads a file, or standard
 input, that holds the manager's --help text or the log of its crash. With --source
 it reads the Go source instead, without building it or downloading its modules.
 
+With --run it asks the program, and prints a complete flag set. It runs the command
+several times, each with a flag that stops the program in its parser. KUBECONFIG is
+emptied, so a program that ignores its arguments finds no cluster.
+
 Help hides deprecated flags and GA gates, so a flag set learnt from it is partial:
 unknown names then warn and do not reject.`,
-		Example: `  docker run --rm example.com/capv:v1.17.0 --help 2>&1 | capiflags learn --provider infrastructure-vsphere --version v1.17.0
+		Example: `  capiflags learn --provider infrastructure-vsphere --version v1.17.0 --run -- docker run --rm --network none example.com/capv:v1.17.0
+  kubectl logs --previous capv-controller-manager-0 | capiflags learn --provider infrastructure-vsphere --version v1.17.0
   capiflags learn --provider infrastructure-acme --version v0.3.0 --source ./cluster-api-provider-acme`,
-		Args: cobra.MaximumNArgs(1),
 		RunE: l.run,
 	}
 	flags := cmd.Flags()
@@ -49,6 +55,7 @@ unknown names then warn and do not reject.`,
 	flags.StringVarP(&l.namespace, "namespace", "n", "", "the provider's namespace, for the flag set's metadata")
 	flags.StringVar(&l.source, "source", "", "read the Go source in this folder, the repository's root")
 	flags.StringVar(&l.main, "main", "", "the main package's folder within --source, when there are several")
+	l.program.addFlags(cmd)
 	l.output = addFormat(cmd, formatYAML, formatJSON)
 	return cmd
 }
@@ -67,8 +74,12 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	var spec v1alpha1.ProviderFlagSetSpec
 	var err error
 	switch {
-	case l.source != "" && len(args) > 0:
-		err = errors.New("learn reads either a file or --source; give one of them")
+	case l.source != "" && (len(args) > 0 || l.program.enabled):
+		err = errors.New("learn takes a file, --source or --run; give one of them")
+	case l.program.enabled:
+		spec, err = l.program.learn(cmd, image.Request{Catalog: registry, Provider: l.provider, Version: l.version}, args)
+	case len(args) > 1:
+		err = errors.New("learn reads one file; to run a command, put --run -- before it")
 	case l.source != "":
 		spec, err = l.readSource(cmd, registry)
 	default:
@@ -77,8 +88,12 @@ func (l *learnCommand) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	spec.Provider, spec.Version, spec.Image = l.provider, l.version, l.image
-	return writeData(cmd.OutOrStdout(), l.output, report.FlagSet(registry.Describe(spec), l.namespace))
+	if !l.program.enabled {
+		spec.Provider, spec.Version = l.provider, l.version
+		spec = registry.Describe(spec)
+	}
+	spec.Image = l.image
+	return writeData(cmd.OutOrStdout(), l.output, report.FlagSet(spec, l.namespace))
 }
 
 func readHelp(cmd *cobra.Command, args []string) (v1alpha1.ProviderFlagSetSpec, error) {
@@ -86,7 +101,7 @@ func readHelp(cmd *cobra.Command, args []string) (v1alpha1.ProviderFlagSetSpec, 
 	if len(args) > 0 {
 		file = args[0]
 	} else if isTerminal(cmd.InOrStdin()) {
-		return v1alpha1.ProviderFlagSetSpec{}, errors.New("no input; name a file, pipe the manager's --help in, or give --source")
+		return v1alpha1.ProviderFlagSetSpec{}, errors.New("no input; name a file, pipe the manager's --help in, or give --run or --source")
 	}
 	name, text, err := yamledit.ReadText(file, cmd.InOrStdin())
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"io"
 
 	"github.com/capiflags/capiflags/internal/input"
-	"github.com/capiflags/capiflags/internal/input/discover"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -24,8 +23,6 @@ func WriteJSON[T any](w io.Writer, value T) error {
 type checkReport struct {
 	Findings []input.Finding `json:"findings"`
 	Summary  summary         `json:"summary"`
-	// Skipped are the files that cannot be read, and show no sign of a provider.
-	Skipped []discover.Skipped `json:"skipped,omitempty"`
 }
 
 type summary struct {
@@ -33,9 +30,6 @@ type summary struct {
 	Errors   int `json:"errors"`
 	Warnings int `json:"warnings"`
 	Notes    int `json:"notes"`
-	Skipped  int `json:"skipped,omitempty"`
-	// Clusters is left out unless there are several.
-	Clusters []string `json:"clusters,omitempty"`
 }
 
 // JSON writes the findings and their counts.
@@ -44,8 +38,6 @@ func JSON(w io.Writer, result *input.Result) error {
 		Findings: append([]input.Finding{}, result.Findings...),
 		Summary: summary{
 			len(result.Examined), result.Count(providerflags.Error), result.Count(providerflags.Warning), result.Count(providerflags.Note),
-			len(result.Skipped), result.Clusters,
 		},
-		Skipped: result.Skipped,
 	})
 }

@@ -32,6 +32,17 @@ spec:
     - jsonPath: .spec.partial
       name: Partial
       type: boolean
+    - jsonPath: .metadata.labels.capiflags\.io/learnt
+      name: Learnt
+      type: string
+    - jsonPath: .spec.image
+      name: Image
+      priority: 1
+      type: string
+    - jsonPath: .spec.rebuilds
+      name: Rebuilds
+      priority: 1
+      type: string
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -222,24 +233,42 @@ spec:
                   warning and not a rejection.
                 type: boolean
               provider:
-                description: provider is the value of clusterctl's cluster.x-k8s.io/provider
-                  label.
+                description: |-
+                  provider is the value of clusterctl's cluster.x-k8s.io/provider label.
+                  Only a flag set with rebuilds may leave it out, and then holds for all.
                 maxLength: 63
                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                type: string
+              rebuilds:
+                description: |-
+                  rebuilds is a pattern for images that take exactly the flags of upstream's
+                  release X.Y.Z, such as example.com/capi/*:vX.Y.Z-acme.N. In it * is any
+                  text and N any number. No field but provider goes with it.
+                maxLength: 1024
+                minLength: 1
+                type: string
+              rulesOf:
+                description: |-
+                  rulesOf is the release whose rules, cautions and shipped values apply.
+                  Unlike basedOn, it adds no flag or gate. When unset it is basedOn, or else
+                  version.
+                maxLength: 128
                 type: string
               underscores:
                 description: underscores says that the program reads _ in a flag's
                   name as -.
                 type: boolean
               version:
-                description: version is the release, as its image is tagged.
+                description: |-
+                  version is the release, as its image is tagged. It is required unless
+                  rebuilds is set.
                 maxLength: 128
                 minLength: 1
                 type: string
-            required:
-            - provider
-            - version
             type: object
+            x-kubernetes-validations:
+            - message: provider and version are required, unless rebuilds is set
+              rule: has(self.rebuilds) || has(self.provider) && has(self.version)
         required:
         - spec
         type: object
