@@ -69,7 +69,7 @@ Exit codes: 0 fine, warnings allowed; 1 configuration rejected; 2 could not run.
 	})
 	root.AddCommand(
 		newRender(), newCheck(), newExplain(), newExpand(), newKRM(),
-		newCatalog(), newLearn(), newStatus(), newVersion(),
+		newCatalog(), newLearn(), newStatus(), newAdvise(), newVersion(),
 	)
 	return root
 }

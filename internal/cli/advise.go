@@ -1,0 +1,244 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/prometheus/common/model"
+	"github.com/spf13/cobra"
+
+	"github.com/capiflags/capiflags/internal/providermetrics"
+	"github.com/capiflags/capiflags/internal/providermetrics/scrape"
+	"github.com/capiflags/capiflags/internal/report"
+	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/yamledit"
+)
+
+const (
+	liveInterval    = 30 * time.Second
+	historyInterval = time.Hour
+)
+
+type adviseCommand struct {
+	cluster          clusterFlags
+	input            inputFlags
+	output           *format
+	provider         string
+	interval         time.Duration
+	serviceAccount   string
+	before, after    string
+	prometheus       string
+	prometheusToken  string
+	prometheusLabels []string
+}
+
+// sampler gets two samples of a provider.
+type sampler func(context.Context, *candidate) (providermetrics.Window, error)
+
+func newAdvise() *cobra.Command {
+	var c adviseCommand
+	cmd := &cobra.Command{
+		Use:   "advise [PATH...]",
+		Short: "Say from a provider's metrics what to set, and whether it took effect",
+		Long: `Advise compares two samples of a provider's metrics. It says whether each worker
+count took effect, what holds the provider back, and what to change. It changes
+nothing; -o yaml prints the ProviderTuning to apply.
+
+It reads each provider's leader by port-forward, or a Prometheus server, or two
+saved scrapes. Saved scrapes need the provider's Deployment and any tuning as
+PATHs; with Prometheus, PATHs take the place of the cluster.
+
+It exits with 1 when a worker count did not take effect, and with 2 when the
+metrics cannot be read. Any verdict exits with 0.`,
+		Example: `  capiflags advise --service-account monitoring/metrics-reader
+  capiflags advise --provider vsphere --prometheus http://localhost:9090 -o yaml | kubectl apply -f -
+  capiflags advise --before a.txt --after b.txt --interval 25s deployment.yaml`,
+		RunE: c.run,
+	}
+	flags := cmd.Flags()
+	c.output = addFormat(cmd, formatText, formatJSON, formatYAML)
+	flags.StringVar(&c.provider, "provider", "", "look at this provider only")
+	flags.DurationVar(&c.interval, "interval", 0, "the time between the two samples (default 30s; 1h with --prometheus)")
+	flags.StringVar(&c.serviceAccount, "service-account", "", "send secure endpoints a short-lived token of this ServiceAccount, as `[NAMESPACE/]NAME`")
+	flags.StringVar(&c.before, "before", "", "the `FILE` with the earlier scrape")
+	flags.StringVar(&c.after, "after", "", "the `FILE` with the later scrape")
+	flags.StringVar(&c.prometheus, "prometheus", "", "read the history from the Prometheus server at this `URL`")
+	flags.StringVar(&c.prometheusToken, "prometheus-token-file", "", "send Prometheus the bearer token in this `FILE`")
+	flags.StringArrayVar(&c.prometheusLabels, "prometheus-label", nil, "read only series with this label, as `NAME=VALUE`; may be repeated")
+	c.input.addFlags(cmd)
+	c.cluster.addFlags(cmd)
+	return cmd
+}
+
+func (c *adviseCommand) validate(cmd *cobra.Command, paths []string) error {
+	saved, history := c.before != "" || c.after != "", cmd.Flags().Changed("prometheus")
+	switch {
+	case saved && history:
+		return errors.New("give --prometheus or saved scrapes, not both")
+	case saved && (c.before == "" || c.after == ""):
+		return errors.New("give both --before and --after")
+	case saved && !cmd.Flags().Changed("interval"):
+		return errors.New("a scrape has no clock; give the time between the two with --interval, as in 25s")
+	case saved && len(paths) == 0:
+		return errors.New("name the file with the provider's Deployment, as `kubectl get deployment -o yaml` prints it")
+	case cmd.Flags().Changed("interval") && c.interval < time.Second:
+		return errors.New("--interval must be 1s or more")
+	case len(paths) > 0 && !saved && !history:
+		return errors.New("files go with --before and --after, or with --prometheus; leave them out to read a cluster's pods")
+	case !history && (c.prometheusToken != "" || len(c.prometheusLabels) > 0):
+		return errors.New("--prometheus-label and --prometheus-token-file need --prometheus")
+	}
+	return nil
+}
+
+func (c *adviseCommand) run(cmd *cobra.Command, paths []string) error {
+	if err := c.validate(cmd, paths); err != nil {
+		return err
+	}
+	candidates, err := c.candidates(cmd, paths)
+	if err != nil {
+		return err
+	}
+	read, done, err := c.source(cmd, candidates)
+	if err != nil {
+		return err
+	}
+	windows, failures := make([]providermetrics.Window, len(candidates)), make([]error, len(candidates))
+	var reading sync.WaitGroup
+	for i := range candidates {
+		reading.Go(func() { windows[i], failures[i] = read(cmd.Context(), &candidates[i]) })
+	}
+	reading.Wait()
+	done()
+
+	// One provider that cannot be read does not hold back the advice on the others.
+	var all []providermetrics.Advice
+	for i, candidate := range candidates {
+		if failures[i] == nil {
+			all = append(all, providermetrics.Advise(candidate.Provider, windows[i]))
+		} else if c.before == "" {
+			failures[i] = fmt.Errorf("%s: %w", candidate.Target.Plan.Provider, failures[i])
+		}
+	}
+	if len(all) > 0 {
+		failures = append(failures, c.write(cmd, all))
+	}
+	if err := errors.Join(failures...); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(all, func(a providermetrics.Advice) bool { return !a.TookEffect() }) {
+		return errRejected
+	}
+	return nil
+}
+
+// source returns the source that the flags name. The caller calls done once it has read.
+func (c *adviseCommand) source(cmd *cobra.Command, candidates []candidate) (read sampler, done func(), err error) {
+	switch {
+	case c.before != "":
+		read, err = c.savedSource(cmd, candidates)
+	case cmd.Flags().Changed("prometheus"):
+		read, err = c.prometheusSource(cmd)
+	default:
+		return c.liveSource(cmd)
+	}
+	return read, func() {}, err
+}
+
+func (c *adviseCommand) savedSource(cmd *cobra.Command, candidates []candidate) (sampler, error) {
+	if len(candidates) > 1 {
+		return nil, fmt.Errorf("scrapes are of one provider, but the files have %s and %s; choose with --provider or --namespace, or name one file",
+			candidates[0].Target.Object, candidates[1].Target.Object)
+	}
+	var before, after scrape.File
+	var err error
+	if before.Name, before.Text, err = yamledit.ReadText(c.before, cmd.InOrStdin()); err != nil {
+		return nil, err
+	}
+	if after.Name, after.Text, err = yamledit.ReadText(c.after, cmd.InOrStdin()); err != nil {
+		return nil, err
+	}
+	return func(context.Context, *candidate) (providermetrics.Window, error) {
+		return scrape.Saved(before, after, c.interval)
+	}, nil
+}
+
+func (c *adviseCommand) prometheusSource(cmd *cobra.Command) (_ sampler, err error) {
+	labels := model.LabelSet{}
+	for _, pair := range c.prometheusLabels {
+		name, value, found := strings.Cut(pair, "=")
+		if !found || name == "" {
+			return nil, fmt.Errorf("--prometheus-label %s: write NAME=VALUE, such as cluster=management", text.Quote(pair))
+		}
+		labels[model.LabelName(name)] = model.LabelValue(value)
+	}
+	var token string
+	if c.prometheusToken != "" {
+		if _, token, err = yamledit.ReadText(c.prometheusToken, cmd.InOrStdin()); err != nil {
+			return nil, err
+		}
+	}
+	server, err := scrape.NewPrometheus(c.prometheus, strings.TrimSpace(token), labels)
+	return func(ctx context.Context, p *candidate) (providermetrics.Window, error) {
+		return server.Window(ctx, &p.Provider, cmp.Or(c.interval, historyInterval))
+	}, err
+}
+
+func (c *adviseCommand) liveSource(cmd *cobra.Command) (read sampler, done func(), err error) {
+	config, err := c.cluster.connection()
+	if err != nil {
+		return nil, nil, err
+	}
+	live, err := scrape.NewLive(config, c.serviceAccount)
+	if err != nil {
+		return nil, nil, err
+	}
+	interval := cmp.Or(c.interval, liveInterval)
+	return func(ctx context.Context, p *candidate) (providermetrics.Window, error) {
+		return live.Window(ctx, &p.Provider, p.deployment, interval)
+	}, showProgress(cmd.ErrOrStderr(), interval), nil
+}
+
+// showProgress draws a bar on a terminal until stop is called. Elsewhere it writes one line.
+func showProgress(w io.Writer, interval time.Duration) (stop func()) {
+	if !isTerminal(w) {
+		_ = printf(w, "Sampling for %s.\n", text.Duration(interval))
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var drawing sync.WaitGroup
+	drawing.Go(func() {
+		line := ""
+		for start := time.Now(); ctx.Err() == nil; {
+			line = report.Progress(time.Since(start), interval)
+			_ = printf(w, "\r%s", line)
+			select {
+			case <-ctx.Done():
+			case <-time.After(time.Second / 4):
+			}
+		}
+		_ = printf(w, "\r%s\r", strings.Repeat(" ", len(line)))
+	})
+	return func() {
+		cancel()
+		drawing.Wait()
+	}
+}
+
+func (c *adviseCommand) write(cmd *cobra.Command, all []providermetrics.Advice) error {
+	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
+	switch c.output.name {
+	case formatJSON:
+		return report.AdviceJSON(stdout, all)
+	case formatYAML:
+		return errors.Join(printf(stderr, "%s", report.AdviceInBrief(all, paletteFor(stderr))), report.AdvisedTunings(stdout, all))
+	}
+	return printf(stdout, "%s", report.Advice(all, paletteFor(stdout)))
+}

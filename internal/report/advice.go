@@ -1,0 +1,204 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/capiflags/capiflags/internal/providermetrics"
+	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+var verdictTitles = map[providermetrics.Verdict]string{
+	providermetrics.Healthy:           "Healthy",
+	providermetrics.TooFewWorkers:     "Too few workers",
+	providermetrics.Throttled:         "Throttled",
+	providermetrics.ResyncLoad:        "Resync load",
+	providermetrics.FailingReconciles: "Failing reconciles",
+	providermetrics.CPULimit:          "CPU limit",
+	providermetrics.Starting:          "Starting",
+	providermetrics.CannotTell:        "Cannot tell",
+}
+
+// Advice returns, for each provider, its busy controllers, the diagnosis with
+// the change, and the proof of its worker counts.
+func Advice(all []providermetrics.Advice, palette Palette) string {
+	var parts []string
+	for i := range all {
+		a := &all[i]
+		parts = append(parts, adviceHeading(a, palette), busyControllers(a, palette), diagnosis(a, palette), proof(a, palette))
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+}
+
+// AdviceInBrief returns the diagnoses and any count that did not take effect, to
+// go beside the tunings.
+func AdviceInBrief(all []providermetrics.Advice, palette Palette) string {
+	var out strings.Builder
+	for i := range all {
+		out.WriteString(adviceHeading(&all[i], palette) + diagnosis(&all[i], palette) + notInEffect(&all[i], palette))
+	}
+	return out.String()
+}
+
+// AdviceJSON writes the advice with all its evidence.
+func AdviceJSON(w io.Writer, all []providermetrics.Advice) error {
+	return WriteJSON(w, struct {
+		Providers []providermetrics.Advice `json:"providers"`
+	}{append([]providermetrics.Advice{}, all...)})
+}
+
+// AdvisedTunings writes the tunings as a stream of YAML documents.
+func AdvisedTunings(w io.Writer, all []providermetrics.Advice) error {
+	var documents []string
+	for _, a := range all {
+		if a.Tuning != nil {
+			var document strings.Builder
+			if err := WriteYAML(&document, a.Tuning); err != nil {
+				return err
+			}
+			documents = append(documents, document.String())
+		}
+	}
+	return write(w, strings.Join(documents, "---\n"))
+}
+
+func adviceHeading(a *providermetrics.Advice, palette Palette) string {
+	about := strings.TrimPrefix(a.Namespace+"/"+a.Deployment, "/")
+	if a.Seconds > 0 {
+		about += ", over " + text.Duration(time.Duration(math.Round(a.Seconds))*time.Second)
+	}
+	if a.Source != "" {
+		about += ", from " + a.Source
+	}
+	return palette.paint("1", text.Escape(strings.TrimSpace(a.Provider+" "+a.Version))) + "  " + palette.paint("2", text.Escape(about)) + "\n"
+}
+
+func busyControllers(a *providermetrics.Advice, palette Palette) string {
+	const leastBusy = 0.05 // Less would be shown as 0.0.
+	busy := slices.DeleteFunc(slices.Clone(a.Controllers), func(c providermetrics.Controller) bool {
+		return c.Busy < leastBusy && c.Backlog == 0 && c.FailureRate == 0
+	})
+	if len(busy) == 0 {
+		return ""
+	}
+	rows := [][]string{{"CONTROLLER", "WORKERS BUSY", "BACKLOG", "WAIT", "RECONCILES"}}
+	for _, c := range busy {
+		reconciles := fmt.Sprintf("%.1f/s", c.ReconcileRate)
+		if c.FailureRate > 0 && c.ReconcileRate > 0 {
+			reconciles += fmt.Sprintf(", %.0f%% fail", 100*c.FailureRate/c.ReconcileRate)
+		}
+		rows = append(rows, []string{
+			text.Clip(c.Name, 60), fmt.Sprintf("%s %.1f of %d", bar(c.Load()), c.Busy, c.Workers),
+			fmt.Sprintf("%d → %d", c.BacklogBefore, c.Backlog), fmt.Sprintf("%.1fs", c.WaitSeconds), reconciles,
+		})
+	}
+	lines := strings.Split(Table("  ", rows), "\n")
+	for i, c := range busy {
+		if c.Behind {
+			lines[i+1] = palette.paint("33", lines[i+1])
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func bar(share float64) string {
+	const cells = 10
+	filled := int(math.Round(cells * min(1, share)))
+	return strings.Repeat("█", filled) + strings.Repeat("░", cells-filled)
+}
+
+func diagnosis(a *providermetrics.Advice, palette Palette) string {
+	colour := "1;33"
+	if a.Verdict == providermetrics.Healthy {
+		colour = "1;32"
+	}
+	out := "  " + palette.paint(colour, verdictTitles[a.Verdict]+":") + " " + text.Escape(a.Diagnosis) + ".\n"
+	for _, c := range a.Changes {
+		change := fmt.Sprintf("--%s from %s to %s", c.Flag, shortValue(cmp.Or(c.From, "unset")), c.To)
+		out += "  Raise " + palette.paint("1", text.Escape(change)) + " (" + c.Reason + ").\n"
+	}
+	for _, note := range a.Notes {
+		out += "  " + text.Escape(note) + "\n"
+	}
+	return out
+}
+
+// proof gives a row to each count that was asked for, and a line to the rest.
+func proof(a *providermetrics.Advice, palette Palette) string {
+	rows := [][]string{{"FLAG", "ASKED", "RUNNING", "EFFECT"}}
+	var idle []string
+	defaults := 0
+	for _, c := range a.WorkerCounts {
+		switch {
+		case c.Given || c.Effect == providermetrics.NotInEffect:
+			running := "-"
+			if c.Running > 0 {
+				running = strconv.Itoa(c.Running)
+			}
+			rows = append(rows, []string{"--" + c.Flag, text.Clip(c.Asked, 20), running, map[providermetrics.Effect]string{
+				providermetrics.InEffect: "took effect", providermetrics.NotInEffect: "did NOT take effect",
+				providermetrics.NoController: "drives no controller in this mode", providermetrics.Unproven: "cannot be proved",
+			}[c.Effect]})
+		case c.Effect == providermetrics.InEffect:
+			defaults++
+		case c.Effect == providermetrics.NoController:
+			idle = append(idle, "--"+c.Flag)
+		}
+	}
+	out := ""
+	if len(rows) > 1 {
+		out = Table("  ", rows) + notInEffect(a, palette)
+	}
+	say := func(line string) { out += "  " + palette.paint("2", text.Escape(line)) + "\n" }
+	if defaults > 0 {
+		say("In effect at the default: " + count(defaults, "worker flag") + ".")
+	}
+	if len(idle) > 0 {
+		say("Driving no controller in this mode: " + strings.Join(idle, ", ") + ".")
+	}
+	var arguments []string
+	for _, flag := range slices.Sorted(maps.Keys(a.FromArguments)) {
+		arguments = append(arguments, "--"+flag+"="+shortValue(a.FromArguments[flag]))
+	}
+	if len(arguments) > 0 {
+		say("Known from the arguments only: " + strings.Join(arguments, ", ") + ".")
+	}
+	return out
+}
+
+func notInEffect(a *providermetrics.Advice, palette Palette) string {
+	var differences []string
+	for _, c := range a.WorkerCounts {
+		if c.Effect == providermetrics.NotInEffect {
+			differences = append(differences, fmt.Sprintf("--%s is %s but the pod runs %d", c.Flag, c.Asked, c.Running))
+		}
+	}
+	if len(differences) == 0 {
+		return ""
+	}
+	if more := len(differences) - 1; more > 0 {
+		differences[0] += fmt.Sprintf(" (and %d more)", more)
+	}
+	return fmt.Sprintf("  %s: %s; see the rollout with `capiflags status`\n", palette.Severity(providerflags.Error), text.Escape(differences[0]))
+}
+
+func shortValue(value string) string {
+	if d, err := time.ParseDuration(value); err == nil && d != 0 {
+		return text.Duration(d)
+	}
+	return text.Clip(value, 40)
+}
+
+// Progress returns a line that shows how much of a sampling time has passed.
+func Progress(passed, total time.Duration) string {
+	passed = min(passed, total)
+	return fmt.Sprintf("Sampling %s %3.0fs left", bar(float64(passed)/float64(total)), math.Ceil((total - passed).Seconds()))
+}
