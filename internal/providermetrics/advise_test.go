@@ -37,6 +37,8 @@ func TestTheFirstRuleThatMatchesGivesTheVerdict(t *testing.T) {
 		want          Verdict
 		changes, says string
 	}{
+		"caches that have not synced":         {loads: []load{{name: "cluster", workers: 50, fresh: true}}, want: CannotTell, says: "caches"},
+		"workers that never started":          {loads: []load{{name: "cluster", workers: 50, from: 5, to: 5}}, want: CannotTell, says: "finished nothing"},
 		"idle":                                {loads: []load{{name: "cluster", workers: 50}}, want: Healthy},
 		"objects behind their own reconcile":  {args: twoWorkers, loads: []load{{name: "cluster", workers: 2, busy: 2, adds: 4, rate: 4, from: 2, to: 2}}, want: Healthy},
 		"at the QPS but keeping up":           {args: "--kube-api-qps=8", requests: traffic{"PATCH": 8}, loads: []load{calm}, want: Healthy},
@@ -114,13 +116,13 @@ func setSeries(series model.Vector, name string, value float64) model.Vector {
 
 func TestSamplesThatCannotBeComparedGiveNoAdviceAndNoProof(t *testing.T) {
 	leader := func(at float64) model.Vector { return scrape(at, 0, nil, backlogged("cluster", 2)) }
-	standby := func(at float64) model.Vector { return setSeries(scrape(at, 0, nil), leaderMetric, 0) }
+	standby := func(at float64) model.Vector { return setSeries(scrape(at, 0, nil), LeaderMetric, 0) }
 	for says, samples := range map[string][2]model.Vector{
-		"restarted":      {leader(0), setSeries(leader(seconds), StartTimeMetric, 2e9)},
-		"older process":  {leader(0), setSeries(leader(seconds), StartTimeMetric, 1)},
+		"restarted":      {leader(0), setSeries(leader(seconds), startTimeMetric, 2e9)},
+		"older process":  {leader(0), setSeries(leader(seconds), startTimeMetric, 1)},
 		"is a standby":   {standby(0), standby(seconds)},
 		"only one of":    {standby(0), leader(seconds)},
-		"in only one of": {leader(0), setSeries(leader(seconds), leaderMetric, 0)},
+		"in only one of": {leader(0), setSeries(leader(seconds), LeaderMetric, 0)},
 	} {
 		p := providerOf(t, planner.Input{Deployments: []planner.Deployment{deploymentOf("", "--cluster-concurrency=3")}})
 		got := Advise(p, Window{Before: sampleOf(t, samples[0]), After: sampleOf(t, samples[1]), Interval: 1e9})

@@ -36,6 +36,8 @@ type Controller struct {
 	waiting bool
 	// starting says that it was still in its first pass over all objects.
 	starting bool
+	// unused says that it has not reconciled anything since the process started.
+	unused bool
 }
 
 // Requests is the traffic to the management cluster, per second. It includes
@@ -75,6 +77,7 @@ func (w *Window) controllers() []Controller {
 			SuccessRate:   (after.successes - before.successes) / seconds,
 			FailureRate:   (after.failures - before.failures) / seconds,
 			waiting:       after.depth > after.active,
+			unused:        after.reconciles == 0,
 			starting:      before.reconciles < before.lowPriority+before.noPriority,
 		}
 		if waits := after.waits - before.waits; waits >= 1 {

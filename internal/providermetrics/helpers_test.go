@@ -42,9 +42,9 @@ func scrape(at, cpu float64, requests traffic, loads ...load) model.Vector {
 		}
 		series = append(series, &model.Sample{Metric: metric, Value: model.SampleValue(value)})
 	}
-	add(StartTimeMetric, 1e9)
+	add(startTimeMetric, 1e9)
 	add(cpuMetric, 5+cpu*at)
-	add(leaderMetric, 1)
+	add(LeaderMetric, 1)
 	add(requestsMetric, 10+0.4*at, "method", "PUT", "code", "200", "host", "management")
 	for key, rate := range requests {
 		parts := append(strings.Fields(key), "", "")

@@ -36,7 +36,11 @@ func (p *Provider) runningFlags() flags {
 		return flagsOf(p.Target, *p.Running)
 	}
 	if stored := p.Input.Deployments[p.Target.Object.Index].Stored; stored != nil {
-		return flagsOf(p.Target, stored.Containers[p.Target.Request.Manager.Container])
+		for _, c := range stored.Containers {
+			if c.Name == p.Target.Container {
+				return flagsOf(p.Target, c)
+			}
+		}
 	}
 	return plannedFlags(p.Target)
 }
@@ -45,7 +49,7 @@ func flagsOf(t *planner.Target, c providerflags.Container) flags {
 	req := t.Request
 	req.Manager.Workload.Containers, req.Manager.Container = []providerflags.Container{c}, 0
 	req.Tuning, req.Version = nil, t.Plan.Version
-	return slices.DeleteFunc(t.Registry.Values(req), func(s providerflags.Setting) bool { return s.Gate != "" })
+	return t.Registry.Values(req)
 }
 
 // MetricsAddresses returns the addresses that the arguments give for the

@@ -44,13 +44,16 @@ const (
 func (a *advisor) diagnose() {
 	for _, rule := range []func() bool{
 		a.wrongInterval, a.cpuLimit, a.starting, a.failing, a.resyncLoad, a.stuck,
-		a.refusedByServer, a.throttled, a.tooFewWorkers, a.perhapsThrottled, a.unexplainedBacklog,
+		a.refusedByServer, a.throttled, a.tooFewWorkers, a.perhapsThrottled, a.unexplainedBacklog, a.notWorking,
 	} {
 		if rule() {
 			return
 		}
 	}
 	a.conclude(Healthy, "every controller keeps up, so no flag would make it faster")
+	if len(a.where(func(c Controller) bool { return c.ReconcileRate > 0 || c.Busy > 0 })) == 0 {
+		a.conclude(Healthy, "it was idle, which says little of its limits; measure while it has work")
+	}
 }
 
 func (a *advisor) conclude(verdict Verdict, format string, values ...any) {
@@ -91,7 +94,7 @@ func (a *advisor) starting() bool {
 	if len(found) == 0 {
 		return false
 	}
-	a.conclude(Starting, "%s was still in its first pass over all objects; measure again once that is over", found[0].label())
+	a.conclude(Starting, "%s was still in its first pass over all objects; measure again, over a time after that", found[0].label())
 	return true
 }
 
@@ -223,6 +226,21 @@ func (a *advisor) unexplainedBacklog() bool {
 	}
 	a.conclude(CannotTell, "the backlog of %s grew to %d though workers were free for much of the time; measure again while it lasts",
 		behind[0].label(), behind[0].Backlog)
+	return true
+}
+
+// notWorking exists because the worker gauge appears before the caches have
+// synced, and so does not prove that workers run.
+func (a *advisor) notWorking() bool {
+	unserved := a.where(func(c Controller) bool { return c.waiting && c.BacklogBefore > 0 && c.ReconcileRate == 0 })
+	switch {
+	case len(unserved) > 0:
+		a.conclude(CannotTell, "objects wait for %s, which finished nothing; read the provider's log", unserved[0].label())
+	case len(a.where(func(c Controller) bool { return !c.unused })) == 0:
+		a.conclude(CannotTell, "nothing was ever reconciled, so it has no objects or its caches have not synced; measure while it has work")
+	default:
+		return false
+	}
 	return true
 }
 

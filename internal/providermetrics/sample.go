@@ -13,13 +13,13 @@ import (
 // The metrics that a source needs by name.
 const (
 	WorkersMetric   = "controller_runtime_max_concurrent_reconciles"
-	StartTimeMetric = "process_start_time_seconds"
+	LeaderMetric    = "leader_election_master_status"
 	QueueAddsMetric = "workqueue_adds_total"
 )
 
 const (
 	cpuMetric           = "process_cpu_seconds_total"
-	leaderMetric        = "leader_election_master_status"
+	startTimeMetric     = "process_start_time_seconds"
 	requestsMetric      = "rest_client_requests_total"
 	activeMetric        = "controller_runtime_active_workers"
 	reconcilesMetric    = "controller_runtime_reconcile_total"
@@ -33,7 +33,7 @@ const (
 // Metrics returns the names of all the series that a [Sample] holds.
 func Metrics() []string {
 	return []string{
-		WorkersMetric, StartTimeMetric, QueueAddsMetric, cpuMetric, leaderMetric, requestsMetric, activeMetric,
+		WorkersMetric, startTimeMetric, QueueAddsMetric, cpuMetric, LeaderMetric, requestsMetric, activeMetric,
 		reconcilesMetric, reconcileTimeMetric, depthMetric, unfinishedMetric, waitTimeMetric, waitCountMetric,
 	}
 }
@@ -96,14 +96,14 @@ func NewSample(series model.Vector) (Sample, error) {
 	// Other libraries' queues are in the same metrics, and have no workers.
 	maps.DeleteFunc(s.controllers, func(_ string, c counters) bool { return c.workers == 0 })
 
-	needed := []string{StartTimeMetric, cpuMetric}
+	needed := []string{startTimeMetric, cpuMetric}
 	if len(s.controllers) > 0 {
 		needed = append(needed, activeMetric, reconcilesMetric, QueueAddsMetric, unfinishedMetric)
-	} else if !seen[leaderMetric] && !seen[requestsMetric] {
+	} else if !seen[LeaderMetric] && !seen[requestsMetric] {
 		needed = append(needed, WorkersMetric)
 	}
 	for _, c := range s.controllers {
-		// These two appear with the first item, and a reconcile may end between their collections.
+		// These two appear only with the first reconciles.
 		if c.reconciles > c.workers {
 			needed = append(needed, reconcileTimeMetric, depthMetric)
 		}
@@ -118,11 +118,11 @@ func NewSample(series model.Vector) (Sample, error) {
 
 func (s *Sample) add(metric string, labels model.Metric, value float64) {
 	switch metric {
-	case StartTimeMetric:
+	case startTimeMetric:
 		s.startTime = value
 	case cpuMetric:
 		s.cpuSeconds = value
-	case leaderMetric:
+	case LeaderMetric:
 		s.standby = value == 0
 	case requestsMetric:
 		s.requests[request{string(labels["host"]), string(labels["method"]), string(labels["code"])}] += value

@@ -25,6 +25,8 @@ import (
 	"github.com/capiflags/capiflags/providerflags"
 )
 
+var noLeader = providermetrics.Window{Unusable: "no pod is the leader; measure again once one has taken the Lease"}
+
 // Live reads providers' pods through port-forwards.
 type Live struct {
 	config  *rest.Config
@@ -70,10 +72,12 @@ func (l *Live) Window(ctx context.Context, p *providermetrics.Provider, d *appsv
 		if err == nil && first.Leads() {
 			return l.finish(ctx, d, pod, port, providermetrics.Window{Source: "pod " + pod.Name, Before: first}, start, interval)
 		}
-		// A standby that fails must not hide the leader.
-		failure = cmp.Or(failure, err)
+		// A standby that fails must not hide the leader, and a pod that is ending need not answer.
+		if pod.DeletionTimestamp == nil {
+			failure = cmp.Or(failure, err)
+		}
 	}
-	return providermetrics.Window{Unusable: "no pod is the leader; measure again once one has taken the Lease"}, failure
+	return noLeader, failure
 }
 
 // finish waits, and takes the second sample.
@@ -88,10 +92,10 @@ func (l *Live) finish(ctx context.Context, d *appsv1.Deployment, pod *corev1.Pod
 		w.After, w.Interval = second, end.Sub(start)
 		return w, nil
 	}
-	unharmed := func(now corev1.Pod) bool {
+	sameProcess := func(now corev1.Pod) bool {
 		return now.UID == pod.UID && now.DeletionTimestamp == nil && exits(&now) == exits(pod)
 	}
-	if pods, listErr := l.runningPods(ctx, d); listErr == nil && !slices.ContainsFunc(pods, unharmed) {
+	if pods, listErr := l.runningPods(ctx, d); listErr == nil && !slices.ContainsFunc(pods, sameProcess) {
 		w.Unusable = "the pod restarted or was replaced between the samples; measure again"
 		return w, nil
 	}

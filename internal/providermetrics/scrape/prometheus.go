@@ -65,7 +65,7 @@ func (s *Prometheus) window(ctx context.Context, p *providermetrics.Provider, in
 		return w, err
 	}
 	if gauge == nil {
-		return providermetrics.Window{Unusable: "no pod is the leader; measure again once one has taken the Lease"}, nil
+		return noLeader, nil
 	}
 	// Only a leader has the worker gauge, and its raw samples carry the times of the scrapes.
 	history, err := query[model.Matrix](ctx, s, selector(model.LabelSet(gauge))+"["+model.Duration(interval).String()+"]", time.Time{})
@@ -88,7 +88,7 @@ func (s *Prometheus) window(ctx context.Context, p *providermetrics.Provider, in
 // leader returns the labels of one worker gauge of the provider's leader. It
 // returns none if Prometheus sees only standbys.
 func (s *Prometheus) leader(ctx context.Context, p *providermetrics.Provider) (leader model.Metric, err error) {
-	series, err := query[model.Vector](ctx, s, selector(s.labels, providermetrics.WorkersMetric, providermetrics.StartTimeMetric), time.Time{})
+	series, err := query[model.Vector](ctx, s, selector(s.labels, providermetrics.WorkersMetric, providermetrics.LeaderMetric), time.Time{})
 	if err != nil {
 		return nil, err
 	}
@@ -101,7 +101,8 @@ func (s *Prometheus) leader(ctx context.Context, p *providermetrics.Provider) (l
 		if tried[target.Fingerprint()] || !s.belongsTo(p, one.Metric) {
 			continue
 		}
-		if standby = true; !isGauge {
+		if !isGauge {
+			standby = standby || one.Value == 0
 			continue
 		}
 		tried[target.Fingerprint()] = true
@@ -109,6 +110,7 @@ func (s *Prometheus) leader(ctx context.Context, p *providermetrics.Provider) (l
 		case err != nil:
 			return nil, err
 		case !sample.Leads():
+			standby = true
 		case leader == nil:
 			leader, leading = one.Metric, sample
 		case !sample.SameProcess(leading): // Two jobs may scrape one pod.

@@ -55,6 +55,9 @@ func parse(scrape string) (providermetrics.Sample, error) {
 		return providermetrics.Sample{}, errTooLarge
 	}
 	scrape = strings.TrimSpace(strings.ReplaceAll(scrape, "\r\n", "\n")) + "\n"
+	if scrape == "\n" {
+		return providermetrics.Sample{}, errors.New("the scrape is empty; " + fix)
+	}
 	parser := expfmt.NewTextParser(model.UTF8Validation)
 	families, err := parser.TextToMetricFamilies(strings.NewReader(scrape))
 	if syntax, ok := errors.AsType[expfmt.ParseError](err); ok {
