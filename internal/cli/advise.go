@@ -203,11 +203,11 @@ func (c *adviseCommand) liveSource(cmd *cobra.Command) (read sampler, done func(
 	interval := cmp.Or(c.interval, liveInterval)
 	return func(ctx context.Context, p *candidate) (providermetrics.Window, error) {
 		return live.Window(ctx, &p.Provider, p.deployment, interval)
-	}, showProgress(cmd.ErrOrStderr(), interval), nil
+	}, showCountdown(cmd.ErrOrStderr(), interval), nil
 }
 
-// showProgress draws a bar on a terminal until stop is called. Elsewhere it writes one line.
-func showProgress(w io.Writer, interval time.Duration) (stop func()) {
+// showCountdown draws a bar on a terminal until stop is called. Elsewhere it writes one line.
+func showCountdown(w io.Writer, interval time.Duration) (stop func()) {
 	if !isTerminal(w) {
 		_ = printf(w, "Sampling for %s.\n", text.Duration(interval))
 		return func() {}
