@@ -7,12 +7,18 @@ TOOL_MODULES := test/tools/cluster-api test/tools/operator
 e2e bench-e2e lint: export CGO_ENABLED = 0
 
 .PHONY: e2e bench-e2e lint-modules tidy verify-modules
-e2e: tools ## Run the tests on a real node, as root (RUN selects some)
+e2e: tools bin/oldest ## Run the tests on a real node, as root (RUN selects some)
 	go test -C hack/image -run '$(RUN)' .
 	go test -C test/e2e -count=1 -timeout 40m -v -run '$(RUN)' ./...
 
-bench-e2e: tools ## Measure a tuning beside the real operator, as root
+bench-e2e: tools bin/oldest ## Measure a tuning beside the real operator, as root
 	go test -C test/e2e -run '^$$' -bench . -benchtime 1x -timeout 20m .
+
+# The oldest Helm and kustomize that the manual names. Without them their tests are skipped.
+bin/oldest:
+	if command -v micromamba >/dev/null; then \
+		micromamba create --yes --quiet --prefix '$(CURDIR)/$@' -c conda-forge kubernetes-helm=3.19 kustomize=5.7; \
+	fi
 
 lint: lint-modules
 lint-modules:

@@ -10,3 +10,18 @@ groups:
     annotations:
       summary: No replica of capiflags-manager can be scraped.
       description: Writes to providers' Deployments are stored untuned or refused, as the failure policy says.
+  - alert: CapiflagsTuningNotApplied
+    # The reason is left out, so that a change of reason does not restart the wait.
+    expr: max by (provider_namespace, tuning) (capiflags_tuning_unapplied) == 1
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: The tuning {{ $labels.provider_namespace }}/{{ $labels.tuning }} has not reached its Deployment.
+      description: Its conditions say why, and so does capiflags status.
+  - alert: CapiflagsRolloutFailed
+    expr: max by (provider_namespace, deployment) (capiflags_rollout_failed) == 1
+    for: 5m
+    labels: {severity: critical}
+    annotations:
+      summary: The new pods of {{ $labels.provider_namespace }}/{{ $labels.deployment }} fail.
+      description: Nothing is rolled back. The tuning's status names the pod and the cause.

@@ -171,7 +171,7 @@ func TestValuesShapeTheObjects(t *testing.T) {
 		},
 		"alerts": {
 			values: "metrics: {prometheusRule: {enabled: true, labels: {team: a}}}",
-			holds:  map[string][]string{"PrometheusRule/capiflags": {"alert: CapiflagsManagerAbsent", "team: a"}},
+			holds:  map[string][]string{"PrometheusRule/capiflags": {"alert: CapiflagsManagerAbsent", "{{ $labels.", "team: a"}},
 		},
 		"no CRDs": {
 			values: "crds: {install: false}",

@@ -20,13 +20,16 @@ import (
 	"github.com/capiflags/capiflags/test/framework"
 )
 
-// The pinned core manager is loaded under two tags that the catalog knows. It
+// The pinned core manager is loaded under three tags that the catalog knows. It
 // has their flags, and --tls-curve-preferences too.
 const (
 	coreRepository = "registry.k8s.io/cluster-api/cluster-api-controller"
+	olderCore      = "v1.13.4"
 	oldCore        = "v1.13.5"
 	newCore        = "v1.14.0"
 )
+
+var coreVersions = []string{olderCore, oldCore, newCore}
 
 var coreKey = client.ObjectKey{Namespace: "capi-system", Name: "capi-controller-manager"}
 
@@ -49,7 +52,7 @@ func loadCore(ctx context.Context) error {
 	if err := errors.Join(err1, err2, err3, err4); err != nil {
 		return err
 	}
-	for _, version := range []string{oldCore, newCore} {
+	for _, version := range coreVersions {
 		dir := filepath.Join(releases, version)
 		err := errors.Join(
 			os.MkdirAll(dir, 0o750),
@@ -63,6 +66,7 @@ func loadCore(ctx context.Context) error {
 	return errors.Join(
 		cluster.LoadProgram(ctx, program, coreRepository+":"+newCore),
 		cluster.Tag(ctx, coreRepository+":"+newCore, coreRepository+":"+oldCore),
+		cluster.Tag(ctx, coreRepository+":"+newCore, coreRepository+":"+olderCore),
 	)
 }
 
@@ -75,9 +79,10 @@ var installedBy string
 // reinstallCoreNext is the cleanup of a test that changes core behind its installer's back.
 func reinstallCoreNext() { installedBy = "" }
 
-// startWith restores our chart, and removes our resources. If another installer
-// has core, it removes that too. It reports whether the caller has to install core.
-func startWith(t testing.TB, installer string, uninstall func(testing.TB), helmArgs []string) bool {
+// startWith restores our chart, and removes our resources. If core has another
+// installer or version, it removes that too, as no installer can downgrade. It
+// reports whether the caller has to install core.
+func startWith(t testing.TB, installer, version string, uninstall func(testing.TB), helmArgs []string) bool {
 	t.Helper()
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -87,7 +92,8 @@ func startWith(t testing.TB, installer string, uninstall func(testing.TB), helmA
 	useChart(t, helmArgs...)
 	kinds := strings.Fields(kubectl(t, "", "api-resources", "--api-group=capiflags.io", "--output=name"))
 	kubectl(t, "", "delete", strings.Join(kinds, ","), "--all", "--all-namespaces")
-	if installedBy == installer {
+	var d appsv1.Deployment
+	if installedBy == installer && cluster.Client.Get(t.Context(), coreKey, &d) == nil && withTag(version)(d.Spec.Template.Spec.Containers[0]) == nil {
 		return false
 	}
 	if uninstallCore != nil {

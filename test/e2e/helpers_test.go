@@ -9,7 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os/exec"
-	"runtime"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -55,7 +55,7 @@ func tryApply(ctx context.Context, manifests string) error {
 // capiflags runs the command that is in the image, and returns its exit code too.
 func capiflags(t testing.TB, stdin string, args ...string) (framework.Output, int) {
 	t.Helper()
-	cmd := node.Command(t.Context(), root+"/bin/image/"+runtime.GOARCH+"/capiflags", args...)
+	cmd := node.Command(t.Context(), filepath.Join(root, imagePrograms, "capiflags"), args...)
 	out, err := node.Output(cmd, stdin)
 	if _, exited := errors.AsType[*exec.ExitError](err); !exited {
 		must(t, err)

@@ -49,7 +49,7 @@ func coreByOperator(t testing.TB, version string, helmArgs ...string) *corev1.Po
 	uninstall := func(t testing.TB) {
 		kubectl(t, "", "delete", "coreproviders", "--all", "--all-namespaces")
 	}
-	if startWith(t, "operator", uninstall, helmArgs) {
+	if startWith(t, "operator", version, uninstall, helmArgs) {
 		installOperator(t)
 	}
 	// The operator has no readiness probe, so its webhook may still be starting.
@@ -70,7 +70,7 @@ func installOperator(t testing.TB) {
 		apply(t, manifests)
 	}
 	must(t, client.IgnoreAlreadyExists(cluster.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: coreKey.Namespace}})))
-	for _, version := range []string{oldCore, newCore} {
+	for _, version := range coreVersions {
 		metadata, err1 := os.ReadFile(filepath.Join(releases, version, "metadata.yaml"))
 		components, err2 := os.ReadFile(filepath.Join(releases, version, "components.yaml"))
 		var compressed bytes.Buffer
@@ -119,10 +119,7 @@ func awaitOperator(t testing.TB) {
 func coreByClusterctl(t testing.TB, version string, helmArgs ...string) *corev1.Pod {
 	t.Helper()
 	uninstall := func(t testing.TB) { clusterctl(t, "delete", "--core=cluster-api", "--include-crd") }
-	if startWith(t, "clusterctl", uninstall, helmArgs) {
-		initCore(t, version)
-	} else if withTag(version)(coreDeployment(t).Spec.Template.Spec.Containers[0]) != nil {
-		uninstall(t)
+	if startWith(t, "clusterctl", version, uninstall, helmArgs) {
 		initCore(t, version)
 	}
 	return awaitCore(t, withTag(version), withStockArgs)

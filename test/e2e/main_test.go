@@ -18,11 +18,12 @@ import (
 	"github.com/capiflags/capiflags/test/framework"
 )
 
-// Paths are relative to this folder.
 const (
-	root         = "../.."
-	imageArchive = root + "/bin/test/image.tar"
-	managerImage = "node.invalid/capiflags-manager"
+	root = "../.."
+	// imagePrograms is the folder, below root, with the programs that are in the image.
+	imagePrograms = "bin/image/" + runtime.GOARCH
+	imageArchive  = root + "/bin/test/image.tar"
+	managerImage  = "node.invalid/capiflags-manager"
 )
 
 var cluster *node.Node

@@ -13,13 +13,10 @@ import (
 func TestGenericWorkerCountCrashesCoreUntilItIsTranslated(t *testing.T) {
 	coreByOperator(t, newCore)
 	uninstallChart(t)
-	generic := func(workers int) string {
-		return coreProvider(newCore, fmt.Sprintf("manager: {maxConcurrentReconciles: %d}", workers))
-	}
 
 	t.Log("The stock operator runs what expand writes")
 	for workers, args := range map[int][]string{21: {"expand", "-"}, 22: {"expand", "--ordered", "-"}} {
-		expanded, code := capiflags(t, generic(workers), args...)
+		expanded, code := capiflags(t, translated(newCore, workers), args...)
 		if code != 0 {
 			t.Fatalf("%q exits %d: %s", args, code, expanded.Stderr)
 		}
@@ -28,7 +25,7 @@ func TestGenericWorkerCountCrashesCoreUntilItIsTranslated(t *testing.T) {
 	}
 
 	t.Log("Without capiflags, the setting crashes the new pod")
-	apply(t, generic(23))
+	apply(t, translated(newCore, 23))
 	awaitCrashOnGenericFlag(t)
 
 	t.Log("Installing capiflags mends it")

@@ -24,12 +24,12 @@ func translated(version string, workers int) string {
 	return coreProvider(version, fmt.Sprintf("manager: {maxConcurrentReconciles: %d}", workers))
 }
 
-// beforeOutage runs the old core with both a tuning and a translated setting.
-func beforeOutage(t *testing.T, helmArgs ...string) {
+// beforeOutage runs core with both a tuning and a translated setting.
+func beforeOutage(t *testing.T, version string, helmArgs ...string) {
 	t.Helper()
-	coreByOperator(t, oldCore, helmArgs...)
-	apply(t, translated(oldCore, 30)+"---"+coreTuning("verbosity: 2"))
-	afterOutage(t, oldCore, 30)
+	coreByOperator(t, version, helmArgs...)
+	apply(t, translated(version, 30)+"---"+coreTuning("verbosity: 2"))
+	afterOutage(t, version, 30)
 }
 
 func afterOutage(t *testing.T, version string, workers int) {
@@ -40,7 +40,7 @@ func afterOutage(t *testing.T, version string, workers int) {
 }
 
 func TestOutageWhenFailingOpen(t *testing.T) {
-	beforeOutage(t)
+	beforeOutage(t, oldCore)
 
 	t.Log("An edit loses the tuning and crashes the new pod, while the old one runs on")
 	restart := killManager(t)
@@ -69,12 +69,12 @@ func TestOutageWhenFailingOpen(t *testing.T) {
 }
 
 func TestOutageWhenFailingClosed(t *testing.T) {
-	beforeOutage(t, failClosed)
+	beforeOutage(t, olderCore, failClosed)
 	created := watchCorePods(t)
 
 	for _, step := range []struct {
 		name, version string
-	}{{"An edit", oldCore}, {"An upgrade", newCore}} {
+	}{{"An edit", olderCore}, {"An upgrade", oldCore}} {
 		t.Log(step.name, "waits, while the tuned pod runs on")
 		before := awaitCore(t)
 		restart := killManager(t)
@@ -91,13 +91,13 @@ func TestOutageWhenFailingClosed(t *testing.T) {
 
 	t.Log("An upgrade that has stopped the old pod leaves no Deployment until the manager is back")
 	refused := webhookFailures(t)
-	restart := killManagerInUpgrade(t, translated(oldCore, 31))
+	restart := killManagerInUpgrade(t, translated(newCore, 31))
 	awaitWebhookFailure(t, refused)
 	if err := cluster.Client.Get(t.Context(), coreKey, &appsv1.Deployment{}); !apierrors.IsNotFound(err) {
 		t.Errorf("getting the Deployment: %v, want NotFound", err)
 	}
 	restart()
-	afterOutage(t, oldCore, 31)
+	afterOutage(t, newCore, 31)
 
 	for _, pod := range created() {
 		manager := pod.Spec.Containers[0]
