@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/record"
+	"github.com/capiflags/capiflags/internal/render/record"
 	"github.com/capiflags/capiflags/test/e2e/node"
 	"github.com/capiflags/capiflags/test/framework"
 )
