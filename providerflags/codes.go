@@ -60,6 +60,14 @@ const (
 	CodeUnpinnedVersion  Code = "unpinned-version"
 )
 
+// Reading a repository.
+const (
+	CodeBuildFailed     Code = "build-failed"
+	CodeUnreadableFile  Code = "unreadable-file"
+	CodeNotInRepository Code = "not-in-repository"
+	CodeNothingFound    Code = "nothing-found"
+)
+
 // Codes returns every code with a short statement of what it means.
 func Codes() map[Code]string {
 	return map[Code]string{
@@ -99,5 +107,9 @@ func Codes() map[Code]string {
 		CodeInvalidPatch:     "The patch cannot be applied as meant",
 		CodeUnstableOrder:    "The operator appends these flags in random order",
 		CodeUnpinnedVersion:  "Expanding needs a known version",
+		CodeBuildFailed:      "A provider's chart or kustomization does not build",
+		CodeUnreadableFile:   "A file that shows a provider cannot be read",
+		CodeNotInRepository:  "A source is not in the repository, so it is not checked",
+		CodeNothingFound:     "The folder or standard input holds nothing to check",
 	}
 }

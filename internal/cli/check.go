@@ -7,17 +7,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/report"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
 type checkCommand struct {
-	inputFlags
-	output        *format
-	to            *[]string
-	strict        bool
-	stockOperator bool
+	repositoryFlags
+	output *format
+	to     *[]string
+	strict bool
 }
 
 func newCheck() *cobra.Command {
@@ -25,10 +25,11 @@ func newCheck() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
 		Short: "Report settings that cannot work, with file, line and column",
-		Long: `Check judges tunings, flag sets, operator resources, provider Deployments and the
-values of the operator's Helm chart. A resource with no Deployment in the input
-is judged at its spec.version.`,
-		Example: `  capiflags check clusters/management/
+		Long: `Check judges tunings, flag sets, operator resources and provider Deployments. In a
+folder it also finds them in kustomizations, Helm charts and their values, and in
+what Flux, Argo CD, k0rdent and Turtles deploy, and judges each cluster on its own.
+It needs no network. A resource with no Deployment is judged at its spec.version.`,
+		Example: `  capiflags check .
   capiflags check --to infrastructure-vsphere=v1.16.1 providers.yaml
   capiflags check --stock-operator -o sarif . > capiflags.sarif`,
 		Args: needsPaths,
@@ -37,25 +38,27 @@ is judged at its spec.version.`,
 	c.addFlags(cmd)
 	c.output, c.to = addFormat(cmd, formatText, formatJSON, formatSARIF, formatJUnit), addUpgrades(cmd)
 	cmd.Flags().BoolVar(&c.strict, "strict", false, "reject warnings too")
-	cmd.Flags().BoolVar(&c.stockOperator, "stock-operator", false, "reject settings that work only through translation")
 	return cmd
 }
 
 func (c *checkCommand) run(cmd *cobra.Command, paths []string) error {
-	files, err := c.load(cmd, paths)
+	repository, err := c.loadRepository(cmd, "", paths)
 	if err != nil {
 		return err
 	}
-	policy := c.policy()
-	if c.stockOperator {
-		policy.StockOperator = providerflags.Error
+	var flagSets []v1alpha1.ProviderFlagSet
+	for _, cluster := range repository.Clusters {
+		flagSets = append(flagSets, cluster.FlagSets...)
 	}
-	set := input.Gather(providerflags.Builtin(), files, policy)
-	if set.To, err = parseUpgrades(set.Registry.With(set.FlagSets...), *c.to); err != nil {
+	upgrades, err := parseUpgrades(providerflags.Builtin().With(flagSets...), *c.to)
+	if err != nil {
 		return err
 	}
-	result := set.Plan()
-	for _, provider := range slices.Sorted(maps.Keys(set.To)) {
+	for _, cluster := range repository.Clusters {
+		cluster.To = upgrades
+	}
+	result := repository.Plan()
+	for _, provider := range slices.Sorted(maps.Keys(upgrades)) {
 		if !slices.ContainsFunc(result.Targets, func(t input.Target) bool { return t.Plan.Provider == provider }) {
 			return fmt.Errorf("--to: the input has nothing for %s; pass its Deployment, tuning or operator resource", provider)
 		}
@@ -81,6 +84,6 @@ func (c *checkCommand) write(cmd *cobra.Command, result *input.Result) error {
 		if err := report.Text(out, result, paletteFor(out)); err != nil {
 			return err
 		}
-		return printf(out, "%s\n", report.Summary(result))
+		return printf(out, "%s%s\n", c.skipped(result), report.Summary(result))
 	}
 }

@@ -44,12 +44,17 @@ func needsPaths(_ *cobra.Command, paths []string) error {
 	return nil
 }
 
-func (in *inputFlags) load(cmd *cobra.Command, paths []string) ([]*yamledit.File, error) {
-	reader := yamledit.Reader{ShareScalars: true, Wanted: input.Wanted}
+func (in *inputFlags) options(cmd *cobra.Command) input.Options {
+	options := input.Options{Registry: providerflags.Builtin(), Policy: in.policy(), Stdin: cmd.InOrStdin()}
 	if in.substitute {
-		reader.Filter = substitute
+		options.Filter = substitute
 	}
-	return reader.Load(paths, cmd.InOrStdin())
+	return options
+}
+
+// load reads files as they are, in order to edit them.
+func (in *inputFlags) load(cmd *cobra.Command, paths []string) ([]*yamledit.File, error) {
+	return input.ReadFiles(paths, in.options(cmd))
 }
 
 // substitute fills in variables, and places the first one that has no value.

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/capiflags/capiflags/internal/input"
-	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/learn/help"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"

@@ -31,7 +31,7 @@ func isDeployment(apiVersion, kind string) bool {
 // Wanted reports whether objects of this kind need to be parsed. One without a
 // kind may be the values of the operator's chart.
 func Wanted(apiVersion, kind string) bool {
-	return kind == "" || isDeployment(apiVersion, kind) || isOurs(apiVersion, kind) ||
+	return kind == "" || kind == "Secret" || isDeployment(apiVersion, kind) || isOurs(apiVersion, kind) ||
 		operator.Handles(apiVersion, kind) || misspelt(apiVersion, kind) != ""
 }
 

@@ -3,12 +3,15 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 
 	"gopkg.in/yaml.v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/input/manifest"
+	"github.com/capiflags/capiflags/internal/input/operatorchart"
 	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/render"
@@ -23,7 +26,11 @@ import (
 type Set struct {
 	planner.Input
 
-	files []*yamledit.File
+	// Name is the cluster's: "." unless the input has several.
+	Name string
+
+	// order holds the files that come first in a result.
+	order []string
 	// sources has, for each list of the input, its objects' sources at the same indexes.
 	sources map[providerflags.Subject][]*source
 	// problems and examined leave out the Deployments, since only the planner
@@ -32,45 +39,63 @@ type Set struct {
 	examined []Place
 }
 
-// Gather reads the objects of some files.
+func newSet(registry *providerflags.Registry, policy planner.Policy) *Set {
+	return &Set{Input: planner.Input{Registry: registry, Policy: policy}, Name: ".", sources: map[providerflags.Subject][]*source{}}
+}
+
+// Gather reads the objects of some files as one cluster, and builds nothing.
 func Gather(registry *providerflags.Registry, files []*yamledit.File, policy planner.Policy) *Set {
-	s := &Set{Input: planner.Input{Registry: registry, Policy: policy}, files: files, sources: map[providerflags.Subject][]*source{}}
+	s := newSet(registry, policy)
+	var secrets []manifest.Object
 	for _, file := range files {
-		for _, object := range file.Objects {
-			s.read(object)
+		s.order = append(s.order, file.Name)
+		for _, written := range file.Objects {
+			switch o := manifest.FromFile(written); {
+			case o.Kind == "Secret":
+				secrets = append(secrets, o.WithoutCiphertext())
+			case o.APIVersion != "" || o.Kind != "":
+				s.Operator = cmp.Or(s.Operator, operatorIn(o))
+				s.read(&source{Object: o, written: written})
+			case policy.Purpose != planner.Render && operatorchart.LooksLikeValues(registry, o.Document, true):
+				for _, rendered := range operatorchart.Render(manifest.Source{Version: string(policy.Operator), Values: []manifest.Document{o.Document}}).Objects {
+					s.read(&source{Object: rendered, written: written})
+				}
+			}
 		}
 	}
+	s.addSecrets(secrets)
 	return s
 }
 
 // Plan judges the set.
 func (s *Set) Plan() *Result { return s.Place(planner.Plan(s.Input)) }
 
-// Object returns the object at an index of one of the input's lists.
+// Object returns the object at an index of one of the lists of a gathered input.
 func (s *Set) Object(subject providerflags.Subject, index int) *yamledit.Object {
-	return s.sources[subject][index].Object
+	return s.sources[subject][index].written
 }
 
 func (s *Set) sourceOf(ref planner.Ref) *source { return s.sources[ref.Subject][ref.Index] }
 
 // source is where an object of the input stands.
 type source struct {
-	*yamledit.Object
+	manifest.Object
 
-	ref Ref
-	// field, if set, turns a finding's path into the path within the object.
-	field func(string) string
+	// written is the object in its file, if it can be edited there.
+	written *yamledit.Object
+	ref     Ref
 	// problems are what is wrong with the way that it is written.
 	problems []Finding
 }
 
-func (s *source) place(node *yaml.Node) Place { return Place{s.Position(node), s.ref} }
+func (s *source) place(node *yaml.Node) Place { return Place{s.PositionOf(node), s.ref} }
 
 func (s *source) locate(f providerflags.Finding) Finding {
-	if s.field != nil {
-		f.Field = s.field(f.Field)
+	if values := s.Values; values != nil {
+		f.Field = values.Field(f.Field)
+		return Finding{Finding: f, Place: Place{values.PositionOf(yamledit.Locate(values.Node, f.Field)), s.ref}}
 	}
-	return Finding{f, s.place(yamledit.Locate(s.Node, f.Field))}
+	return Finding{Finding: f, Place: s.place(yamledit.Locate(s.Node, f.Field))}
 }
 
 func (s *source) note(subject providerflags.Subject, problems []yamledit.Problem) {
@@ -79,7 +104,7 @@ func (s *source) note(subject providerflags.Subject, problems []yamledit.Problem
 		if problem.Fault == yamledit.Loose {
 			f.Severity = providerflags.Warning
 		}
-		s.problems = append(s.problems, Finding{f, s.place(problem.Node)})
+		s.problems = append(s.problems, Finding{Finding: f, Place: s.place(problem.Node)})
 	}
 }
 
@@ -87,8 +112,9 @@ func invalid(subject providerflags.Subject, field, message string) providerflags
 	return providerflags.Finding{Severity: providerflags.Error, Code: providerflags.CodeInvalidField, Subject: subject, Field: field, Message: message}
 }
 
-func (s *Set) read(object *yamledit.Object) {
-	from := &source{Object: object, ref: Ref{object.Kind, yamledit.Text(object.Node, "metadata", "namespace"), yamledit.Text(object.Node, "metadata", "name")}}
+func (s *Set) read(from *source) {
+	object := from.Object
+	from.ref = Ref{object.Kind, object.Namespace(), object.Name()}
 	switch apiVersion, kind := object.APIVersion, object.Kind; {
 	case isDeployment(apiVersion, kind):
 		s.readDeployment(from)
@@ -96,23 +122,11 @@ func (s *Set) read(object *yamledit.Object) {
 		s.readOurs(from)
 	case operator.Handles(apiVersion, kind):
 		warnOnly := yamledit.Text(object.Node, "metadata", "annotations", v1alpha1.ValidationAnnotation) == v1alpha1.ValidationWarn
-		s.addResource(from, planner.Resource{Resource: operator.Read(kind, object.Node), WarnOnly: warnOnly})
+		s.addResource(from, planner.Resource{Resource: operator.Read(kind, object.Node), WarnOnly: warnOnly, InValues: object.Values != nil})
 	case kind == "List": // It has no items.
 	case misspelt(apiVersion, kind) != "":
 		s.problems = append(s.problems, from.locate(invalid(providerflags.SubjectResource, "kind", fmt.Sprintf(
 			"no API serves the kind %.100q in %.100q; did you mean %s?", kind, apiVersion, misspelt(apiVersion, kind)))))
-	case apiVersion == "" && s.Policy.Purpose != planner.Render:
-		chart := operator.ReadChart(object.Node, s.Policy.Operator)
-		for _, problem := range chart.Problems {
-			s.problems = append(s.problems, from.locate(problem))
-		}
-		for _, provider := range chart.Providers {
-			if provider.Implied {
-				continue
-			}
-			from := &source{Object: object, ref: Ref{Name: provider.Field}, field: provider.ValuesField}
-			s.addResource(from, planner.Resource{Resource: provider.Resource, InValues: true})
-		}
 	}
 }
 
@@ -135,6 +149,9 @@ func (s *Set) readDeployment(from *source) {
 
 func (s *Set) addResource(from *source, r planner.Resource) {
 	r.Kind, r.Namespace, r.Name = from.ref.Kind, from.ref.Namespace, from.ref.Name
+	if from.Values != nil {
+		from.ref = Ref{Name: from.Values.Key}
+	}
 	s.Resources, s.examined = append(s.Resources, r), append(s.examined, from.place(from.Node))
 	s.addSource(providerflags.SubjectResource, from)
 }

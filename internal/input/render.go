@@ -19,12 +19,12 @@ func Render(registry *providerflags.Registry, files []*yamledit.File, policy pla
 	for i, planned := range plan.Workloads {
 		if d := s.sources[providerflags.SubjectDeployment][i]; len(d.problems) == 0 {
 			if node := workload.WithContainers(d.Node, planned.Containers); node != d.Node {
-				d.Replace(node)
+				d.written.Replace(node)
 			}
 		}
 	}
 	for _, consumed := range slices.Concat(s.sources[providerflags.SubjectTuning], s.sources[providerflags.SubjectFlagSet]) {
-		consumed.Drop()
+		consumed.written.Drop()
 	}
 	return s.Place(plan)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/capiflags/capiflags/internal/input/discover"
 	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
@@ -38,6 +39,8 @@ type Place struct {
 type Finding struct {
 	providerflags.Finding
 	Place
+	// Cluster names the clusters that it holds in, when the input has several.
+	Cluster string `json:"cluster,omitempty"`
 }
 
 // String returns the field and the message.
@@ -47,6 +50,11 @@ func (f Finding) String() string { return f.Finding.String() }
 type Target struct {
 	Place
 	*planner.Target
+
+	Cluster string
+	// Version is the plan's or, for a rebuilt image that a patch puts into a
+	// release's manifest, that release's.
+	Version string
 }
 
 // Result is what there is to say about the input.
@@ -56,6 +64,9 @@ type Result struct {
 	Targets  []Target
 	// Examined are the objects that were judged, with or without findings.
 	Examined []Place
+	// Clusters are the names of the clusters if there are several, and Skipped the files that were passed over.
+	Clusters []string
+	Skipped  []discover.Skipped
 }
 
 // Count returns how many findings have this severity.
@@ -84,22 +95,46 @@ func (s *Set) Place(plan planner.Result) *Result {
 	}
 	for i := range plan.Targets {
 		source := s.sourceOf(plan.Targets[i].Object)
-		result.Targets = append(result.Targets, Target{source.place(source.Node), &plan.Targets[i]})
+		t := Target{source.place(source.Node), &plan.Targets[i], s.Name, plan.Targets[i].Plan.Version}
+		if release := source.StandsFor(); release != "" && strings.HasPrefix(t.Version, release+"-") {
+			t.Version = release
+		}
+		result.Targets = append(result.Targets, t)
 	}
-	result.sort(s.files)
+	result.sort(s.order)
 	return result
 }
 
-// sort puts the result in the order of the files.
-func (r *Result) sort(files []*yamledit.File) {
+// merge lists once what several clusters have in common.
+func (r *Result) merge() {
+	var findings []Finding
+	index := map[Finding]int{}
+	for _, f := range r.Findings {
+		key := Finding{Finding: f.Finding, Place: f.Place}
+		if i, ok := index[key]; !ok {
+			index[key], findings = len(findings), append(findings, f)
+		} else if !strings.HasSuffix(", "+findings[i].Cluster, ", "+f.Cluster) {
+			findings[i].Cluster += ", " + f.Cluster
+		}
+	}
+	seen := map[Place]bool{}
+	r.Findings, r.Examined = findings, slices.DeleteFunc(r.Examined, func(p Place) bool {
+		repeated := seen[p]
+		seen[p] = true
+		return repeated
+	})
+}
+
+// sort puts some files first, and the others in the order of their names.
+func (r *Result) sort(first []string) {
 	order := map[string]int{}
-	for i, f := range files {
-		order[f.Name] = i
+	for i, name := range first {
+		order[name] = i - len(first)
 	}
 	compare := func(a, b Place) int {
-		return cmp.Or(cmp.Compare(order[a.File], order[b.File]), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
+		return cmp.Or(cmp.Compare(order[a.File], order[b.File]), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Column, b.Column))
 	}
 	slices.SortStableFunc(r.Findings, func(a, b Finding) int { return compare(a.Place, b.Place) })
-	slices.SortStableFunc(r.Targets, func(a, b Target) int { return compare(a.Place, b.Place) })
+	slices.SortStableFunc(r.Targets, func(a, b Target) int { return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), compare(a.Place, b.Place)) })
 	slices.SortStableFunc(r.Examined, compare)
 }

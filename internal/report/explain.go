@@ -19,6 +19,9 @@ func Explain(w io.Writer, result *input.Result) error {
 		if target.Container != "" {
 			title += ", container " + target.Container
 		}
+		if len(result.Clusters) > 0 {
+			title = target.Cluster + ": " + title
+		}
 		part := text.Escape(title+": "+release(target.Plan)) + "\n"
 		rows := [][]string{{"FLAG", "VALUE", "DEFAULT", "SOURCE"}}
 		for _, s := range target.Plan.Settings {
@@ -81,6 +84,7 @@ func release(plan providerflags.Plan) string {
 type explanation struct {
 	input.Place
 
+	Cluster    string                   `json:"cluster"`
 	Container  string                   `json:"container,omitempty"`
 	Provider   string                   `json:"provider"`
 	Version    string                   `json:"version,omitempty"`
@@ -94,7 +98,7 @@ func ExplainJSON(w io.Writer, result *input.Result) error {
 	targets := []explanation{}
 	for _, t := range result.Targets {
 		targets = append(targets, explanation{
-			t.Place, t.Container, t.Plan.Provider, t.Plan.Version, t.Plan.Release, t.Plan.Confidence,
+			t.Place, t.Cluster, t.Container, t.Plan.Provider, t.Version, t.Plan.Release, t.Plan.Confidence,
 			append([]providerflags.Setting{}, t.Plan.Settings...),
 		})
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 
 	"github.com/capiflags/capiflags/internal/input"
+	"github.com/capiflags/capiflags/internal/input/discover"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -23,6 +24,8 @@ func WriteJSON[T any](w io.Writer, value T) error {
 type checkReport struct {
 	Findings []input.Finding `json:"findings"`
 	Summary  summary         `json:"summary"`
+	// Skipped are the files that cannot be read, and show no sign of a provider.
+	Skipped []discover.Skipped `json:"skipped,omitempty"`
 }
 
 type summary struct {
@@ -30,6 +33,9 @@ type summary struct {
 	Errors   int `json:"errors"`
 	Warnings int `json:"warnings"`
 	Notes    int `json:"notes"`
+	Skipped  int `json:"skipped,omitempty"`
+	// Clusters is left out unless there are several.
+	Clusters []string `json:"clusters,omitempty"`
 }
 
 // JSON writes the findings and their counts.
@@ -38,6 +44,8 @@ func JSON(w io.Writer, result *input.Result) error {
 		Findings: append([]input.Finding{}, result.Findings...),
 		Summary: summary{
 			len(result.Examined), result.Count(providerflags.Error), result.Count(providerflags.Warning), result.Count(providerflags.Note),
+			len(result.Skipped), result.Clusters,
 		},
+		Skipped: result.Skipped,
 	})
 }

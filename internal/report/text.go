@@ -51,7 +51,13 @@ func Text(w io.Writer, result *input.Result, palette Palette) error {
 				continue
 			}
 			delete(repeats, f.Finding)
-			f.Message += alsoAt(slices.Compact(places)[1:])
+			if others := slices.Compact(places)[1:]; len(others) > 0 {
+				f.Message, f.Cluster = f.Message+alsoAt(others), ""
+			}
+		}
+		// A base may be wrong in only some of the clusters that use it.
+		if f.Cluster != "" && !strings.HasPrefix(f.File, f.Cluster) && f.Cluster != strings.Join(result.Clusters, ", ") {
+			f.Message += " (in " + f.Cluster + ")"
 		}
 		out.WriteString(palette.line(f) + "\n")
 	}
@@ -59,10 +65,7 @@ func Text(w io.Writer, result *input.Result, palette Palette) error {
 }
 
 func alsoAt(places []string) string {
-	switch len(places) {
-	case 0:
-		return ""
-	case 1:
+	if len(places) == 1 {
 		return " (also at " + places[0] + ")"
 	}
 	return fmt.Sprintf(" (also at %s and %d more)", places[0], len(places)-1)
@@ -73,9 +76,16 @@ func Summary(result *input.Result) string {
 	if len(result.Examined) == 0 && len(result.Findings) == 0 {
 		return "Nothing to check: the input has no provider Deployment, tuning, flag set or operator resource."
 	}
-	return fmt.Sprintf("%s checked: %s, %s, %s.", count(len(result.Examined), "object"),
+	summary := fmt.Sprintf("%s checked: %s, %s, %s.", count(len(result.Examined), "object"),
 		count(result.Count(providerflags.Error), "error"), count(result.Count(providerflags.Warning), "warning"),
 		count(result.Count(providerflags.Note), "note"))
+	if len(result.Clusters) > 0 {
+		summary += "\n" + text.Escape(count(len(result.Clusters), "cluster")+", each judged on its own: "+strings.Join(result.Clusters, ", ")+".")
+	}
+	if len(result.Skipped) > 0 {
+		summary += "\nPassed over " + count(len(result.Skipped), "file") + " that cannot be read, with no sign of a provider; --verbose lists them."
+	}
+	return summary
 }
 
 func count(n int, noun string) string {

@@ -60,7 +60,7 @@ func TestInputPastTheSizeLimitIsNotRead(t *testing.T) {
 	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, MaxSize+1)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := new(Reader).Load([]string{path}, nil); err == nil || !strings.Contains(err.Error(), "larger than 128 MiB") {
+	if _, err := new(Reader).Read(path, path, nil); err == nil || !strings.Contains(err.Error(), "larger than 128 MiB") {
 		t.Fatal(err)
 	}
 }
