@@ -12,7 +12,7 @@ import (
 	"github.com/capiflags/capiflags/internal/text"
 )
 
-var ourKinds = []string{v1alpha1.ProviderTuningKind, v1alpha1.ProviderFlagSetKind}
+var ourKinds = []string{v1alpha1.ProviderTuningKind, v1alpha1.ProviderFlagSetKind, v1alpha1.DefaultTuningKind}
 
 func group(apiVersion string) string {
 	name, _, _ := strings.Cut(apiVersion, "/")

@@ -75,6 +75,11 @@ func (s *Set) Object(subject providerflags.Subject, index int) *yamledit.Object 
 	return s.sources[subject][index].written
 }
 
+// Node returns the tree of the object at an index of one of the input's lists.
+func (s *Set) Node(subject providerflags.Subject, index int) *yaml.Node {
+	return s.sources[subject][index].Node
+}
+
 func (s *Set) sourceOf(ref planner.Ref) *source { return s.sources[ref.Subject][ref.Index] }
 
 // source is where an object of the input stands.
@@ -168,6 +173,11 @@ func (s *Set) readOurs(from *source) {
 		set := v1alpha1.ProviderFlagSet{}
 		set.ObjectMeta, set.Spec = decode[v1alpha1.ProviderFlagSetSpec](s, from, subject)
 		s.FlagSets = append(s.FlagSets, set)
+	case v1alpha1.DefaultTuningKind:
+		subject = providerflags.SubjectDefaults
+		defaults := v1alpha1.DefaultTuning{}
+		defaults.ObjectMeta, defaults.Spec = decode[v1alpha1.DefaultTuningSpec](s, from, subject)
+		s.Defaults = append(s.Defaults, defaults)
 	default:
 		s.problems = append(s.problems, from.locate(invalid(subject, "kind", fmt.Sprintf("capiflags has no kind %.100q; %s", from.Kind, text.Choice(from.Kind, ourKinds)))))
 	}
@@ -179,7 +189,7 @@ func (s *Set) readOurs(from *source) {
 
 // decode reads an object of one of our kinds, and adds its source to the set.
 // The status is the controller's, and is not read.
-func decode[Spec v1alpha1.ProviderTuningSpec | v1alpha1.ProviderFlagSetSpec](s *Set, from *source, subject providerflags.Subject) (metav1.ObjectMeta, Spec) {
+func decode[Spec v1alpha1.ProviderTuningSpec | v1alpha1.ProviderFlagSetSpec | v1alpha1.DefaultTuningSpec](s *Set, from *source, subject providerflags.Subject) (metav1.ObjectMeta, Spec) {
 	var object struct {
 		metav1.TypeMeta `json:",inline"`
 

@@ -23,7 +23,7 @@ func Render(registry *providerflags.Registry, files []*yamledit.File, policy pla
 			}
 		}
 	}
-	for _, consumed := range slices.Concat(s.sources[providerflags.SubjectTuning], s.sources[providerflags.SubjectFlagSet]) {
+	for _, consumed := range slices.Concat(s.sources[providerflags.SubjectTuning], s.sources[providerflags.SubjectFlagSet], s.sources[providerflags.SubjectDefaults]) {
 		consumed.written.Drop()
 	}
 	return s.Place(plan)
