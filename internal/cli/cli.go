@@ -68,7 +68,7 @@ Exit codes: 0 fine, warnings allowed; 1 configuration rejected; 2 could not run.
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		newRender(), newCheck(), newExplain(), newExpand(), newKRM(),
+		newRender(), newCheck(), newExplain(), newDiff(), newExpand(), newKRM(),
 		newCatalog(), newLearn(), newStatus(), newAdvise(), newVersion(),
 	)
 	return root
@@ -104,11 +104,12 @@ func paletteFor(w io.Writer) report.Palette {
 
 // The output formats.
 const (
-	formatText  = "text"
-	formatJSON  = "json"
-	formatYAML  = "yaml"
-	formatSARIF = "sarif"
-	formatJUnit = "junit"
+	formatText     = "text"
+	formatJSON     = "json"
+	formatYAML     = "yaml"
+	formatMarkdown = "markdown"
+	formatSARIF    = "sarif"
+	formatJUnit    = "junit"
 )
 
 // format is the value of --output.
