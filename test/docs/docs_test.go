@@ -19,7 +19,7 @@ var (
 	fence = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 	link  = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
 
-	taskPages = []string{"tuning", "command", "operator", "clusterctl", "helm", "gitops", "ci", "fork", "upgrade"}
+	taskPages = []string{"tuning", "command", "operator", "clusterctl", "helm", "gitops", "ci", "fork", "upgrade", "diff", "defaults"}
 )
 
 func read(t *testing.T, path string) string {

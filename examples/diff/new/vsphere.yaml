@@ -1,0 +1,7 @@
+apiVersion: operator.cluster.x-k8s.io/v1alpha2
+kind: InfrastructureProvider
+metadata: {name: vsphere, namespace: capv-system}
+spec:
+  version: v1.16.1
+  manager:
+    maxConcurrentReconciles: 20
