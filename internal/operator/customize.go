@@ -151,6 +151,8 @@ func (c *customizer) reportUnknownContainer(name, field string) {
 	switch {
 	case d.Node == nil && (d.Manager < 0 || !d.fromCatalog && strings.HasSuffix(name, "-proxy")):
 		return
+	case maybeSidecar && d.fromCatalog:
+		message = "the shipped manifest has no container %s; remove the entry, or %s"
 	case maybeSidecar:
 		message = "%s is not the manager's container, so it is not checked; if you mean the manager, %s"
 	case c.resource.operator.atLeast(refusesUnknownContainer):

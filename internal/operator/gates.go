@@ -76,14 +76,21 @@ func (c *customizer) warnOfResetGates(list string, own map[string]string, field 
 	}
 	known := c.release.FlagSet().FeatureGates
 	var reset []string
-	for _, gate := range cmdline.SplitGates(c.resource.valueOf(list)) {
-		on, err := strconv.ParseBool(gate.Value)
-		if err == nil && own[gate.Name] == "" && slices.ContainsFunc(known, func(g v1alpha1.FeatureGate) bool { return g.Name == gate.Name && g.Default != on }) {
-			reset = append(reset, gate.Entry)
+	// A shipped value that nobody chose is only worth a note.
+	severity := providerflags.Note
+	for _, written := range cmdline.SplitGates(list) {
+		name, value, _ := strings.Cut(c.resource.valueOf(written.Entry), "=")
+		on, err := strconv.ParseBool(value)
+		if err != nil || own[name] != "" || !slices.ContainsFunc(known, func(g v1alpha1.FeatureGate) bool { return g.Name == name && g.Default != on }) {
+			continue
+		}
+		reset = append(reset, name+"="+value)
+		if filled, _ := c.resource.fill(written.Entry, KeepOthers); filled != written.Entry || c.Origins.Args[gatesPrefix+list] != "" {
+			severity = providerflags.Warning
 		}
 	}
 	if len(reset) > 0 {
-		c.report(providerflags.Warning, providerflags.CodeCaution, field, fmt.Sprintf(
+		c.report(severity, providerflags.CodeCaution, field, fmt.Sprintf(
 			"the operator %s replaces all gates, which loses %s; add what you need here", c.resource.operator, text.List(reset)))
 	}
 }

@@ -101,6 +101,8 @@ func TestAResourceIsJudgedAlone(t *testing.T) {
 		{"kubekey", `{version: v3.1.12, deployment: {containers: [{name: manager}]}}`, ""},
 		{"kubekey", `{version: v4.0.6, deployment: {containers: [{name: manager}]}}`, "error unknown-container spec.deployment.containers[0].name"},
 		{"digitalocean", `{version: v1.6.0, manager: {maxConcurrentReconciles: 5}}`, "error no-equivalent spec.manager.maxConcurrentReconciles"},
+		{"vsphere", `{version: v1.16.1, deployment: {containers: [{name: manager, imageUrl: "a:v1.15.3"}]}}`, "error unknown-flag spec.version"},
+		{"vsphere", `{version: v1.16.1, deployment: {containers: [{name: kube-rbac-proxy}]}}`, "warning unknown-container spec.deployment.containers[0].name"},
 		{"vsphere", `{version: latest}`, "error invalid-field spec.version"},
 		{"vsphere", `{version: v1.16.1, manager: {health: {livenessEndpointName: live, readinessEndpointName: healthz}}}`, "warning address-mismatch spec.manager.health.livenessEndpointName"},
 		{"vsphere", `{version: v1.16.1, ` + patchFor(`{}`) + `}`, "error invalid-patch spec.patches[0].target"},

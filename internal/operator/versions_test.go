@@ -100,3 +100,24 @@ func TestEachChangeOfTheOperatorComesWithItsRelease(t *testing.T) {
 		}
 	}
 }
+
+func TestAnOlderOperatorIsJudgedOnTheShippedManifest(t *testing.T) {
+	const gate = "manager: {featureGates: {EKSFargate: true}}"
+	for _, test := range []struct {
+		operator         operator.Version
+		name, spec, want string
+	}{
+		{"v0.23.1", "vsphere", "{version: v1.7.4, manager: {syncPeriod: 5m}}", ""},
+		{"v0.24.1", "vsphere", "{version: v1.7.4, manager: {syncPeriod: 5m}}", "warning dropped-flag spec.manager"},
+		{"v0.24.1", "vsphere", "{version: v1.16.1, manager: {syncPeriod: 5m}}", ""},
+		{"v0.25.0", "aws", "{version: v2.11.1, " + gate + "}", ""},
+		{
+			"v0.25.0", "aws", "{version: v2.11.1, deployment: {containers: [{name: manager, args: {--feature-gates: EKS=false}}]}, " + gate + "}",
+			"warning caution spec.deployment.containers[0].args[--feature-gates]; warning caution spec.manager.featureGates",
+		},
+	} {
+		if got := summary(judge(resource(t, test.name, test.spec), test.operator)); got != test.want {
+			t.Errorf("%s under %s:\n got %s\nwant %s", test.spec, test.operator, got, test.want)
+		}
+	}
+}

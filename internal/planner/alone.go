@@ -116,17 +116,12 @@ func (p *planner) planResource(r *resource, t *tuning) (main providerflags.Reque
 		}
 		p.translateUnder(r.Resource.Resource, &target)
 		p.blameForced(applied.Forced, &target.Plan)
+		// The tuning and the installed Deployment have targets of their own.
+		findings := p.withoutTranslation(p.in.Policy.StockOperator, &target)
+		p.report(r.ref, target.Plan, about(providerflags.SubjectResource, findings)...)
 		// The shipped arguments are certain only for the provider's own components at this version.
-		ownsShipped := r.installed == nil && !upgrading && r.PinnedVersion() != "" && r.Spec.FetchConfig == operator.FetchConfig{}
-		for _, f := range p.withoutTranslation(p.in.Policy.StockOperator, &target) {
-			// The tuning and the installed Deployment have targets of their own.
-			switch {
-			case f.Subject == providerflags.SubjectResource:
-				p.report(r.ref, target.Plan, f)
-			case f.Subject == providerflags.SubjectDeployment && f.Severity == providerflags.Error && ownsShipped:
-				f.Subject, f.Field, f.Message = providerflags.SubjectResource, "spec.version", "in this version's manifest, "+f.Message
-				p.report(r.ref, target.Plan, f)
-			}
+		if r.installed == nil && !upgrading && r.PinnedVersion() != "" && r.Spec.FetchConfig == (operator.FetchConfig{}) {
+			p.reportShipped(r, target.Plan, about(providerflags.SubjectDeployment, findings))
 		}
 		if r.installed == nil {
 			p.reportSkips(&target)
@@ -144,6 +139,25 @@ func (p *planner) planResource(r *resource, t *tuning) (main providerflags.Reque
 			"is only checked, as the input has no Deployment for it; pass the provider's components too, or use `capiflags expand`"))
 	}
 	return main
+}
+
+// reportShipped turns the errors in a resource's shipped arguments into one. They
+// have no place in the input, and most often an imageUrl of another release causes them.
+func (p *planner) reportShipped(r *resource, plan providerflags.Plan, findings providerflags.Findings) {
+	findings = slices.DeleteFunc(findings, func(f providerflags.Finding) bool { return f.Severity != providerflags.Error })
+	if len(findings) == 0 {
+		return
+	}
+	f := finding(providerflags.Error, findings[0].Code, "spec.version", "in this version's manifest, "+findings[0].Message)
+	if strings.TrimPrefix(plan.Version, "v") != strings.TrimPrefix(r.Spec.Version, "v") {
+		f.Message = fmt.Sprintf("this version ships arguments that the image's %s refuses; make the two versions agree", plan.Version)
+	}
+	var causes []string
+	for _, cause := range findings {
+		causes = append(causes, cause.Message)
+	}
+	f.Detail = strings.Join(causes, ". ")
+	p.report(r.ref, plan, f)
 }
 
 // addContext adds to a resource's request the other settings that its manager

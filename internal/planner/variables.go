@@ -67,7 +67,7 @@ func (p *planner) blameForced(forced *operator.Argument, plan *providerflags.Pla
 	for i, f := range plan.Findings {
 		if forced != nil && f.Subject == providerflags.SubjectDeployment && "--"+f.Flag == forced.Flag && f.Code != providerflags.CodeTranslated {
 			f.Subject, f.Field = providerflags.SubjectResource, forced.Field
-			f.Message = fmt.Sprintf("the operator %s adds %s for any manager block, and this release lacks it", p.in.Operator, forced.Flag)
+			f.Message = fmt.Sprintf("the operator %s adds %s, which this release lacks", p.in.Operator, forced.Flag)
 			plan.Findings[i] = f
 		}
 	}
