@@ -26,6 +26,8 @@ type repositoryFlags struct {
 
 	exclude []string
 	verbose bool
+	// skipUnrelated is a flag of check alone.
+	skipUnrelated bool
 	// stockOperator is empty unless the flag is given.
 	stockOperator providerflags.Severity
 }
@@ -47,6 +49,7 @@ func (r *repositoryFlags) addFlags(cmd *cobra.Command) {
 func (r *repositoryFlags) loadRepository(cmd *cobra.Command, dir string, paths []string) (*input.Repository, error) {
 	options := r.options(cmd)
 	options.Dir, options.Exclude, options.Policy.StockOperator = dir, r.exclude, r.stockOperator
+	options.SkipUnrelated = r.skipUnrelated
 	ctx := cmd.Context()
 	// An interrupt must stop helm, and remove the copies of the charts. Standard input may block, so that is left alone.
 	if !slices.Contains(paths, yamledit.StandardInput) {

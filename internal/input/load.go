@@ -23,6 +23,8 @@ type Options struct {
 	// repository's [ConfigFile] and its manifests say.
 	Policy  planner.Policy
 	Exclude []string
+	// SkipUnrelated passes over a named file that shows no sign of a provider, as in a folder.
+	SkipUnrelated bool
 	// Dir takes the place of the working directory: paths, and the names in
 	// findings, are relative to it.
 	Dir   string
@@ -68,6 +70,9 @@ func Load(ctx context.Context, paths []string, options Options) (*Repository, er
 		if path == yamledit.StandardInput {
 			r.searched = cmp.Or(r.searched, yamledit.StandardInputName)
 		}
+	}
+	if l.SkipUnrelated {
+		names = discover.Related(l.discovery(), names)
 	}
 	reader := yamledit.Reader{ShareScalars: true, Filter: l.Filter, Wanted: func(apiVersion, kind string) bool {
 		return discover.Wants(kind) || Wanted(apiVersion, kind)

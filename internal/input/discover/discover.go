@@ -7,6 +7,7 @@ package discover
 import (
 	"context"
 	"errors"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -87,10 +88,7 @@ func (d *discovery) wanted(apiVersion, kind string) bool {
 
 // Run finds what some files that have been read, and some folders, deploy.
 func Run(ctx context.Context, options Options, files []*yamledit.File, folders []string) (Result, error) {
-	d := &discovery{
-		Options: options, signs: sign.NewReader(options.Registry), releases: upstream.New(options.Registry),
-		objects: map[objectKey][]manifest.Object{}, skipped: map[string]string{},
-	}
+	d := newDiscovery(options)
 	named := d.namedUnits(files)
 	d.found = d.walk(ctx, folders)
 	d.found.files = slices.DeleteFunc(d.found.files, func(path string) bool {
@@ -106,6 +104,27 @@ func Run(ctx context.Context, options Options, files []*yamledit.File, folders [
 	result.Findings = append(result.Findings, d.unreadable()...)
 	result.Skipped = d.skippedFiles()
 	return result, ctx.Err()
+}
+
+func newDiscovery(options Options) *discovery {
+	return &discovery{
+		Options: options, signs: sign.NewReader(options.Registry), releases: upstream.New(options.Registry),
+		objects: map[objectKey][]manifest.Object{}, skipped: map[string]string{},
+	}
+}
+
+// Related returns those of some named files that a search of their folder would not pass over.
+func Related(options Options, names []string) []string {
+	d := newDiscovery(options)
+	return slices.DeleteFunc(names, func(name string) bool {
+		path := d.Tree.Path(name)
+		// Reading says what is wrong with a file that is not there.
+		if _, err := os.Stat(path); err != nil || name == yamledit.StandardInput {
+			return false
+		}
+		f := d.file(path)
+		return len(f.objects) == 0 && !f.signs.ShowProvider()
+	})
 }
 
 func (d *discovery) namedUnits(files []*yamledit.File) []*unit {
