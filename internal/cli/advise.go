@@ -143,7 +143,7 @@ func (c *adviseCommand) run(cmd *cobra.Command, paths []string) error {
 func (c *adviseCommand) source(cmd *cobra.Command, candidates []candidate) (read sampler, done func(), err error) {
 	switch {
 	case c.before != "":
-		read, err = c.savedSource(cmd, candidates)
+		read, err = c.savedSource(candidates)
 	case cmd.Flags().Changed("prometheus"):
 		read, err = c.prometheusSource(cmd)
 	default:
@@ -152,22 +152,16 @@ func (c *adviseCommand) source(cmd *cobra.Command, candidates []candidate) (read
 	return read, func() {}, err
 }
 
-func (c *adviseCommand) savedSource(cmd *cobra.Command, candidates []candidate) (sampler, error) {
+func (c *adviseCommand) savedSource(candidates []candidate) (sampler, error) {
 	if len(candidates) > 1 {
 		return nil, fmt.Errorf("scrapes are of one provider, but the files have %s and %s; choose with --provider or --namespace, or name one file",
 			candidates[0].Target.Object, candidates[1].Target.Object)
 	}
-	var before, after scrape.File
-	var err error
-	if before.Name, before.Text, err = yamledit.ReadText(c.before, cmd.InOrStdin()); err != nil {
-		return nil, err
-	}
-	if after.Name, after.Text, err = yamledit.ReadText(c.after, cmd.InOrStdin()); err != nil {
-		return nil, err
-	}
+	before, beforeErr := scrape.ReadFile(c.before)
+	after, afterErr := scrape.ReadFile(c.after)
 	return func(context.Context, *candidate) (providermetrics.Window, error) {
 		return scrape.Saved(before, after, c.interval)
-	}, nil
+	}, errors.Join(beforeErr, afterErr)
 }
 
 func (c *adviseCommand) prometheusSource(cmd *cobra.Command) (_ sampler, err error) {

@@ -34,6 +34,9 @@ type Controller struct {
 
 	// waiting says that the backlog is more than objects behind their own running reconcile.
 	waiting bool
+	// pilingUp says that ever more objects wait or are in a reconcile. With many
+	// workers, a rate limit holds them there and the queue stays empty.
+	pilingUp bool
 	// starting says that it was still in its first pass over all objects.
 	starting bool
 	// unused says that it has not reconciled anything since the process started.
@@ -78,6 +81,7 @@ func (w *Window) controllers() []Controller {
 			FailureRate:   (after.failures - before.failures) / seconds,
 			waiting:       after.depth > after.active,
 			unused:        after.reconciles == 0,
+			pilingUp:      after.depth+after.active-before.depth-before.active > growthNoise,
 			starting:      before.reconciles < before.lowPriority+before.noPriority,
 		}
 		if waits := after.waits - before.waits; waits >= 1 {

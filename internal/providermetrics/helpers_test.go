@@ -27,6 +27,8 @@ type load struct {
 	// fresh says that nothing was reconciled before the window, and inFlight
 	// that its busy time is all in reconciles that still run.
 	fresh, inFlight bool
+	// moreActive is how many more workers are active at the end than at the start.
+	moreActive float64
 }
 
 // traffic maps "METHOD", "METHOD CODE" or "METHOD CODE HOST" to requests a second.
@@ -59,7 +61,7 @@ func scrape(at, cpu float64, requests traffic, loads ...load) model.Vector {
 			finished, unfinished = unfinished, finished
 		}
 		add(WorkersMetric, l.workers, "controller", l.name)
-		add(activeMetric, l.busy, "controller", l.name)
+		add(activeMetric, l.busy+l.moreActive*at/seconds, "controller", l.name)
 		add(reconcilesMetric, earlier+(l.rate-l.failures)*at, "controller", l.name, "result", "success")
 		add(reconcilesMetric, l.failures*at, "controller", l.name, "result", "error")
 		add(reconcileTimeMetric, finished, "controller", l.name)

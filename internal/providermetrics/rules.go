@@ -53,6 +53,8 @@ func (a *advisor) diagnose() {
 	a.conclude(Healthy, "every controller keeps up, so no flag would make it faster")
 	if len(a.where(func(c Controller) bool { return c.ReconcileRate > 0 || c.Busy > 0 })) == 0 {
 		a.conclude(Healthy, "it was idle, which says little of its limits; measure while it has work")
+	} else if method := a.methodAtLimit(); method != "" {
+		a.conclude(Healthy, "every controller keeps up, but %s requests run at the QPS, which leaves no room", text.Name(method))
 	}
 }
 
@@ -157,20 +159,27 @@ func (a *advisor) refusedByServer() bool {
 	return true
 }
 
-// throttled looks at single methods, because each kind has a limiter of its own
-// and no metric tells the kinds apart.
 func (a *advisor) throttled() bool {
-	behind, qps := a.behind(), a.qps()
+	held, method := a.where(func(c Controller) bool { return c.Behind || c.pilingUp }), a.methodAtLimit()
+	if len(held) == 0 || method == "" {
+		return false
+	}
+	a.conclude(Throttled, "%s waits for the client's rate limit, with %.1f %s requests a second at a QPS of %v",
+		held[0].label(), a.Requests.ByMethod[method], text.Name(method), a.qps())
+	a.raiseQPS(greatestGain(held)*a.qps(), clearsBacklog)
+	return true
+}
+
+// methodAtLimit returns an HTTP method that runs at the QPS, if one does. Each
+// kind has a limiter of its own, and no metric tells the kinds apart.
+func (a *advisor) methodAtLimit() string {
+	qps := a.qps()
 	for _, method := range slices.Sorted(maps.Keys(a.Requests.ByMethod)) {
-		rate := a.Requests.ByMethod[method]
-		if len(behind) > 0 && qps > 0 && math.Abs(rate-qps) <= (1-nearLimit)*qps {
-			a.conclude(Throttled, "%s waits for the client's rate limit, with %.1f %s requests a second at a QPS of %v",
-				behind[0].label(), rate, text.Name(method), qps)
-			a.raiseQPS(greatestGain(behind)*qps, clearsBacklog)
-			return true
+		if qps > 0 && math.Abs(a.Requests.ByMethod[method]-qps) <= (1-nearLimit)*qps {
+			return method
 		}
 	}
-	return false
+	return ""
 }
 
 func (a *advisor) tooFewWorkers() bool {

@@ -68,11 +68,11 @@ func adviseOn(t *testing.T, dir string, interval time.Duration) providermetrics.
 
 func readFile(t *testing.T, path string) File {
 	t.Helper()
-	content, err := os.ReadFile(path)
+	file, err := ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return File{path, string(content)}
+	return file
 }
 
 func decodeFile[T any](t *testing.T, path string, into *T) {

@@ -5,7 +5,9 @@ package scrape
 import (
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +15,8 @@ import (
 	dto "github.com/prometheus/client_model/go"
 	"github.com/prometheus/common/expfmt"
 	"github.com/prometheus/common/model"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/capiflags/capiflags/internal/providermetrics"
 	"github.com/capiflags/capiflags/internal/text"
@@ -29,6 +33,17 @@ const lastFamily = "workqueue_work_duration_seconds"
 
 // File is a saved scrape.
 type File struct{ Name, Text string }
+
+// ReadFile reads a saved scrape in UTF-8 or UTF-16, but no more of it than shows that it is too large.
+func ReadFile(path string) (File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return File{}, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxSize+1))
+	return File{path, string(content)}, err
+}
 
 // Saved compares two scrapes that were taken an interval apart.
 func Saved(before, after File, interval time.Duration) (w providermetrics.Window, err error) {
