@@ -40,10 +40,10 @@ type fleet struct {
 
 	mu sync.Mutex
 	// seen holds each provider's Deployment, and when its spec last changed.
-	seen map[client.ObjectKey]sighting
+	seen map[client.ObjectKey]observation
 }
 
-type sighting struct {
+type observation struct {
 	deployment *appsv1.Deployment
 	changed    time.Time
 }
@@ -70,7 +70,7 @@ func crowdedVSphere(i int) *appsv1.Deployment {
 // newFleet creates the providers with a tuning each, and installs the manager without starting it.
 func newFleet(b *testing.B, size int, provider func(int) *appsv1.Deployment) *fleet {
 	ctx := b.Context()
-	f := &fleet{Cluster: framework.New(b, framework.Options{}), size: size, provider: provider, seen: map[client.ObjectKey]sighting{}}
+	f := &fleet{Cluster: framework.New(b, framework.Options{}), size: size, provider: provider, seen: map[client.ObjectKey]observation{}}
 	succeed(b, f.InstallCRDs(ctx))
 	f.follow(b)
 	inParallel(b, size, func(i int) error {
@@ -118,7 +118,7 @@ func (f *fleet) follow(b *testing.B) {
 			last.changed = time.Now()
 			go f.complete(ctx, d)
 		}
-		f.seen[client.ObjectKeyFromObject(d)] = sighting{d, last.changed}
+		f.seen[client.ObjectKeyFromObject(d)] = observation{d, last.changed}
 	}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
 		ListerWatcher: cache.NewFilteredListWatchFromClient(clientset.AppsV1().RESTClient(), "deployments", metav1.NamespaceAll,
@@ -138,7 +138,7 @@ func (f *fleet) complete(ctx context.Context, d *appsv1.Deployment) {
 	_ = f.Client.Status().Patch(ctx, d.DeepCopy(), client.RawPatch(types.JSONPatchType, patch))
 }
 
-func (f *fleet) sighting(i int) sighting {
+func (f *fleet) lastSeen(i int) observation {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return f.seen[f.key(i)]
@@ -146,10 +146,10 @@ func (f *fleet) sighting(i int) sighting {
 
 // awaitWorkers returns when a provider's Deployment was seen to get that worker count.
 func (f *fleet) awaitWorkers(b *testing.B, i, workers int) time.Time {
-	var s sighting
+	var s observation
 	framework.Eventually(b, func() error {
 		sets := func(arg string) bool { return strings.HasSuffix(arg, "="+strconv.Itoa(workers)) }
-		if s = f.sighting(i); s.deployment == nil || !slices.ContainsFunc(s.deployment.Spec.Template.Spec.Containers[0].Args, sets) {
+		if s = f.lastSeen(i); s.deployment == nil || !slices.ContainsFunc(s.deployment.Spec.Template.Spec.Containers[0].Args, sets) {
 			return fmt.Errorf("%s does not have %d workers", f.key(i), workers)
 		}
 		return nil

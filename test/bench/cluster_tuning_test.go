@@ -34,7 +34,7 @@ func (f *fleet) repair(b *testing.B, flags ...string) {
 	// The informer must show the installer's arguments before their repair is awaited.
 	framework.Eventually(b, func() error {
 		for i := range f.size {
-			if !slices.Equal(f.sighting(i).deployment.Spec.Template.Spec.Containers[0].Args, framework.VSphereArgs()) {
+			if !slices.Equal(f.lastSeen(i).deployment.Spec.Template.Spec.Containers[0].Args, framework.VSphereArgs()) {
 				return fmt.Errorf("%s is still tuned", f.key(i))
 			}
 		}
@@ -56,7 +56,7 @@ func BenchmarkClusterWriteInterval(b *testing.B) {
 	for _, interval := range []string{"0s", "1s", "5s", "10s"} {
 		b.Run("interval="+interval, func(b *testing.B) {
 			awaitReconciles(b, f.start(b, "--write-interval="+interval), 1)
-			before := f.sighting(0).deployment.Generation
+			before := f.lastSeen(0).deployment.Generation
 			pace := time.NewTicker(200 * time.Millisecond)
 			defer pace.Stop()
 			var lastEdit time.Time
@@ -67,7 +67,7 @@ func BenchmarkClusterWriteInterval(b *testing.B) {
 			}
 			stored := f.awaitWorkers(b, 0, workers)
 			reportFigures(b, map[string]float64{
-				"rollouts":         float64(f.sighting(0).deployment.Generation - before),
+				"rollouts":         float64(f.lastSeen(0).deployment.Generation - before),
 				"last-edit-wait-s": stored.Sub(lastEdit).Seconds(),
 			})
 		})
