@@ -47,6 +47,7 @@ const (
 	CodeAmbiguousTarget Code = "ambiguous-target"
 	CodeConflict        Code = "conflict"
 	CodePaused          Code = "paused"
+	CodeNotApplied      Code = "not-applied"
 )
 
 // Resources, and what the operator makes of its own.
@@ -100,6 +101,7 @@ func Codes() map[Code]string {
 		CodeAmbiguousTarget:  "The tuning matches several Deployments or containers",
 		CodeConflict:         "Two resources claim the same thing",
 		CodePaused:           "The tuning is paused",
+		CodeNotApplied:       "The tuning should be in force in the cluster, and is not",
 		CodeInvalidField:     "A field is unknown, repeated or of the wrong type",
 		CodeIgnoredField:     "The operator or its chart ignores the field",
 		CodeUnknownContainer: "The container is missing, or not the manager",

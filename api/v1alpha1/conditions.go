@@ -17,6 +17,10 @@ const (
 	ReasonScaledToZero = "ScaledToZero"
 )
 
+// ConditionStalled is there, and true, while Ready is false for a reason that
+// waiting does not mend. It has that reason. Flux's health check reads it as failed.
+const ConditionStalled = "Stalled"
+
 // ConditionValid is true when the release accepts every setting of the spec.
 const ConditionValid = "Valid"
 
@@ -83,7 +87,7 @@ const (
 	// ReasonRecordDeleted says that the record was removed while the webhook was down.
 	ReasonRecordDeleted = "RecordDeleted"
 	// ReasonRecordUntrusted says that restoring from the record would change
-	// what a tuning may not change.
+	// what a tuning may not change, or that it is another Deployment's.
 	ReasonRecordUntrusted = "RecordUntrusted"
 	// ReasonRecordNewerFormat says that a later version of the manager wrote
 	// the record. It is also a reason of [ConditionApplied].

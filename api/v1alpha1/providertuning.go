@@ -26,6 +26,7 @@ type ProviderTuning struct {
 
 	// status reports what is in force.
 	// +optional
+	// +kubebuilder:default={"observedGeneration":-1}
 	Status ProviderTuningStatus `json:"status,omitzero"`
 }
 

@@ -5,10 +5,12 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // ProviderTuningStatus reports what is in force.
 type ProviderTuningStatus struct {
 	// observedGeneration is the generation of the spec that this status is about.
+	// It is -1 until the manager has seen the tuning.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// conditions are Ready, which sums up, Valid, Applied and Restorable.
+	// conditions are Ready, which sums up, Valid, Applied and Restorable, and
+	// Stalled while something is in the way that only a person can mend.
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -132,9 +134,17 @@ type Rollout struct {
 	// +required
 	State RolloutState `json:"state"`
 
+	// pod is the pod that fails.
+	// +optional
+	Pod string `json:"pod,omitempty"`
+
 	// container is the container that fails.
 	// +optional
 	Container string `json:"container,omitempty"`
+
+	// restarts is how often that container has been restarted.
+	// +optional
+	Restarts int32 `json:"restarts,omitempty"`
 
 	// reason is Kubernetes' word for the failure, such as Error or OOMKilled.
 	// +optional
@@ -144,8 +154,8 @@ type Rollout struct {
 	// +optional
 	ExitCode *int32 `json:"exitCode,omitempty"`
 
-	// message is the flag error that the container ended with, without the
-	// flag's value, or what else holds the rollout up.
+	// message is the error that the container ended with, without the values
+	// that capiflags does not manage, or what else holds the rollout up.
 	// +optional
 	Message string `json:"message,omitempty"`
 }

@@ -14,6 +14,8 @@ import (
 type Report struct {
 	// Providers are sorted by namespace and Deployment.
 	Providers []Provider `json:"providers"`
+	// IdleTunings are the ProviderTunings that govern no Deployment.
+	IdleTunings []IdleTuning `json:"idleTunings,omitempty"`
 	// Gaps say what could not be read, and what the report therefore lacks.
 	Gaps []string `json:"gaps,omitempty"`
 }
@@ -34,6 +36,13 @@ type Provider struct {
 	Rollout  v1alpha1.Rollout `json:"rollout"`
 	// Upgrade is the verdict at another release, if one was asked for.
 	Upgrade *Verdict `json:"upgrade,omitempty"`
+}
+
+// IdleTuning is a ProviderTuning that governs no Deployment, with the reason among its findings.
+type IdleTuning struct {
+	Namespace string                 `json:"namespace"`
+	Name      string                 `json:"name"`
+	Findings  providerflags.Findings `json:"findings"`
 }
 
 // Verdict is what a release makes of a provider's arguments.
@@ -60,7 +69,7 @@ type Setting struct {
 func (c *Cluster) describe(plan *planner.Result, target *planner.Target) Provider {
 	provider := Provider{
 		Namespace: target.Object.Namespace, Deployment: target.Object.Name, Container: target.Container,
-		Provider: target.Plan.Provider, Verdict: verdict(plan, target), Settings: []Setting{},
+		Provider: target.Plan.Provider, Verdict: c.verdict(plan, target), Settings: []Setting{},
 	}
 	if target.Tuning >= 0 {
 		provider.Tuning = c.Tunings[target.Tuning].Name
@@ -73,8 +82,24 @@ func (c *Cluster) describe(plan *planner.Result, target *planner.Target) Provide
 	return provider
 }
 
-func verdict(plan *planner.Result, target *planner.Target) Verdict {
+func idleTunings(plan *planner.Result) (idle []IdleTuning) {
+	for i := range plan.Targets {
+		if t := &plan.Targets[i]; t.Object.Subject == providerflags.SubjectTuning {
+			idle = append(idle, IdleTuning{t.Object.Namespace, t.Object.Name, plan.About(t)})
+		}
+	}
+	return idle
+}
+
+func (c *Cluster) verdict(plan *planner.Result, target *planner.Target) Verdict {
 	findings := append(providerflags.Findings{}, plan.About(target)...)
+	if owner, ok := c.owners[target.Object.Index]; ok {
+		for _, f := range plan.Findings {
+			if f.Object.Is(providerflags.SubjectResource, owner) {
+				findings = append(findings, f.Finding)
+			}
+		}
+	}
 	return Verdict{Version: target.Plan.Version, Release: target.Plan.Release, Confidence: target.Plan.Confidence, Findings: findings}
 }
 
@@ -82,7 +107,8 @@ func verdict(plan *planner.Result, target *planner.Target) Verdict {
 // upgrade. A stuck rollout counts as an error, and a gap as a warning.
 func (r *Report) Has(severity providerflags.Severity) bool {
 	is := func(f providerflags.Finding) bool { return f.Severity == severity }
-	return severity == providerflags.Warning && len(r.Gaps) > 0 || slices.ContainsFunc(r.Providers, func(p Provider) bool {
+	idle := slices.ContainsFunc(r.IdleTunings, func(t IdleTuning) bool { return slices.ContainsFunc(t.Findings, is) })
+	return idle || severity == providerflags.Warning && len(r.Gaps) > 0 || slices.ContainsFunc(r.Providers, func(p Provider) bool {
 		stuck := severity == providerflags.Error && p.Rollout.State == v1alpha1.RolloutFailed
 		return stuck || slices.ContainsFunc(p.Findings, is) || p.Upgrade != nil && slices.ContainsFunc(p.Upgrade.Findings, is)
 	})

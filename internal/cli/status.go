@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/capiflags/capiflags/internal/audit"
+	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/report"
 	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/providerflags"
@@ -15,6 +16,7 @@ type statusCommand struct {
 	strict         bool
 	output         *format
 	to             *[]string
+	operator       operator.Version
 }
 
 func newStatus() *cobra.Command {
@@ -26,7 +28,8 @@ func newStatus() *cobra.Command {
 would crash it, and a rollout that is stuck. It only reads, needs nothing
 installed, and looks in all namespaces unless --namespace names one.
 
-It exits with 1 when a provider would crash or a rollout is stuck.`,
+It exits with 1 when a provider would crash, a rollout is stuck, or a tuning
+that should be applied is not.`,
 		Example: `  capiflags status
   capiflags status --context management -n capv-system -o json
   capiflags status --to infrastructure-vsphere=v1.16.1`,
@@ -35,6 +38,7 @@ It exits with 1 when a provider would crash or a rollout is stuck.`,
 	}
 	flags := cmd.Flags()
 	c.output, c.to = addFormat(cmd, formatText, formatJSON, formatYAML), addUpgrades(cmd)
+	addOperatorVersion(cmd, &c.operator)
 	flags.BoolVar(&c.strict, "strict", false, "exit with 1 on warnings too")
 	flags.BoolVar(&c.allowProtected, "allow-protected-flags", false, "with --to, judge tunings as a manager with this flag does")
 	c.cluster.addFlags(cmd)
@@ -47,6 +51,7 @@ func (c *statusCommand) run(cmd *cobra.Command, _ []string) error {
 		return err
 	}
 	options := audit.Options{
+		Operator:  c.operator,
 		Namespace: c.cluster.namespace(),
 		Options:   providerflags.Options{AllowProtected: c.allowProtected},
 		To:        func(r *providerflags.Registry) (map[string]string, error) { return parseUpgrades(r, *c.to) },

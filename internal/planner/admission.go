@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -12,14 +13,31 @@ type Edit struct {
 	After   Input
 	// Before has the stored object in its place. It is nil for a new one.
 	Before *Input
+	// Preview says that a GitOps tool only tries the edit. It tries a whole commit
+	// before it stores any of it, so what the edit needs may be in that commit.
+	Preview bool
+	// AheadOfDeployment says that a GitOps tool stores a tuning whose Deployment
+	// something else installs, which the same commit may be about to change.
+	AheadOfDeployment bool
 }
 
 // Admit returns the findings on an edit. Only what the edit brings into the
 // object itself is an error, since its author may be unable to mend the rest.
 func Admit(e Edit) providerflags.Findings {
+	e.After.Policy.WarnOnly = e.After.Policy.WarnOnly || e.Preview
 	result := Plan(e.After)
+	if e.AheadOfDeployment && len(result.Rejections(e.Subject, 0)) > 0 {
+		relaxUnlessHopeless(e.After, result.Findings)
+	}
 	if e.Before != nil && len(result.Rejections(e.Subject, 0)) > 0 {
-		result.Findings = DowngradeExisting(Plan(*e.Before), result)
+		before := Plan(*e.Before)
+		// An error counts as there before even if an annotation had made it a warning.
+		for i, f := range before.Findings {
+			if f.Relaxed {
+				before.Findings[i].Severity = providerflags.Error
+			}
+		}
+		result.Findings = DowngradeExisting(before, result)
 	}
 	var deployments []Ref
 	for _, t := range result.Targets {
@@ -38,6 +56,21 @@ func Admit(e Edit) providerflags.Findings {
 		}
 	}
 	return findings
+}
+
+// relaxUnlessHopeless makes warnings of the errors on the input's first tuning
+// that another release or other arguments could mend. A typo stays an error.
+func relaxUnlessHopeless(in Input, findings []Finding) {
+	t := in.Tunings[0]
+	t.Spec.Version = ""
+	alone := Plan(Input{Registry: in.Registry, FlagSets: in.FlagSets, Tunings: []v1alpha1.ProviderTuning{t}, Policy: in.Policy})
+	hopeless := alone.Rejections(providerflags.SubjectTuning, 0)
+	for i, f := range findings {
+		stays := f.Code != providerflags.CodeBrokenRule && (f.Field == "spec.version" || slices.ContainsFunc(hopeless, func(h providerflags.Finding) bool { return h.Field == f.Field }))
+		if f.Severity == providerflags.Error && f.Relaxable() && !stays {
+			findings[i].Severity = providerflags.Warning
+		}
+	}
 }
 
 // Rejections returns the errors on an object, with those that warn-only validation made warnings.

@@ -57,10 +57,12 @@ func (p *planner) planManager(d *deployment) providerflags.Container {
 	if d.resource != nil || d.Stored != nil {
 		req.Manager.Workload = *cmp.Or(d.Stored, &d.Workload)
 		if written := req.Manager.Workload.Containers[d.manager.Container]; written.Image == container.Image && target.Registry.Equivalent(req, container) {
+			p.judgeApplied(d, &target, true)
 			return written
 		}
 	}
 	if d.Stored != nil && p.in.Policy.Purpose == Cluster {
+		p.judgeApplied(d, &target, false)
 		p.judgeStored(d, &target)
 	}
 	return container

@@ -50,6 +50,8 @@ type Deployment struct {
 	Stored *providerflags.Workload
 	// Recorded says that it has a record, which proves that the webhook sees it.
 	Recorded bool
+	// Intact says that its arguments are still those that the record gives as output.
+	Intact bool
 }
 
 // Settings is one generation of a ProviderTuning. The record stores it as JSON.
@@ -83,6 +85,8 @@ type Policy struct {
 	Operator operator.Version
 	// WarnOnly treats every resource as if it had capiflags.io/validation: warn.
 	WarnOnly bool
+	// RequireApplied makes it an error that a tuning in a cluster is not in force.
+	RequireApplied bool
 	// OwnNamespace is that of capiflags-manager, where no tuning applies.
 	OwnNamespace string
 	// StockOperator, when set, says that nothing translates the arguments. It

@@ -15,7 +15,7 @@ import (
 func (p *planner) report(object Ref, plan providerflags.Plan, findings ...providerflags.Finding) {
 	for _, f := range findings {
 		f.Subject = cmp.Or(f.Subject, object.Subject)
-		relaxed := f.Severity == providerflags.Error && p.warnOnly(object) && f.Relaxable() && !refusedByOperator(f)
+		relaxed := f.Severity == providerflags.Error && p.warnOnly(object) && f.Relaxable() && f.Code != providerflags.CodeNotApplied && !refusedByOperator(f)
 		if relaxed {
 			f.Severity = providerflags.Warning
 		}

@@ -75,6 +75,9 @@ func (p *planner) settingsFor(d *deployment) *Settings {
 	if d.Applied != nil && t.precededBy(d.Applied) && (held == nil || d.Applied.Generation > held.Generation) {
 		return d.Applied
 	}
+	if held == nil && d.Applied != nil && d.Applied.Name == t.Name && d.Applied.UID != t.UID {
+		return d.Applied // The tuning was deleted and created again.
+	}
 	return held
 }
 
@@ -143,7 +146,9 @@ func (p *planner) explainRefusal(t, rival *tuning) {
 	default:
 		return
 	}
-	if purpose == Cluster || t.Spec.Paused && refusal.Code == providerflags.CodeNoDeployment {
+	// A tuning whose provider runs nowhere only waits for it.
+	required := p.in.Policy.RequireApplied && !t.Spec.Paused && (refusal.Code != providerflags.CodeNoDeployment || manager != nil)
+	if purpose == Cluster && !required || t.Spec.Paused && refusal.Code == providerflags.CodeNoDeployment {
 		refusal.Severity = providerflags.Warning
 	}
 	p.report(t.ref, providerflags.Plan{Provider: t.Spec.Provider}, refusal)

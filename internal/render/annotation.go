@@ -3,12 +3,15 @@ package render
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/render/record"
+	"github.com/capiflags/capiflags/providerflags"
 )
 
 // annotationHeadroom is left for the annotations that a ReplicaSet gets beside
@@ -39,6 +42,24 @@ func (r *renderer) annotation(rec *record.Record) string {
 		}
 	}
 	return rec.Encode(room)
+}
+
+// recordedSettings returns a target's settings as the record and the tuning's
+// status repeat them. Of a huge spec that is only what took effect, or neither could be stored.
+func recordedSettings(target *planner.Target) *planner.Settings {
+	if text, _ := json.Marshal(target.Settings); len(text) <= record.MaxSize/2 {
+		return target.Settings
+	}
+	unused := func(field, key string) bool {
+		source := providerflags.Field(field, key)
+		return !slices.ContainsFunc(target.Plan.Settings, func(s providerflags.Setting) bool { return s.Source == source })
+	}
+	settings := *target.Settings
+	settings.Spec = *settings.Spec.DeepCopy()
+	maps.DeleteFunc(settings.Spec.Flags, func(key string, _ v1alpha1.FlagValue) bool { return unused("spec.flags", key) })
+	maps.DeleteFunc(settings.Spec.FeatureGates, func(key string, _ bool) bool { return unused("spec.featureGates", key) })
+	maps.DeleteFunc(settings.Spec.Concurrency, func(key string, _ int32) bool { return unused("spec.concurrency", key) })
+	return &settings
 }
 
 // overruledCatalog returns the revision of an older catalog that would change

@@ -1,8 +1,11 @@
 package render
 
 import (
+	appsv1 "k8s.io/api/apps/v1"
+
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/render/record"
+	"github.com/capiflags/capiflags/internal/workload"
 )
 
 // history is what can be trusted of a Deployment's earlier renders.
@@ -23,13 +26,25 @@ func (r *renderer) readHistory() {
 	}
 	if text, ok := r.Incoming.Annotations[record.Annotation]; ok && text != r.storedText {
 		incoming, damage := record.Parse(text)
-		if damage == "" && (r.Reinvoked || r.plausible(incoming)) {
+		if incoming = r.followRename(incoming, r.Incoming); damage == "" && (r.Reinvoked || r.plausible(incoming)) {
 			r.records = append(r.records, incoming)
 		}
 	}
-	if r.storedRecord != nil && (len(r.records) == 0 || r.records[0].Container == r.storedRecord.Container) {
-		r.records = append(r.records, r.storedRecord)
+	if stored := r.followRename(r.storedRecord, r.Incoming); stored != nil && (len(r.records) == 0 || r.records[0].Container == stored.Container) {
+		r.records = append(r.records, stored)
 	}
+}
+
+// followRename returns a record for the manager's container, if d no longer has
+// the one that rec names. rec may be nil.
+func (r *renderer) followRename(rec *record.Record, d *appsv1.Deployment) *record.Record {
+	has := func(name string) bool { return workload.Container(&d.Spec.Template.Spec, name).Name != "" }
+	if rec == nil || has(rec.Container) || !has(r.container()) {
+		return rec
+	}
+	renamed := *rec
+	renamed.Container = r.container()
+	return &renamed
 }
 
 func (r *renderer) readStoredRecord() {
@@ -41,7 +56,10 @@ func (r *renderer) readStoredRecord() {
 	} else if rendered {
 		r.damage = record.Deleted
 	}
-	if rec != nil && !r.statusConfirms(rec) && !r.safeToRestore(rec, r.Stored) {
+	if renamed := r.followRename(rec, r.Stored); renamed != rec && r.damage == "" {
+		rec, r.storedText = renamed, ""
+	}
+	if rec != nil && !r.statusConfirms(rec) && (rendered && r.isForeign(rec) || !r.safeToRestore(rec, r.Stored)) {
 		if rec = nil; r.damage == "" {
 			r.damage = record.Untrusted
 		}
@@ -52,6 +70,11 @@ func (r *renderer) readStoredRecord() {
 		}
 	}
 	r.storedRecord = rec
+}
+
+// isForeign reports whether a record cannot be that of the arguments which the tuning last applied.
+func (r *renderer) isForeign(rec *record.Record) bool {
+	return !r.isLastApplied(rec.Output) || rec.Tuning != nil && rec.Tuning.UID != r.tuning.UID
 }
 
 // LastApplied returns a tuning's status.applied if that has digests, which it

@@ -16,12 +16,32 @@ import (
 // the kind of patch, but an apply has an Apply entry in the managed fields, and
 // any other write by that manager changes its Update entry.
 func isApply(manager string, incoming, stored *appsv1.Deployment) bool {
-	if applyEntry(incoming, manager) == nil {
+	if applyEntry(incoming, manager) == nil || onlyCleansUp(manager, incoming, stored) {
 		return false
 	}
 	update, before := updateEntry(incoming, manager), updateEntry(stored, manager)
 	// An apply can take fields from the Update entry, but adds none and leaves its time.
 	return update == nil || before != nil && before.Time.Equal(update.Time) && len(fieldsOf(update)) <= len(fieldsOf(before))
+}
+
+// onlyCleansUp recognises the JSON patch by which Flux removes other managers'
+// entries, labels and annotations. It only removes, so it leaves no Update entry.
+func onlyCleansUp(manager string, incoming, stored *appsv1.Deployment) bool {
+	if stored == nil {
+		return false
+	}
+	entryGone := slices.ContainsFunc(stored.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		now := findEntry(incoming, entry)
+		return now == nil || now.APIVersion != entry.APIVersion
+	})
+	// An apply can only remove what it owned, which would shrink its entry.
+	keyGone := len(incoming.Labels)+len(incoming.Annotations) < len(stored.Labels)+len(stored.Annotations) &&
+		bytes.Equal(fieldsOf(applyEntry(incoming, manager)), fieldsOf(applyEntry(stored, manager)))
+	return (entryGone || keyGone) && equality.Semantic.DeepEqual(incoming.Spec, stored.Spec)
+}
+
+func ownsRecord(entry *metav1.ManagedFieldsEntry) bool {
+	return bytes.Contains(fieldsOf(entry), []byte(`"f:`+record.Annotation+`"`))
 }
 
 // ownedLists says whether an entry, which may be nil, owns a container's command and its args.

@@ -156,7 +156,7 @@ func (r *renderer) plan(out *Outcome) {
 		rec.Base = previous
 		plan()
 	}
-	rec.Tuning, rec.Output = out.Target.Settings, lineOfPlan(out.Target.Plan)
+	rec.Tuning, rec.Output = recordedSettings(&out.Target), lineOfPlan(out.Target.Plan)
 	out.Record, out.Tuning = r.keepRunningLine(rec, out.Target.Request), r.tuning
 }
 
@@ -171,15 +171,24 @@ func (r *renderer) distrustOlderTuning(recorded *planner.Settings) {
 	r.Tunings = []v1alpha1.ProviderTuning{t}
 }
 
-// keepRunningLine keeps the stored order if the output only reorders it, so that
-// no pod restarts. Not when we change nothing, or the record would be unsafe to restore.
+// keepRunningLine keeps the stored command line if the output means the same, so
+// that no pod restarts. Not if the record would then be unsafe to restore.
 func (r *renderer) keepRunningLine(rec record.Record, req providerflags.Request) record.Record {
-	if r.Stored == nil || rec.Output.Equal(rec.Base) {
+	if r.Stored == nil {
 		return rec
 	}
 	kept := rec
 	kept.Output = LineOf(r.Stored, rec.Container)
-	if rec.Output.Reorders(kept.Output) && r.equivalent(req, rec.Output, kept.Output) && r.safeToRestore(&kept, r.Incoming) {
+	switch {
+	case rec.Output.Equal(kept.Output) || !r.equivalent(req, rec.Output, kept.Output):
+		return rec
+	case !rec.Output.Equal(rec.Base):
+		if r.safeToRestore(&kept, r.Incoming) {
+			return kept
+		}
+	case rec.Output.Reorders(kept.Output):
+		// We change nothing, so the installer's spelling counts and only its order does not.
+		kept.Base = kept.Output
 		return kept
 	}
 	return rec

@@ -104,6 +104,13 @@ func clientSide(args string) edit {
 	}
 }
 
+func ownedBy(manager string) edit {
+	return func(incoming, stored *appsv1.Deployment) {
+		stored.ManagedFields = []metav1.ManagedFieldsEntry{owner(manager, metav1.ManagedFieldsOperationUpdate)}
+		incoming.ManagedFields = stored.ManagedFields
+	}
+}
+
 func dropRecord(incoming, _ *appsv1.Deployment) { delete(incoming.Annotations, record.Annotation) }
 
 func forged(change func(*record.Record)) edit {
@@ -131,8 +138,29 @@ func TestInstallersArgumentsComeBackAfterAnyWrite(t *testing.T) {
 		"a record with a protected flag": {
 			"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Args = append(r.Base.Args, "--kubeconfig=/other") })}, output, base,
 		},
-		"a record with another program": {"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Command = []string{"/other"} })}, output, base},
-		"a record with a variable":      {"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Args[1] = "--v=$(SECRET)" })}, output, base},
+		"a record with another program":                    {"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Command = []string{"/other"} })}, output, base},
+		"a record with a variable":                         {"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Args[1] = "--v=$(SECRET)" })}, output, base},
+		"a copy of the live object, applied on the server": {"kubectl", edits{serverSide("kubectl", record.Annotation)}, output, base},
+		"a renamed container":                              {"kubectl-edit", edits{func(incoming, _ *appsv1.Deployment) { container(incoming).Name = "capv" }}, output, base},
+		"Flux's clean-up of another manager": {"flux", edits{serverSide("flux"), func(_, stored *appsv1.Deployment) {
+			stored.ManagedFields = []metav1.ManagedFieldsEntry{owner("kubectl", metav1.ManagedFieldsOperationUpdate)}
+		}}, output, base},
+		"Flux's clean-up of an annotation": {"flux", edits{serverSide("flux"), func(incoming, stored *appsv1.Deployment) {
+			stored.ManagedFields, stored.Annotations[corev1.LastAppliedConfigAnnotation] = incoming.ManagedFields, "{}"
+		}}, output, base},
+		"an overridden flag changes in another order": {
+			"operator", edits{setArgs("--watch-filter=a --v=5 --leader-elect"), serverSide("operator")}, output, "--watch-filter=a --v=5 --leader-elect",
+		},
+		"a flag of ours is taken over in another place": {
+			"operator", edits{setArgs("--vspherevm-concurrency=20 " + base), serverSide("operator")}, output, "--vspherevm-concurrency=20 " + base,
+		},
+		"kubectl replace with our output":         {"kubectl-replace", edits{dropRecord}, output, output},
+		"Helm writes our output":                  {"helm", edits{ownedBy("helm"), func(incoming, _ *appsv1.Deployment) { incoming.Labels["chart"] = "2" }}, output, output},
+		"the owner's merge patch with our output": {"installer", edits{ownedBy("installer")}, output, output},
+		"a merge patch with our output in another order": {
+			"", edits{setArgs("--vspherevm-concurrency=20 --leader-elect --v=2 --watch-filter=a")}, output, output,
+		},
+		"the owner only labels it": {"installer", edits{ownedBy("installer"), func(incoming, _ *appsv1.Deployment) { incoming.Labels["team"] = "a" }}, output, base},
 		"a rollback": {"", edits{func(incoming, _ *appsv1.Deployment) { *incoming = *create(manifest("--v=3"), tuned("verbosity: 1")) }},
 			"--v=2 --vspherevm-concurrency=20", "--v=3"},
 	} {
@@ -162,6 +190,7 @@ func TestRecordDamagedInAnOutageIsNamedOrRebuilt(t *testing.T) {
 		want record.Damage
 	}{
 		"cut short": {func(d *appsv1.Deployment) { d.Annotations[record.Annotation] = `{"format":1,` }, record.Corrupt},
+		"foreign":   {func(d *appsv1.Deployment) { d.Annotations = create(manifest("--v=1"), tuned(spec)).Annotations }, record.Untrusted},
 		"deleted":   {func(d *appsv1.Deployment) { dropRecord(d, nil) }, record.Deleted},
 		"forged": {func(d *appsv1.Deployment) {
 			forge(d, func(r *record.Record) { r.Base.Args[0] = "--kubeconfig=/other" })

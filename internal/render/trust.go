@@ -23,7 +23,12 @@ const maxRemoveFlags = 256
 func (r *renderer) safeToRestore(rec *record.Record, d *appsv1.Deployment) bool {
 	req, ok := r.requestOf(rec, d)
 	if !ok || rec.Base.Equal(rec.Output) {
-		return true
+		return ok
+	}
+	// The output may have kept an earlier order, which is no change if it means the same.
+	output := rec.Output
+	if ordered := output.OrderedLike(rec.Base); !ordered.Equal(output) && r.equivalent(req, output, ordered) {
+		output = ordered
 	}
 	// The record's settings are not trusted either, so keep only its version.
 	bare := v1alpha1.ProviderTuningSpec{Provider: req.Manager.Provider}
@@ -32,7 +37,7 @@ func (r *renderer) safeToRestore(rec *record.Record, d *appsv1.Deployment) bool 
 	}
 	req.Tuning = &bare
 	// Translation itself renames and drops some protected flags.
-	return r.onlyTunablesDiffer(req, rec.Base, rec.Output) || r.onlyTunablesDiffer(req, lineOfPlan(r.Registry.Translate(req)), rec.Output)
+	return r.onlyTunablesDiffer(req, rec.Base, output) || r.onlyTunablesDiffer(req, lineOfPlan(r.Registry.Translate(req)), output)
 }
 
 // onlyTunablesDiffer reports whether two lines differ only in flags that a tuning may remove.

@@ -3,6 +3,7 @@ package render
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +11,9 @@ import (
 	"github.com/capiflags/capiflags/internal/render/record"
 	"github.com/capiflags/capiflags/providerflags"
 )
+
+// revisionAnnotation is set by the Deployment's controller, so no manifest has it.
+const revisionAnnotation = "deployment.kubernetes.io/revision"
 
 // handEditors are the field managers that change a live object in place.
 var handEditors = []string{"kubectl-edit", "kubectl-patch"}
@@ -34,12 +38,48 @@ type Write struct {
 // NewWrite works out what kind of write a field manager sends. stored may be nil.
 func NewWrite(incoming, stored *appsv1.Deployment, fieldManager string) Write {
 	w := Write{Incoming: incoming, Stored: stored}
-	if isApply(fieldManager, incoming, stored) {
+	apply := isApply(fieldManager, incoming, stored)
+	// An apply that has our record in it is a copy of the live object, not an installer's manifest.
+	copied := apply && ownsRecord(applyEntry(incoming, fieldManager))
+	if apply && !copied {
 		w.applier = fieldManager
+		return w
 	}
-	w.byHand = slices.Contains(handEditors, fieldManager) && w.setsLine()
+	if !copied && w.sendsManifest(fieldManager) {
+		w.manifest = incoming
+		return w
+	}
+	w.byHand = (copied || slices.Contains(handEditors, fieldManager)) && w.setsLine()
 	w.manifest = w.lastAppliedManifest()
 	return w
+}
+
+// sendsManifest reports whether a write that is no apply shows that its command
+// lines come from a manifest, and not from the live object.
+func (w Write) sendsManifest(fieldManager string) bool {
+	if w.Stored == nil || fieldManager == "kubectl-edit" {
+		return false
+	}
+	dropped := func(annotation string) bool {
+		return w.Stored.Annotations[annotation] != "" && w.Incoming.Annotations[annotation] == ""
+	}
+	if dropped(record.Annotation) && (fieldManager == "kubectl-replace" || dropped(revisionAnnotation)) {
+		return true // It replaces the whole object.
+	}
+	if w.bringsOtherRecord() {
+		return false
+	}
+	// Helm's patch always leads to the chart's lists. Any other owner of the
+	// arguments has no cause to write what is stored, but that its manifest says so.
+	restates := strings.HasPrefix(fieldManager, "helm") || !strings.HasPrefix(fieldManager, "kubectl") && Unchanged(w.Incoming, w.Stored)
+	return slices.ContainsFunc(w.Incoming.Spec.Template.Spec.Containers, func(c corev1.Container) bool {
+		return LineOf(w.Incoming, c.Name).Reorders(LineOf(w.Stored, c.Name)) || restates && ownedLists(updateEntry(w.Incoming, fieldManager), c.Name).Args
+	})
+}
+
+// bringsOtherRecord reports whether the write changes our annotation, as a rollback does.
+func (w Write) bringsOtherRecord() bool {
+	return w.Stored != nil && w.Incoming.Annotations[record.Annotation] != w.Stored.Annotations[record.Annotation]
 }
 
 // NoOp returns the write that changes nothing in d.
@@ -49,7 +89,7 @@ func NoOp(d *appsv1.Deployment) Write { return Write{Incoming: d, Stored: d} }
 // be one. A manifest with our record is a copy of the live object, not an installer's.
 func (w Write) lastAppliedManifest() *appsv1.Deployment {
 	text := w.Incoming.Annotations[corev1.LastAppliedConfigAnnotation]
-	if text == "" || w.applier != "" || !w.setsLine() && text == w.Stored.Annotations[corev1.LastAppliedConfigAnnotation] {
+	if text == "" || !w.setsLine() && text == w.Stored.Annotations[corev1.LastAppliedConfigAnnotation] {
 		return nil
 	}
 	var manifest appsv1.Deployment
@@ -103,10 +143,12 @@ func (w Write) labelled() bool {
 	return ok
 }
 
-// OverruledBy reports whether the write edits by hand a flag that the outcome's tuning decides.
+// OverruledBy reports whether the write edits by hand, or rolls back, a flag
+// that the outcome's tuning decides.
 func (w Write) OverruledBy(out *Outcome) bool {
 	incoming := LineOf(w.Incoming, out.Record.Container)
-	if !w.byHand || w.Stored == nil || incoming.Equal(out.Record.Output) || incoming.Reorders(out.Record.Output) {
+	rollback := w.applier == "" && w.manifest == nil && w.bringsOtherRecord()
+	if !w.byHand && !rollback || w.Stored == nil || incoming.Equal(out.Record.Output) || incoming.Reorders(out.Record.Output) {
 		return false
 	}
 	edited, _ := incoming.ChangedFlags(LineOf(w.Stored, out.Record.Container))

@@ -2,11 +2,8 @@ package workload
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-	"sync"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -58,77 +55,12 @@ func NewPods(pods []corev1.Pod, d *appsv1.Deployment, container string) []corev1
 	return pods
 }
 
-// Failure returns the first failing container, or nil. Its text is the
-// cluster's, so escape and bound it before showing it.
-func Failure(pods []corev1.Pod) *v1alpha1.Rollout {
-	for _, pod := range pods {
-		for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			if c.Ready {
-				continue
-			}
-			failure := &v1alpha1.Rollout{State: v1alpha1.RolloutFailed, Container: c.Name}
-			if ended := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated); ended != nil && (ended.ExitCode != 0 || c.RestartCount > 0) {
-				failure.Reason, failure.ExitCode, failure.Message = ended.Reason, &ended.ExitCode, flagError(ended.Message)
-				return failure
-			}
-			if c.State.Waiting == nil {
-				continue
-			}
-			switch failure.Reason = c.State.Waiting.Reason; failure.Reason {
-			case "ErrImagePull", "ImagePullBackOff":
-				failure.Reason = "ImagePullBackOff"
-				return failure
-			case "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError", "CreateContainerError", "CrashLoopBackOff":
-				return failure
-			}
+// AvailableSince returns when d last became available or ceased to be.
+func AvailableSince(d *appsv1.Deployment) time.Time {
+	for _, c := range d.Status.Conditions {
+		if c.Type == appsv1.DeploymentAvailable {
+			return c.LastTransitionTime.Time
 		}
 	}
-	return nil
-}
-
-const (
-	flagName = `(-{1,2}[A-Za-z0-9][-\w.]*)`
-	badValue = `invalid (?:argument|value|boolean value) "(?:[^"\\]|\\.)*" for (?:flag )?"?(?:-\w, )?` + flagName
-)
-
-// flagErrors are the ways in which pflag and flag refuse a command line. Only
-// names are taken from a match: the rest may be a value that is none of ours.
-var flagErrors = []struct {
-	pattern func() *regexp.Regexp
-	text    string
-}{
-	{lazily(badValue + `.*unrecognized feature gate: (\w+)`), "invalid argument for $1: unrecognized feature gate: $2"},
-	{lazily(badValue), "invalid argument for $1"},
-	{lazily(`unknown flag: ` + flagName), "unknown flag: $1"},
-	{lazily(`unknown shorthand flag: '(\w)'`), "unknown shorthand flag: '$1'"},
-	{lazily(`flag provided but not defined: ` + flagName), "flag provided but not defined: $1"},
-	{lazily(`flag needs an argument: ` + flagName), "flag needs an argument: $1"},
-	{lazily(`bad flag syntax: `), "bad flag syntax"},
-}
-
-// flagError finds the parser's complaint in a container's termination message.
-func flagError(message string) string {
-	for _, known := range flagErrors {
-		if match := known.pattern().FindStringSubmatchIndex(message); match != nil {
-			return string(known.pattern().ExpandString(nil, known.text, message, match))
-		}
-	}
-	return ""
-}
-
-// lazily keeps the compiling out of the start of every command.
-func lazily(pattern string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
-}
-
-// DescribeFailure puts a failed rollout on one line.
-func DescribeFailure(r v1alpha1.Rollout) string {
-	parts := []string{r.Reason}
-	if r.Container != "" {
-		parts = []string{"container " + r.Container, r.Reason}
-	}
-	if r.ExitCode != nil {
-		parts = append(parts, "exit code "+strconv.Itoa(int(*r.ExitCode)))
-	}
-	return strings.Join(slices.DeleteFunc(append(parts, r.Message), func(part string) bool { return part == "" }), ", ")
+	return time.Time{}
 }

@@ -1,13 +1,18 @@
 package workload
 
 import (
+	"cmp"
 	"reflect"
+	"strings"
 	"testing"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/providerflags"
 )
 
 func TestAnOldAvailablePodDoesNotCompleteARollout(t *testing.T) {
@@ -47,9 +52,9 @@ func TestFlagErrorKeepsNamesAndNoValues(t *testing.T) {
 func TestCrashLoopReadsTheSameAtEveryTurn(t *testing.T) {
 	crash := corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{ExitCode: 2, Reason: "Error", Message: "unknown flag: --x"}}
 	failureOf := func(status corev1.ContainerStatus) *v1alpha1.Rollout {
-		return Failure([]corev1.Pod{{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{status}}}})
+		return Failure([]corev1.Pod{{Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{status}}}}, providerflags.Plan{}, time.Now())
 	}
-	want := failureOf(corev1.ContainerStatus{State: crash})
+	want := failureOf(corev1.ContainerStatus{State: crash, RestartCount: 3})
 	for _, state := range []corev1.ContainerState{
 		{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}},
 		{Running: &corev1.ContainerStateRunning{}},
@@ -64,6 +69,48 @@ func TestCrashLoopReadsTheSameAtEveryTurn(t *testing.T) {
 	} {
 		if got := failureOf(healthy); got != nil {
 			t.Errorf("%+v counts as the failure %+v", healthy, got)
+		}
+	}
+}
+
+func TestFailureNamesThePodTheRestartsAndTheCause(t *testing.T) {
+	now := time.Now()
+	plan := providerflags.Plan{
+		Settings: []providerflags.Setting{{Flag: "health-addr", Value: ":9443"}},
+		Findings: providerflags.Findings{{Code: providerflags.CodeUnknownFlag, Flag: "new"}},
+	}
+	usage := strings.Repeat("  -zap-level value\n    \tThe level\n", 4)
+	for name, test := range map[string]struct {
+		exit         int32
+		reason, log  string
+		ran, running time.Duration
+		want         string
+	}{
+		"klog's last error": {exit: 1, log: "I0102 15:04:05.1 1 main.go:1] starting\n" + `E0102 15:04:05.2       1 main.go:9] "Unable to start" err="listen tcp :9443: in use"`,
+			want: `Error, exit code 1, "Unable to start" err="listen tcp :9443: in use"`},
+		"an error above its stack": {exit: 1, log: "2026-01-02T15:04:05Z\tERROR\tsetup\tno such CRD\nmain.main\n\t/src/main.go:9", want: "Error, exit code 1, ERROR setup no such CRD"},
+		"values that are not ours": {exit: 1, log: "panic: hunter2, swordfish, https://me:pw@vault and AKIA1234567890ABCDEFGHIJKLMNOP fail",
+			want: "Error, exit code 1, panic: ***, ***, https://***vault and *** fail"},
+		"a usage without its first line": {exit: 2, log: usage, want: "Error, exit code 2, it refuses an argument, most likely --new, and prints its usage"},
+		"a probe":                        {reason: "Completed", want: "Killed, it was stopped, most likely as its liveness"},
+		"memory":                         {exit: 137, reason: "OOMKilled", want: "OOMKilled, exit code 137"},
+		"ready between two deaths":       {exit: 1, log: "timed out", ran: 2 * time.Minute, running: time.Minute, want: "Error, exit code 1, timed out"},
+		"ready for long enough":          {exit: 1, ran: 2 * time.Minute, running: 5 * time.Minute},
+		"ready after a bad start":        {exit: 1, ran: time.Second, running: time.Minute},
+		"ready after a long run":         {exit: 1, ran: time.Hour, running: time.Second},
+	} {
+		status := corev1.ContainerStatus{Name: "manager", RestartCount: 3, Ready: test.running > 0}
+		status.State.Running = &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(now.Add(-test.running))}
+		status.LastTerminationState.Terminated = &corev1.ContainerStateTerminated{
+			ExitCode: test.exit, Reason: cmp.Or(test.reason, "Error"), Message: test.log, StartedAt: metav1.NewTime(now.Add(-test.ran)), FinishedAt: metav1.NewTime(now),
+		}
+		pod := corev1.Pod{ObjectMeta: metav1.ObjectMeta{Name: "capv-1"}, Status: corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{status}}}
+		pod.Spec.Containers = []corev1.Container{{
+			Name: "manager", Args: []string{"--health-addr=:9443", "--token", "hunter2", "--new"}, Env: []corev1.EnvVar{{Value: "swordfish"}}, LivenessProbe: &corev1.Probe{},
+		}}
+		got := Failure([]corev1.Pod{pod}, plan, now)
+		if (got == nil) != (test.want == "") || got != nil && !strings.HasPrefix(DescribeFailure(*got), "pod capv-1, 3 restarts, container manager, "+test.want) {
+			t.Errorf("%s: got %+v, want %q", name, got, test.want)
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/test/framework"
@@ -139,4 +140,17 @@ func TestWebhookHangsWhileTheControllerLives(t *testing.T) {
 	tr.awaitCause(v1alpha1.ReasonWebhookUnreachable)
 	cluster.Webhooks.Restore()
 	tr.wantRecovered(20, 4)
+}
+
+func TestDeletingOurCRDsRestoresTheArgumentsAndThenWritesNothing(t *testing.T) {
+	tr := newTrial(t, startManager(t))
+	defer func() { tr.Must(cluster.InstallCRDs(t.Context())) }()
+	tr.Kubectl("", "delete", "crd", "providertunings.capiflags.io", "providerflagsets.capiflags.io")
+	tr.AwaitArgs(installerArgs())
+	tr.Rollouts()
+	start := time.Now()
+	tr.wantQuiet()
+	if writes := tr.Writes(start).On("deployments"); len(writes) > 0 {
+		t.Errorf("the patches go on:\n%s", writes)
+	}
 }

@@ -156,3 +156,13 @@ func TestRecordThatDoesNotFitNeverBlocksTheInstaller(t *testing.T) {
 	tr.install()
 	tr.wantRecovered(20, 4)
 }
+
+func TestForeignRecordFromAnOutageIsReplaced(t *testing.T) {
+	tr := newTrial(t, startManager(t))
+	tr.Outage(func() {
+		tr.harmRecord(forge(func(r *record.Record) { r.Base.Args, r.Output.Args = []string{"--v=1"}, []string{"--v=2"} }))
+		tr.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRecordUntrusted)
+	})
+	tr.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
+	tr.wantRecovered(20, 2)
+}

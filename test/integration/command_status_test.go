@@ -76,7 +76,7 @@ func statusReportsAStuckRolloutBehindAnAvailablePod(t *testing.T, c *framework.C
 		return nil
 	})
 	got.expect(t, 1, "Failed", "container manager, Error, exit code 2, unknown flag: --max-concurrent-reconciles",
-		"error: spec.template.spec.containers[manager].args[5]", "only through translation", "[translated]", "--token", "[unknown-flag]")
+		"error: spec.template.spec.containers[manager].args[5]", "a stock operator would crash it", "[translated]", "--token", "[unknown-flag]")
 	if all := got.Stdout + status(t, auditor, "-n", namespace, "-o", "json").Stdout; strings.Contains(all, "hunter2") {
 		t.Errorf("an argument's value is shown:\n%s", all)
 	}

@@ -135,7 +135,7 @@ func TestAnySequenceEndsInTheInstallersArgumentsPlusTheTuning(t *testing.T) {
 			}
 
 			m.install(m.manifest())
-			m.WantArgs(m.Deployment(), m.expected())
+			m.AwaitArgs(m.expected())
 			m.Untune()
 			m.spec = nil
 			if d := m.AwaitArgs(m.expected()); slices.Contains(framework.ArgsOf(d), "--max-concurrent-reconciles=5") {

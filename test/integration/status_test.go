@@ -52,7 +52,7 @@ func TestFailedRolloutIsReportedWhileTheOldPodIsAvailable(t *testing.T) {
 	ns.Tune(framework.Flags("brand-new-flag", "1"))
 	tuning := ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonRolloutFailed)
 	rollout := tuning.Status.Rollout
-	if rollout.Container != "manager" || rollout.Reason != "Error" || *rollout.ExitCode != 2 || rollout.Message != "unknown flag: --brand-new-flag" ||
+	if rollout.Container != "manager" || rollout.Reason != "Error" || rollout.Pod == "" || rollout.Restarts != 1 || *rollout.ExitCode != 2 || rollout.Message != "unknown flag: --brand-new-flag" ||
 		tuning.Status.Confidence != "Assumed" {
 		t.Errorf("the rollout is %+v with confidence %s", rollout, tuning.Status.Confidence)
 	}

@@ -13,6 +13,10 @@ var (
 		Name: "capiflags_deployment_writes_total",
 		Help: "Empty patches that the controller sent, by result: rendered, ineffective, conflict or failed.",
 	}, []string{"result"})
+	rolloutFailed = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
+		Name: "capiflags_rollout_failed",
+		Help: "1 for each Deployment that capiflags tunes or translates and whose new pods fail, as the leader sees them.",
+	}, []string{"provider_namespace", "deployment"})
 	unverifiedReleases = promauto.With(metrics.Registry).NewGaugeVec(prometheus.GaugeOpts{
 		Name: "capiflags_unverified_releases",
 		Help: "Provider Deployments whose release is Assumed or Unknown, as the leader sees them.",

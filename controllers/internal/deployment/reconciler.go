@@ -37,6 +37,9 @@ const (
 	firstCacheWait = 50 * time.Millisecond
 	// failuresBeforeReport is the number of patches that may fail before status says why.
 	failuresBeforeReport = 3
+	// DeletionGrace is how long a deleted tuning's settings stay, so that
+	// `kubectl replace --force`, which deletes and creates, restarts nothing.
+	DeletionGrace = 3 * time.Second
 )
 
 // Reconciler works on one provider's Deployment at a time.
@@ -123,6 +126,7 @@ func (r *Reconciler) observe(ctx context.Context, d *appsv1.Deployment, in plann
 func (r *Reconciler) converge(ctx context.Context, o *tuning.Observation, in planner.Input, s *state) (time.Duration, error) {
 	// A render that rests on a failed read is no reason for a patch.
 	if o.UpToDate() || o.OwnerErr != nil {
+		s.untunedAt = time.Time{}
 		tuning.SkippedWrites.WithLabelValues("deployment_unchanged").Inc()
 		r.resetBackoff(s)
 		return 0, nil
@@ -169,6 +173,12 @@ func (r *Reconciler) delay(o *tuning.Observation, s *state, wanted string) (wait
 	if wanted == s.failedRender {
 		wait = time.Until(s.retryAt)
 	}
+	if o.Tuning != nil || render.Deployment(o.Deployment).Applied == nil {
+		s.untunedAt = time.Time{}
+	} else if s.untunedAt.IsZero() {
+		s.untunedAt = time.Now()
+	}
+	wait = max(wait, time.Until(s.untunedAt.Add(DeletionGrace)))
 	if o.Restarts(o.Deployment) || o.Outdated {
 		wait = max(wait, time.Until(s.rolledAt.Add(r.WriteInterval)))
 	}

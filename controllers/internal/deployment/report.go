@@ -23,6 +23,11 @@ func (r *Reconciler) report(ctx context.Context, o *tuning.Observation, in plann
 	if o.Tuning != nil || o.Annotation != "" {
 		o.Rollout, poll = s.rollout.Observe(ctx, r.Reader, o, r.StatusInterval)
 	}
+	if d := o.Deployment; o.Rollout.State == v1alpha1.RolloutFailed {
+		rolloutFailed.WithLabelValues(d.Namespace, d.Name).Set(1)
+	} else {
+		rolloutFailed.DeleteLabelValues(d.Namespace, d.Name)
+	}
 	if o.Tuning == nil {
 		r.sendEvents(o, s)
 		return poll, nil

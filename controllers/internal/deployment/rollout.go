@@ -19,6 +19,10 @@ type RolloutWatch struct {
 	// observed says that the Deployment's controller has seen the template. It
 	// keeps the status steady when only an annotation raises the generation.
 	observed bool
+	// state and availableSince are the Deployment's at the last call. When either
+	// changes, a container may have died, so the pods are read at once.
+	state          v1alpha1.RolloutState
+	availableSince time.Time
 	// problem is what the pods showed when they were last read, if anything.
 	problem *v1alpha1.Rollout
 	readAt  time.Time
@@ -30,26 +34,36 @@ func (w *RolloutWatch) Observe(ctx context.Context, reader lookup.Reader, o *tun
 	d := o.Deployment
 	if template := lookup.TemplateDigest(d); w.template != template {
 		*w = RolloutWatch{template: template}
+		// A new leader must not take a failure that its predecessor saw for mended.
+		if t := o.Tuning; t != nil && t.Status.Rollout != nil && t.Status.Rollout.State == v1alpha1.RolloutFailed {
+			w.state = v1alpha1.RolloutFailed
+		}
 	}
 	if w.observed = w.observed || workload.Observed(d); !w.observed {
 		return v1alpha1.Rollout{State: v1alpha1.RolloutProgressing}, 0
 	}
-	rollout := workload.RolloutOf(d)
-	if rollout.State == v1alpha1.RolloutComplete || rollout.State == v1alpha1.RolloutScaledToZero {
-		w.problem, w.readAt = nil, time.Time{}
+	rollout, availableSince := workload.RolloutOf(d), workload.AvailableSince(d)
+	changed := w.state != "" && (w.state != rollout.State || !w.availableSince.Equal(availableSince))
+	w.state, w.availableSince = rollout.State, availableSince
+	open := func() bool { return w.problem != nil || rollout.State != v1alpha1.RolloutComplete }
+	if rollout.State == v1alpha1.RolloutScaledToZero {
 		return rollout, 0
 	}
-	if time.Since(w.readAt) >= interval {
+	if changed || open() && time.Since(w.readAt) >= interval {
 		pods, err := reader.Pods(ctx, d)
-		w.problem, w.readAt = workload.Failure(workload.NewPods(pods, d, o.Record.Container)), time.Now()
-		if err != nil {
+		w.readAt = time.Now()
+		w.problem = workload.Failure(workload.NewPods(pods, d, o.Record.Container), o.Target.Plan, w.readAt)
+		if err != nil && open() {
 			log.FromContext(ctx).Error(err, "Reporting the rollout without its pods")
 			w.problem = &v1alpha1.Rollout{State: rollout.State, Reason: rollout.Reason, Message: "the manager cannot list pods: " + tuning.APIReason(err)}
 		}
 	}
+	if !open() {
+		return rollout, 0
+	}
 	if w.problem != nil {
 		rollout = *w.problem
 	}
-	rollout.Reason, rollout.Message = text.Clip(rollout.Reason, tuning.MaxName), text.Clip(rollout.Message, tuning.MaxName)
+	rollout.Reason = text.Clip(rollout.Reason, tuning.MaxName)
 	return rollout, max(time.Until(w.readAt.Add(interval)), time.Millisecond)
 }

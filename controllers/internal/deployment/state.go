@@ -27,6 +27,8 @@ type state struct {
 
 	// rolledAt is when a patch of ours last changed the pods.
 	rolledAt time.Time
+	// untunedAt is when the Deployment was first seen to have lost its tuning.
+	untunedAt time.Time
 	// failedRender identifies the render that the last patch failed to bring
 	// about. Another patch for the same one waits until retryAt.
 	failedRender string
@@ -74,6 +76,7 @@ func (r *Reconciler) forget(key client.ObjectKey) {
 	defer r.mu.Unlock()
 	if s := r.states[key]; s != nil {
 		s.countConfidence("")
+		rolloutFailed.DeleteLabelValues(key.Namespace, key.Name)
 		r.patchBackoff.Forget(s.uid)
 		r.cacheBackoff.Forget(s.uid)
 		delete(r.states, key)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync/atomic"
 
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
@@ -50,6 +51,8 @@ type Index struct {
 	// namesakes are, for each provider, those that ship a Deployment of the same
 	// name. Under a label that they share, a tuning may name any of them.
 	namesakes map[string][]string
+	// operatorKey names the operator's Deployment, once that has been found.
+	operatorKey atomic.Pointer[client.ObjectKey]
 }
 
 // NewIndex adds the indexes to a cache. It also starts the informers, so that a

@@ -33,7 +33,8 @@ func (r Reader) open(ctx context.Context, name string) (*namespace, planner.Inpu
 	var reads errgroup.Group
 	list := func(kind string, into client.ObjectList, opts ...client.ListOption) {
 		reads.Go(func() error {
-			if err := r.source().List(ctx, into, append(opts, client.InNamespace(name))...); err != nil {
+			// A kind whose CRD was deleted has no objects.
+			if err := r.source().List(ctx, into, append(opts, client.InNamespace(name))...); client.IgnoreNotFound(err) != nil {
 				return fmt.Errorf("listing %s: %w", kind, err)
 			}
 			return nil

@@ -36,7 +36,7 @@ func Slim(d *appsv1.Deployment) *appsv1.Deployment {
 	}
 	s.Status.Conditions = nil
 	for _, c := range d.Status.Conditions {
-		s.Status.Conditions = append(s.Status.Conditions, appsv1.DeploymentCondition{Type: c.Type, Status: c.Status, Reason: c.Reason})
+		s.Status.Conditions = append(s.Status.Conditions, appsv1.DeploymentCondition{Type: c.Type, Status: c.Status, Reason: c.Reason, LastTransitionTime: c.LastTransitionTime})
 	}
 	s.Spec.Template.Annotations = map[string]string{templateDigestKey: hex.EncodeToString(digest[:12])}
 	s.Spec.Template.Spec.Containers = make([]corev1.Container, len(d.Spec.Template.Spec.Containers))

@@ -57,7 +57,8 @@ func RenderChanged(old, next *appsv1.Deployment) bool {
 
 // RolloutChanged reports whether a Deployment's rollout is in another state.
 func RolloutChanged(old, next *appsv1.Deployment) bool {
-	return workload.Observed(old) != workload.Observed(next) || workload.RolloutOf(old) != workload.RolloutOf(next)
+	return workload.Observed(old) != workload.Observed(next) || workload.RolloutOf(old) != workload.RolloutOf(next) ||
+		!workload.AvailableSince(old).Equal(workload.AvailableSince(next))
 }
 
 // TuningChanged passes a new spec, and two of our own status writes: when the

@@ -34,9 +34,18 @@ func notApplied(reason, message string) metav1.Condition {
 	return Condition(v1alpha1.ConditionApplied, metav1.ConditionFalse, reason, message)
 }
 
+// stalledReasons are the reasons of Ready that neither waiting nor a retry mends.
+var stalledReasons = []string{
+	v1alpha1.ReasonInvalidSettings, v1alpha1.ReasonRolloutFailed, v1alpha1.ReasonUnknownRelease, v1alpha1.ReasonConflict,
+	v1alpha1.ReasonAmbiguousTarget, v1alpha1.ReasonNamespaceExcluded, v1alpha1.ReasonRenderOverruled,
+}
+
 // MergeConditions returns the new conditions, with the transition times of the
-// old ones whose status stays.
+// old ones whose status stays. It adds Stalled if the reason of Ready calls for that.
 func MergeConditions(old []metav1.Condition, generation int64, conditions ...metav1.Condition) []metav1.Condition {
+	if ready := meta.FindStatusCondition(conditions, v1alpha1.ConditionReady); slices.Contains(stalledReasons, ready.Reason) {
+		conditions = append(conditions, Condition(v1alpha1.ConditionStalled, metav1.ConditionTrue, ready.Reason, ready.Message))
+	}
 	merged := slices.DeleteFunc(slices.Clone(old), func(c metav1.Condition) bool { return meta.FindStatusCondition(conditions, c.Type) == nil })
 	for _, c := range conditions {
 		c.ObservedGeneration = generation

@@ -16,6 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
@@ -34,6 +35,11 @@ type Reconciler struct {
 
 // SetupWithManager starts the watches.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager, opts controller.Options) error {
+	// The registry is global, so a second manager in one process takes the first one's place.
+	metrics.Registry.Unregister(unappliedCollector{})
+	if err := metrics.Registry.Register(unappliedCollector{r.Reader.Index}); err != nil {
+		return err
+	}
 	return builder.ControllerManagedBy(mgr).Named("unassigned").WithOptions(opts).
 		For(&v1alpha1.ProviderTuning{}, lookup.OnUpdate(lookup.TuningChanged, lookup.IsResync)).
 		Watches(&v1alpha1.ProviderTuning{}, lookup.Enqueue(r.Reader.RivalsOfTuning), lookup.OnUpdate(lookup.TuningChanged)).

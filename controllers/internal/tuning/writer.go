@@ -1,29 +1,21 @@
 package tuning
 
 import (
+	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
-	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/promauto"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 )
-
-// SkippedWrites counts the writes that the controllers save.
-var SkippedWrites = promauto.With(metrics.Registry).NewCounterVec(prometheus.CounterOpts{
-	Name: "capiflags_skipped_writes_total",
-	Help: "Writes that the controller did not send, by reason: deployment_unchanged, status_unchanged or delayed.",
-}, []string{"reason"})
 
 // normalReasons are the reasons whose Events are no warnings.
 var normalReasons = []string{v1alpha1.ReasonReady, v1alpha1.ReasonRollingOut, v1alpha1.ReasonPaused, v1alpha1.ReasonScaledToZero}
@@ -37,7 +29,9 @@ type Writer struct {
 // WriteStatus writes status if it differs from t's. It returns the stored
 // tuning, which is t when it wrote nothing.
 func (w Writer) WriteStatus(ctx context.Context, t *v1alpha1.ProviderTuning, status v1alpha1.ProviderTuningStatus) (*v1alpha1.ProviderTuning, error) {
-	if equality.Semantic.DeepEqual(t.Status, status) {
+	before, _ := json.Marshal(t.Status) // Plain data, which always encodes.
+	after, _ := json.Marshal(status)
+	if bytes.Equal(before, after) {
 		SkippedWrites.WithLabelValues("status_unchanged").Inc()
 		return t, nil
 	}
@@ -79,7 +73,8 @@ func eventType(c metav1.Condition, old, next []metav1.Condition) string {
 		if c.Status != metav1.ConditionFalse || c.Reason == meta.FindStatusCondition(next, v1alpha1.ConditionReady).Reason || c.Reason == v1alpha1.ReasonPaused {
 			return ""
 		}
-	case slices.Contains(normalReasons, c.Reason):
+	// An upgrade deletes the Deployment of a tuning that was at work, and creates it again.
+	case slices.Contains(normalReasons, c.Reason), c.Reason == v1alpha1.ReasonNoDeployment && before != nil && before.ObservedGeneration == c.ObservedGeneration:
 		return corev1.EventTypeNormal
 	}
 	return corev1.EventTypeWarning

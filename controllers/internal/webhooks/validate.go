@@ -4,19 +4,18 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"reflect"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/controllers/internal/lookup"
 	"github.com/capiflags/capiflags/controllers/internal/tuning"
-	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/planner"
+	"github.com/capiflags/capiflags/internal/render"
 	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -51,10 +50,12 @@ func (v *validator) review(gather func(context.Context, request) (planner.Edit, 
 		}
 		ctx, cancel := context.WithTimeout(ctx, readBudget(ctx))
 		defer cancel()
-		edit, err := gather(ctx, request{req, next, old})
+		r := request{req, next, old}
+		edit, err := gather(ctx, r)
 		if err != nil {
 			return admission.Response{}, err
 		}
+		edit.Preview = ptr.Deref(req.DryRun, false) && r.gitOpsManager() != ""
 		return respond(req, planner.Admit(edit)), nil
 	}
 }
@@ -64,6 +65,9 @@ func (v *validator) tuningEdit(ctx context.Context, req request) (planner.Edit, 
 	next, old, err := decodeObjects[v1alpha1.ProviderTuning](req.Request)
 	if err == nil {
 		edit.After, err = v.reader.ForTuning(ctx, next)
+	}
+	if manager := req.gitOpsManager(); err == nil && manager != "" {
+		edit.AheadOfDeployment, err = v.installedByOther(ctx, edit.After, manager)
 	}
 	if err == nil && old != nil {
 		edit.Before = new(edit.After)
@@ -88,34 +92,23 @@ func (v *validator) flagSetEdit(ctx context.Context, req request) (planner.Edit,
 
 func (v *validator) providerEdit(ctx context.Context, req request) (planner.Edit, error) {
 	edit := planner.Edit{Subject: providerflags.SubjectResource}
-	next := planner.Resource{
-		Kind: req.Kind.Kind, Namespace: req.Namespace, Name: req.Name,
-		WarnOnly: req.next.Metadata.Annotations[v1alpha1.ValidationAnnotation] == v1alpha1.ValidationWarn || req.byInstaller(),
+	next, err := render.Resource(req.Object.Raw)
+	var old planner.Resource
+	if err == nil && req.old != nil {
+		old, err = render.Resource(req.OldObject.Raw)
 	}
-	var err error
-	if next.Resource, err = operator.Decode(req.Object.Raw); err == nil && req.old != nil {
-		next.Previous, err = operator.Decode(req.OldObject.Raw)
+	if err == nil {
+		edit.After, err = v.reader.ForProvider(ctx, req.Namespace, next.Provider)
 	}
-	if err != nil {
-		return edit, err
+	if err == nil {
+		edit.After.Operator, err = v.reader.OperatorVersion(ctx)
 	}
-	edit.After, err = v.reader.ForProvider(ctx, req.Namespace, next.Provider)
+	next.Previous, next.WarnOnly = old.Resource, next.WarnOnly || req.byInstaller()
 	if edit.After.Resources = []planner.Resource{next}; req.old != nil {
 		edit.Before = new(edit.After)
-		edit.Before.Resources = []planner.Resource{{Resource: next.Previous, Kind: next.Kind, Namespace: next.Namespace, Name: next.Name}}
+		edit.Before.Resources = []planner.Resource{old}
 	}
 	return edit, err
-}
-
-// byInstaller reports whether an update only fills in the version, as the
-// operator does. Denying that would make it retry without end.
-func (req request) byInstaller() bool {
-	if req.old == nil || req.old.Spec["version"] != nil {
-		return false
-	}
-	next := maps.Clone(req.next.Spec)
-	delete(next, "version")
-	return maps.EqualFunc(next, req.old.Spec, slices.Equal)
 }
 
 func respond(req admission.Request, findings providerflags.Findings) admission.Response {

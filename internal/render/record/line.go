@@ -31,6 +31,20 @@ func (l Line) Reorders(other Line) bool {
 	return !l.Equal(other) && same(l.Command, other.Command) && same(l.Args, other.Args)
 }
 
+// OrderedLike returns the line with its flags in the order that they have in
+// model, and then those that model lacks. The caller must check that it means the same.
+func (l Line) OrderedLike(model Line) Line {
+	order := func(tokens, model []string) []string {
+		list, places := split(tokens), map[string]int{}
+		for i, a := range slices.Backward(split(model)) {
+			places[a.flag()] = i - len(model)
+		}
+		slices.SortStableFunc(list, func(a, b argument) int { return places[a.flag()] - places[b.flag()] })
+		return list.tokens()
+	}
+	return Line{Command: order(l.Command, model.Command), Args: order(l.Args, model.Args)}
+}
+
 // Digest identifies the line on one Deployment without showing its values.
 func (l Line) Digest(deployment types.UID) string {
 	sum := sha256.Sum256(fmt.Appendf(nil, "%s%q%q", deployment, l.Command, l.Args))

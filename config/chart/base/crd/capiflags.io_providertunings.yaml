@@ -221,6 +221,8 @@ spec:
             - provider
             type: object
           status:
+            default:
+              observedGeneration: -1
             description: status reports what is in force.
             properties:
               applied:
@@ -398,8 +400,9 @@ spec:
                 - spec
                 type: object
               conditions:
-                description: conditions are Ready, which sums up, Valid, Applied and
-                  Restorable.
+                description: |-
+                  conditions are Ready, which sums up, Valid, Applied and Restorable, and
+                  Stalled while something is in the way that only a person can mend.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -542,8 +545,9 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               observedGeneration:
-                description: observedGeneration is the generation of the spec that
-                  this status is about.
+                description: |-
+                  observedGeneration is the generation of the spec that this status is about.
+                  It is -1 until the manager has seen the tuning.
                 format: int64
                 type: integer
               release:
@@ -563,13 +567,20 @@ spec:
                     type: integer
                   message:
                     description: |-
-                      message is the flag error that the container ended with, without the
-                      flag's value, or what else holds the rollout up.
+                      message is the error that the container ended with, without the values
+                      that capiflags does not manage, or what else holds the rollout up.
+                    type: string
+                  pod:
+                    description: pod is the pod that fails.
                     type: string
                   reason:
                     description: reason is Kubernetes' word for the failure, such
                       as Error or OOMKilled.
                     type: string
+                  restarts:
+                    description: restarts is how often that container has been restarted.
+                    format: int32
+                    type: integer
                   state:
                     description: state is how far the rollout has come.
                     enum:

@@ -1,0 +1,168 @@
+package integration
+
+import (
+	"fmt"
+	"testing"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/test/framework"
+)
+
+const (
+	flux   = "kustomize-controller"
+	argoCD = "argocd-controller"
+	// newFlag is not in oldVersion.
+	newFlag    = "virtualmachinegroup-concurrency"
+	oldVersion = "v1.11.0"
+)
+
+// syncCommit tries every object, and only then stores them in order, as Flux does.
+func syncCommit(ns *framework.Namespace, fieldManager string, objects ...client.Object) error {
+	for _, opts := range [][]client.ApplyOption{{client.ForceOwnership, client.DryRunAll}, {client.ForceOwnership}} {
+		for _, object := range objects {
+			if err := cluster.Apply(ns.Context(), object.DeepCopyObject().(client.Object), fieldManager, opts...); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func tuningOf(ns *framework.Namespace, spec framework.Spec) *v1alpha1.ProviderTuning {
+	return framework.Tuning(ns.Name, framework.TuningName, spec)
+}
+
+func TestCommitConvergesThoughItsPartsDependOnEachOther(t *testing.T) {
+	t.Parallel()
+	for _, tool := range []string{flux, argoCD} {
+		t.Run(tool, func(t *testing.T) {
+			ns := parallel(t)
+			ns.Must(syncCommit(ns, tool, framework.VSphere(ns.Name, oldVersion), tuningOf(ns, framework.Workers(20))))
+			ns.WantDenied(syncCommit(ns, tool, tuningOf(ns, framework.Flags(newFlag, "20"))), oldVersion)
+
+			ns.Must(syncCommit(ns, tool, ns.VSphere(), tuningOf(ns, framework.Flags(newFlag, "20"))))
+			ns.AwaitArgs(framework.VSphereArgs("--" + newFlag + "=20"))
+
+			set := forkFlagSet(ns.Name)
+			set.Spec.Version = framework.VSphereVersion
+			ns.Must(syncCommit(ns, tool, ns.VSphere(), set, tuningOf(ns, framework.Flags(forkFlag, "1h"))))
+			ns.AwaitArgs(framework.VSphereArgs("--" + forkFlag + "=1h"))
+		})
+	}
+}
+
+// Flux stores a tuning before an operator's resource, and stops at the first denial.
+func TestTuningMayComeBeforeTheOperatorsUpgrade(t *testing.T) {
+	ns := parallel(t)
+	ns.Install(framework.VSphere(ns.Name, oldVersion))
+	ns.WantDenied(syncCommit(ns, flux, tuningOf(ns, framework.Flags(newFlag+"x", "20"))), newFlag)
+	ns.Must(syncCommit(ns, flux, tuningOf(ns, framework.Flags(newFlag, "20")), vsphereResource(ns, map[string]any{})))
+	ns.Await(framework.TuningName, v1alpha1.ConditionStalled, v1alpha1.ReasonInvalidSettings)
+	ns.WantArgs(ns.Deployment(), framework.VSphereArgs())
+
+	ns.WantArgs(ns.Install(ns.VSphere()), framework.VSphereArgs("--"+newFlag+"=20"))
+	if stalled := framework.Condition(ns.AwaitReady(), v1alpha1.ConditionStalled); stalled.Type != "" {
+		t.Errorf("a ready tuning has %+v", stalled)
+	}
+}
+
+func TestTypoIsDeniedAtTheRealWriteAndAtKubectlsDryRun(t *testing.T) {
+	ns := parallel(t)
+	ns.Must(syncCommit(ns, flux, ns.VSphere()))
+	typo := func() client.Object { return tuningOf(ns, framework.Flags("vspherevm-concurency", "5")) }
+	ns.Must(cluster.Apply(ns.Context(), typo(), flux, client.DryRunAll))
+	ns.WantDenied(cluster.Apply(ns.Context(), typo(), flux), "vspherevm-concurrency")
+	ns.WantDenied(cluster.Apply(ns.Context(), typo(), "kubectl", client.DryRunAll), "vspherevm-concurrency")
+	ns.WantDenied(cluster.Client.Create(ns.Context(), typo(), client.DryRunAll, client.FieldOwner("kubectl-client-side-apply")), "vspherevm-concurrency")
+	ns.WantDenied(cluster.Apply(ns.Context(), tuningOf(ns, framework.Flags("kubeconfig", "/other")), flux, client.DryRunAll), "kubeconfig")
+}
+
+func TestFluxsCleanUpKeepsTheRecord(t *testing.T) {
+	ns := parallel(t)
+	ns.Tune(framework.Workers(20))
+	installers["client-side apply"](ns, ns.VSphere())
+	ns.Must(syncCommit(ns, flux, ns.VSphere()))
+	ns.AwaitReady()
+	patches := []string{`{"op": "remove", "path": "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration"}`}
+	for i, entry := range ns.Deployment().ManagedFields {
+		if entry.Manager == "kubectl-client-side-apply" {
+			patches = []string{fmt.Sprintf(`{"op": "remove", "path": "/metadata/managedFields/%d"}`, i), patches[0]}
+		}
+	}
+	for _, patch := range patches {
+		ns.Must(cluster.Client.Patch(ns.Context(), ns.Deployment(), client.RawPatch(types.JSONPatchType, []byte("["+patch+"]")), client.FieldOwner(flux)))
+	}
+	ns.Untune()
+	ns.AwaitArgs(framework.VSphereArgs())
+}
+
+func TestNewTuningIsNotTakenForReady(t *testing.T) {
+	ns := parallel(t)
+	tuning := tuningOf(ns, framework.Workers(20))
+	ns.Must(cluster.Client.Create(ns.Context(), tuning))
+	if tuning.Status.ObservedGeneration != -1 {
+		t.Errorf("it starts with the status %+v", tuning.Status)
+	}
+}
+
+func TestTurtlesOwnPatchesAreWarnedOf(t *testing.T) {
+	ns := parallel(t)
+	create := func(name string, spec map[string]any) *unstructured.Unstructured {
+		spec["type"], spec["name"] = "infrastructure", "vsphere"
+		spec["manager"] = map[string]any{"additionalArgs": map[string]any{"--clustercachetracker-concurrency": "5"}}
+		resource := framework.OperatorResource(operator.TurtlesKind, ns.Name, name, spec)
+		resource.SetAPIVersion(operator.TurtlesGroup + "/v1alpha1")
+		ns.Must(cluster.Client.Create(ns.Context(), resource))
+		return resource
+	}
+	const upgrade = `{"spec": {"version": "v1.16.1", "configSecret": {"name": "vsphere"}}}`
+	for _, resource := range []client.Object{
+		create("unpinned", map[string]any{}),
+		create("automatic", map[string]any{"version": oldVersion, "enableAutomaticUpdate": true}),
+	} {
+		ns.WantText(ns.Warnings(func(c client.Client) error {
+			return c.Patch(ns.Context(), resource, client.RawPatch(types.MergePatchType, []byte(upgrade)))
+		}), "clustercachetracker-concurrency")
+	}
+	ns.WantDenied(mergePatch(ns, create("pinned", map[string]any{"version": oldVersion}), upgrade), "clustercachetracker-concurrency")
+
+	owner := create("owner", map[string]any{"version": oldVersion})
+	owner.SetAPIVersion(operator.Group + "/" + operator.APIVersion)
+	d := framework.OwnedBy(framework.VSphere(ns.Name, "main", "--max-concurrent-reconciles=5"), owner)
+	d.Spec.Paused = true
+	ns.Must(cluster.Client.Create(ns.Context(), d, client.DryRunAll))
+	ns.WantArgs(d, fanOut(oldVersion, "5"))
+}
+
+func TestResourceIsJudgedByTheOperatorThatRuns(t *testing.T) {
+	ns := cluster.Namespace(t)
+	resource := func() *unstructured.Unstructured {
+		return vsphereResource(ns, map[string]any{"additionalArgs": map[string]any{"--vspherevm-concurrency": "20"}})
+	}
+	said := func() string {
+		return ns.Warnings(func(c client.Client) error { return c.Create(ns.Context(), resource(), client.DryRunAll) })
+	}
+	if warnings := said(); warnings != "" {
+		t.Fatalf("the newest operator has additionalArgs: %s", warnings)
+	}
+	old := framework.Deployment(ns.Name, "operator", "none", "registry.k8s.io/capi-operator/cluster-api-operator:v0.18.1")
+	old.Labels, old.Spec.Replicas = nil, new(int32(0))
+	ns.Must(cluster.Client.Create(ns.Context(), old))
+	defer func() { ns.Must(cluster.Client.Delete(ns.Context(), &appsv1.Deployment{ObjectMeta: old.ObjectMeta})) }()
+	ns.WantText(said(), "additionalArgs", "v0.18")
+
+	owner := resource()
+	ns.Must(cluster.Client.Create(ns.Context(), owner))
+	ns.Install(framework.OwnedBy(ns.VSphere(), owner))
+	user := framework.Access{Kubeconfig: cluster.Kubeconfig}
+	status(t, user, "-n", ns.Name).expect(t, 0, "additionalArgs", "v0.18")
+	if got := status(t, user, "-n", ns.Name, "--operator-version", "v0.28.0", "-o", "json").only(t); severityOf(got.Findings, "ignored-field") != "" {
+		t.Errorf("the flag does not beat the image: %+v", got.Findings)
+	}
+}
