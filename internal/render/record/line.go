@@ -35,12 +35,12 @@ func (l Line) Reorders(other Line) bool {
 // model, and then those that model lacks. The caller must check that it means the same.
 func (l Line) OrderedLike(model Line) Line {
 	order := func(tokens, model []string) []string {
-		list, places := split(tokens), map[string]int{}
-		for i, a := range slices.Backward(split(model)) {
-			places[a.flag()] = i - len(model)
+		list, places := cmdline.Split(tokens), map[string]int{}
+		for i, a := range slices.Backward(cmdline.Split(model)) {
+			places[a.Flag()] = i - len(model)
 		}
-		slices.SortStableFunc(list, func(a, b argument) int { return places[a.flag()] - places[b.flag()] })
-		return list.tokens()
+		slices.SortStableFunc(list, func(a, b cmdline.Item) int { return places[a.Flag()] - places[b.Flag()] })
+		return cmdline.Join(list)
 	}
 	return Line{Command: order(l.Command, model.Command), Args: order(l.Args, model.Args)}
 }
