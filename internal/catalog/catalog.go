@@ -19,6 +19,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"sync"
 	"time"
 
 	"gopkg.in/yaml.v3"
@@ -71,21 +72,22 @@ type Catalog struct {
 
 // Open reads the files that concern every provider.
 func Open(files fs.FS) (*Catalog, error) {
-	index, indexErr := Read[Index](files, IndexPath)
-	common, commonErr := Read[Facts](files, CommonPath)
-	shared, sharedErr := Read[Shared](files, SharedPath)
-	revision, revisionErr := Read[Revision](files, RevisionPath)
+	c := &Catalog{files: files}
+	// Decoding YAML is a good part of the programs' start-up, so the largest file is read beside the rest.
+	var indexErr, commonErr, sharedErr, revisionErr error
+	var reads sync.WaitGroup
+	reads.Go(func() { c.Index, indexErr = Read[Index](files, IndexPath) })
+	c.Common, commonErr = Read[Facts](files, CommonPath)
+	c.Shared, sharedErr = Read[Shared](files, SharedPath)
+	c.Revision, revisionErr = Read[Revision](files, RevisionPath)
+	reads.Wait()
 	if err := errors.Join(indexErr, commonErr, sharedErr, revisionErr); err != nil {
 		return nil, err
 	}
-	c := &Catalog{
-		Index: index, Common: common, Shared: shared, Revision: revision, files: files,
-		Providers: slices.Sorted(maps.Keys(index)),
-		ByLabel:   make(map[string][]string, len(index)),
-	}
+	c.Providers, c.ByLabel = slices.Sorted(maps.Keys(c.Index)), make(map[string][]string, len(c.Index))
 	for _, provider := range c.Providers {
 		c.ByLabel[provider] = slices.Insert(c.ByLabel[provider], 0, provider)
-		for _, label := range index[provider].Labels {
+		for _, label := range c.Index[provider].Labels {
 			c.ByLabel[label] = append(c.ByLabel[label], provider)
 		}
 	}
