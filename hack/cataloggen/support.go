@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"text/template"
+	"time"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/providerflags"
@@ -46,9 +47,11 @@ func supportTable(files fs.FS) ([]byte, error) {
 		return nil, err
 	}
 	var page struct {
+		Date  time.Time
 		Total tally
 		Rows  []*supportRow
 	}
+	page.Date = registry.CatalogDate()
 	for _, provider := range registry.Providers() {
 		versions := registry.Versions(provider)
 		if len(versions) == 0 {

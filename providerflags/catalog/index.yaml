@@ -9,7 +9,7 @@ bootstrap-kairos-io: {labels: [kairos], images: [cluster-api-provider-kairos], d
 bootstrap-kubeadm: {images: [kubeadm-bootstrap-controller], deployments: [capi-kubeadm-bootstrap-controller-manager]}
 bootstrap-kubekey-k3s: {labels: [bootstrap-k3s], images: [k3s-bootstrap-controller], deployments: [capkk-k3s-bootstrap-controller-manager]}
 bootstrap-microk8s: {unlabelled: true, images: [capi-bootstrap-provider-microk8s], deployments: [capi-microk8s-bootstrap-controller-manager], sidecarFirst: true}
-bootstrap-openshift-assisted: {unlabelled: true, images: [cluster-api-bootstrap-provider-openshift-assisted], deployments: [capoa-bootstrap-controller-manager, capi-agent-bootstrapcontroller-manager]}
+bootstrap-openshift-assisted: {labels: [bootstrap-openshift-agent], unlabelled: true, images: [cluster-api-bootstrap-provider-openshift-assisted], deployments: [capoa-bootstrap-controller-manager, capi-agent-bootstrapcontroller-manager]}
 bootstrap-rke2: {images: [cluster-api-provider-rke2-bootstrap], deployments: [rke2-bootstrap-controller-manager]}
 bootstrap-talos: {images: [cluster-api-talos-controller], deployments: [cabpt-controller-manager]}
 capiflags-manager: {unlabelled: true, images: [capiflags-manager], deployments: [capiflags-manager]}
@@ -24,7 +24,7 @@ control-plane-kubeadm: {images: [kubeadm-control-plane-controller], deployments:
 control-plane-kubekey-k3s: {labels: [control-plane-k3s], images: [k3s-control-plane-controller], deployments: [capkk-k3s-control-plane-controller-manager]}
 control-plane-microk8s: {unlabelled: true, images: [capi-control-plane-provider-microk8s], deployments: [capi-microk8s-control-plane-controller-manager], sidecarFirst: true}
 control-plane-nested: {images: [nested-controlplane-controller], deployments: [capn-nested-control-plane-controller-manager], sidecarFirst: true}
-control-plane-openshift-assisted: {unlabelled: true, images: [cluster-api-controlplane-provider-openshift-assisted], deployments: [capoa-controlplane-controller-manager, capi-agent-controlplanecontroller-manager]}
+control-plane-openshift-assisted: {labels: [control-plane-openshift-agent], unlabelled: true, images: [cluster-api-controlplane-provider-openshift-assisted], deployments: [capoa-controlplane-controller-manager, capi-agent-controlplanecontroller-manager]}
 control-plane-rke2: {images: [cluster-api-provider-rke2-controlplane], deployments: [rke2-control-plane-controller-manager]}
 control-plane-talos: {images: [cluster-api-control-plane-talos-controller], deployments: [cacppt-controller-manager]}
 infrastructure-aws: {images: [cluster-api-aws-controller], deployments: [capa-controller-manager]}

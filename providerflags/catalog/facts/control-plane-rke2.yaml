@@ -6,6 +6,7 @@ source:
 
 flags:
 - {name: concurrency, kinds: [RKE2ControlPlane]}
+- {name: watch-filter, versions: ..v0.9.0, ineffective: it is never read}
 - {name: concurrency, versions: ..v0.14.0, ineffective: it is never read}
 - {name: profiler-address, versions: ..v0.4.0, bestEffort: true}
 
