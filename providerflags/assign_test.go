@@ -83,3 +83,32 @@ func TestAssign(t *testing.T) {
 		})
 	}
 }
+
+// Each size should cost about ten times the one before.
+func BenchmarkAssignWithFlagSets(b *testing.B) {
+	for _, size := range []int{100, 1000, 10000} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			var workloads []providerflags.Workload
+			var tunings []v1alpha1.ProviderTuning
+			var sets []v1alpha1.ProviderFlagSet
+			for i := range size {
+				provider := fmt.Sprint("infrastructure-p", i)
+				workloads = append(workloads,
+					workload(fmt.Sprintf("labelled%d %s main=unknown", i, provider)),
+					workload(fmt.Sprintf("unlabelled%d - main=image%[1]d", i)),
+					workload(fmt.Sprintf("copy%d infrastructure-vsphere manager=cluster-api-vsphere-controller", i)))
+				sets = append(sets, v1alpha1.ProviderFlagSet{Spec: v1alpha1.ProviderFlagSetSpec{Provider: provider, Version: "v1.0.0", Image: fmt.Sprintf("image%d:v1.0.0", i)}})
+				for _, provider := range []string{provider, provider + "-missing", "infrastructure-vsphere"} {
+					tunings = append(tunings, v1alpha1.ProviderTuning{
+						Spec: v1alpha1.ProviderTuningSpec{Provider: provider}, Status: v1alpha1.ProviderTuningStatus{Deployment: fmt.Sprint("copy", i)},
+					})
+				}
+			}
+			for b.Loop() {
+				if got := len(providerflags.Builtin().With(sets...).Assign(workloads, tunings).Managers); got != 2*size {
+					b.Fatalf("found %d managers, want %d", got, 2*size)
+				}
+			}
+		})
+	}
+}

@@ -34,7 +34,7 @@ func (l listener) collides(other listener) bool {
 		return false
 	}
 	everywhere := func(host string) bool { return host == "" || net.ParseIP(host).IsUnspecified() }
-	resolve := strings.NewReplacer("localhost", "127.0.0.1").Replace
+	resolve := func(host string) string { return strings.Replace(host, "localhost", "127.0.0.1", 1) }
 	return everywhere(l.host) || everywhere(other.host) || resolve(l.host) == resolve(other.host)
 }
 

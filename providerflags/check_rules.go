@@ -1,6 +1,7 @@
 package providerflags
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -62,7 +63,12 @@ func (c checker) withdrawOne(violations []violation) bool {
 func (c *config) violations() []violation {
 	violations := c.portViolations()
 	for i := range c.release.rules {
-		broken := rules.Check(&c.release.rules[i], c)
+		// A release's defaults keep its rules, and most flags are left at them.
+		rule := &c.release.rules[i]
+		if rule.Gate == "" && !c.isGiven(rule.Flag) && !c.isGiven(cmp.Or(rule.Above, rule.AtLeast)) {
+			continue
+		}
+		broken := rules.Check(rule, c)
 		if broken == nil {
 			continue
 		}

@@ -74,6 +74,11 @@ func (c *config) withdraw(at origin) {
 	}
 }
 
+// isGiven reports whether an override or an argument names a flag.
+func (c *config) isGiven(name string) bool {
+	return name != "" && (c.flags[name] != nil || c.line.Last(name) != nil)
+}
+
 // flagValue returns the value that a flag ends up with.
 func (c *config) flagValue(name string) namedValue {
 	if o := c.flags[name]; o != nil && o.remove {

@@ -32,7 +32,7 @@ func (o origin) ofGate(name string) origin {
 // source returns the origin as a [Setting] gives it.
 func (o origin) source() string {
 	if o.subject == SubjectDeployment && o.generic != "" {
-		return dashed(o.generic)
+		return "--" + o.generic
 	}
 	return o.field
 }

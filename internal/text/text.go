@@ -33,7 +33,9 @@ func Escape(s string) string {
 	return escaped.String()
 }
 
-func unprintable(r rune) bool { return r == utf8.RuneError || !strconv.IsPrint(r) }
+func unprintable(r rune) bool {
+	return (r < ' ' || r > '~') && (r == utf8.RuneError || !strconv.IsPrint(r))
+}
 
 // Clip escapes s and cuts it to at most limit bytes, of which the last three
 // are then dots.
