@@ -2,6 +2,7 @@ package planner
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -41,6 +42,16 @@ func breaksRule(f providerflags.Finding) bool {
 // unfilledArguments returns the arguments to write for a target, which keep the
 // manifest's variables and so hold no value of a Secret.
 func (p *planner) unfilledArguments(req providerflags.Request, target *Target) []string {
+	// A value that a variable sets is a person's, so no default may replace it.
+	filled := target.Request
+	req.Origins = providerflags.Origins{Args: maps.Clone(filled.Origins.Args), Gates: filled.Origins.Gates}
+	req.Manager.Workload.Containers = slices.Clone(req.Manager.Workload.Containers)
+	args := &req.Manager.Workload.Containers[req.Manager.Container].Args
+	for i, arg := range filled.Manager.Workload.Containers[req.Manager.Container].Args {
+		if field, ok := filled.Origins.Args[arg]; ok {
+			req.Origins.Args[(*args)[i]] = field
+		}
+	}
 	plan := p.translate(target.Registry, req)
 	if !slices.ContainsFunc(plan.Findings, breaksRule) || slices.ContainsFunc(target.Plan.Findings, breaksRule) {
 		return plan.Args
@@ -48,8 +59,6 @@ func (p *planner) unfilledArguments(req providerflags.Request, target *Target) [
 	// The rule breaks only at the variables' defaults, and that would withdraw a
 	// tuning's setting. The kubelet's marker makes each value count as unknown.
 	const variable, masked = "${", "$()${"
-	req.Manager.Workload.Containers = slices.Clone(req.Manager.Workload.Containers)
-	args := &req.Manager.Workload.Containers[req.Manager.Container].Args
 	*args = replaceEach(*args, variable, masked)
 	return replaceEach(p.translate(target.Registry, req).Args, masked, variable)
 }

@@ -7,6 +7,7 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/providerflags"
@@ -105,6 +106,19 @@ func TestRenderKeepsTheVariablesThatItJudgesBy(t *testing.T) {
 		if got := result.Workloads[0].Containers[0].Args; !slices.Equal(got, []string{eksVariable, "--sync-period=15m"}) {
 			t.Errorf("got %q: %v", got, result.Findings)
 		}
+	}
+}
+
+func TestAVariableBeatsADefault(t *testing.T) {
+	args := []string{"--v=${CAPA_LOGLEVEL:=0}", "--feature-gates=MachinePool=${EXP_MACHINE_POOL:=false}"}
+	secret := operator.Secret{Values: map[string]string{"CAPA_LOGLEVEL": "5", "EXP_MACHINE_POOL": "false"}}
+	result := plan(planner.Input{
+		Deployments: components(aws(args...)), Resources: resources{withSecret(resource("aws", "configSecret: {name: s}"), secret)},
+		Defaults: []v1alpha1.DefaultTuning{{Spec: parse[v1alpha1.DefaultTuningSpec]("verbosity: 2, featureGates: {MachinePool: true}, syncPeriod: 5m")}},
+		Policy:   planner.Policy{Purpose: planner.Render, Options: providerflags.Options{Placeholders: true}},
+	})
+	if got := result.Workloads[0].Containers[0].Args; !slices.Equal(got, append(args, "--sync-period=5m")) {
+		t.Errorf("got %q: %v", got, result.Findings)
 	}
 }
 
