@@ -14,9 +14,10 @@ test: tools ## Run every test under the race detector; those for a cluster use a
 	go test -race -count=1 -timeout 60m ./...
 	@test -x '$(KUBEBUILDER_ASSETS)/kube-controller-manager' || echo 'Left out: the tests of rollouts and readiness, as there is no kube-controller-manager.'
 
-lint: ## Run go vet and golangci-lint
+lint: ## Run go vet, golangci-lint and actionlint
 	go vet ./...
 	golangci-lint run
+	actionlint
 
 generate: ## Write the deep copies, the CRDs and what derives from them
 	go tool controller-gen object crd:allowDangerousTypes=true paths=./api/... output:crd:dir=config/crd/bases
