@@ -87,7 +87,10 @@ func (a *assigner) findManagers() {
 	for i, w := range a.workloads {
 		if found, ok := a.identify(w); ok {
 			a.matches[i] = found
-			certain[found.provider] = certain[found.provider] || found.score > byContainerName
+			// The aliases hold the label, which an installer may have chosen freely.
+			for _, alias := range found.aliases {
+				certain[alias] = certain[alias] || found.score > byContainerName
+			}
 		}
 	}
 	for i, w := range a.workloads {

@@ -28,6 +28,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("EXAMPLES", examples)
+			env.Setenv("COMMANDS", filepath.SplitList(env.Getenv("PATH"))[0]) // A PATH with capiflags alone.
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			return nil
 		},

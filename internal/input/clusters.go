@@ -153,7 +153,7 @@ func (in inventory) above(indexes []int, c clusterConfig) []int {
 func (in inventory) members(c cluster.Cluster, all []cluster.Cluster, loose []int) []int {
 	shared := slices.DeleteFunc(slices.Concat(c.Shared, loose), func(i int) bool {
 		t := in.objects[i]
-		if t.Kind != v1alpha1.ProviderTuningKind {
+		if t.Kind != v1alpha1.ProviderTuningKind || len(all) == 1 {
 			return false
 		}
 		fits := func(c cluster.Cluster) bool {
@@ -175,13 +175,14 @@ func (in inventory) set(name string, members []int, configured settings) *Set {
 	s.Name, s.Operator = name, configured.operator()
 	installed := map[string]bool{}
 	var secrets []manifest.Object
+	filled := in.clusterctl(members)
 	for _, i := range members {
 		if o := in.objects[i]; o.Kind == "Secret" {
 			secrets = append(secrets, o.Object)
 		}
 		installed[in.roles[i].installs], s.Operator = true, cmp.Or(s.Operator, in.roles[i].operator)
 		if o := in.objects[i]; o.Named || in.roles[i].Identity != "" || isDeployment(o.APIVersion, o.Kind) || in.meantForProvider(o.Object) {
-			s.read(&source{Object: in.withClusterctl(i, members)})
+			s.read(&source{Object: filled(i)})
 		}
 	}
 	switch {

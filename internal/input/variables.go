@@ -8,27 +8,30 @@ import (
 	"github.com/capiflags/capiflags/internal/operator"
 )
 
-// withClusterctl returns an object. If it is a manager that no operator
-// installs, the variables of the nearest clusterctl.yaml are filled in.
-func (in inventory) withClusterctl(i int, members []int) manifest.Object {
-	o, r := in.objects[i], in.roles[i]
-	if !r.IsDeployment || slices.ContainsFunc(members, func(j int) bool { return in.roles[j].Provider == r.Provider && !in.roles[j].IsDeployment }) {
-		return o.Object
-	}
+// clusterctl returns a function that gives a cluster's objects. A manager that
+// no operator installs has the variables of the nearest clusterctl.yaml filled in.
+func (in inventory) clusterctl(members []int) func(index int) manifest.Object {
 	var configs []discover.Object
-	for _, j := range members {
-		if in.objects[j].Kind == discover.ClusterctlKind {
-			configs = append(configs, in.objects[j])
+	hasResource := map[string]bool{}
+	for _, i := range members {
+		if in.objects[i].Kind == discover.ClusterctlKind {
+			configs = append(configs, in.objects[i])
+		} else if !in.roles[i].IsDeployment {
+			hasResource[in.roles[i].Provider] = true
 		}
 	}
-	if configs = o.Nearest(configs); len(configs) != 1 {
-		return o.Object
+	return func(i int) manifest.Object {
+		o, r := in.objects[i], in.roles[i]
+		nearest := o.Nearest(configs)
+		if !r.IsDeployment || hasResource[r.Provider] || len(nearest) != 1 {
+			return o.Object
+		}
+		variables := map[string]string{}
+		for name, value := range nearest[0].Entries() {
+			variables[name] = value.Text()
+		}
+		return o.Fill(variables)
 	}
-	variables := map[string]string{}
-	for name, value := range configs[0].Entries() {
-		variables[name] = value.Text()
-	}
-	return o.Fill(variables)
 }
 
 // addSecrets gives each resource the variables of its configSecret, if that is one of some Secrets.

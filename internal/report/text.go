@@ -80,12 +80,21 @@ func Summary(result *input.Result) string {
 		count(result.Count(providerflags.Error), "error"), count(result.Count(providerflags.Warning), "warning"),
 		count(result.Count(providerflags.Note), "note"))
 	if len(result.Clusters) > 0 {
-		summary += "\n" + text.Escape(count(len(result.Clusters), "cluster")+", each judged on its own: "+strings.Join(result.Clusters, ", ")+".")
+		summary += "\n" + text.Escape(count(len(result.Clusters), "cluster")+", each judged on its own: "+some(result.Clusters)+".")
 	}
 	if len(result.Skipped) > 0 {
 		summary += "\nPassed over " + count(len(result.Skipped), "file") + " that cannot be read, with no sign of a provider; --verbose lists them."
 	}
 	return summary
+}
+
+// some lists the first few names.
+func some(names []string) string {
+	const limit = 8
+	if len(names) > limit {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
+	}
+	return strings.Join(names, ", ")
 }
 
 func count(n int, noun string) string {

@@ -11,6 +11,7 @@ import (
 	"github.com/capiflags/capiflags/internal/input/k0rdent"
 	"github.com/capiflags/capiflags/internal/input/kustomize"
 	"github.com/capiflags/capiflags/internal/input/manifest"
+	"github.com/capiflags/capiflags/internal/input/operatorchart"
 	"github.com/capiflags/capiflags/internal/yamledit"
 )
 
@@ -175,10 +176,16 @@ func (l lookup) deploy(ctx context.Context, s manifest.Source) manifest.Output {
 		return out
 	}
 	values := l.signsOf(s.Values...)
-	out.Add(helm.Renderer{
+	rendered, vendored := helm.Renderer{
 		Wanted: l.wanted, Remote: l.remote,
 		Matters: func(files [][]byte) bool { return (l.signs.Of(files...) | values).ShowProvider() },
-	}.Render(ctx, chart, s))
+	}.Render(ctx, chart, s)
+	out.Add(rendered)
+	for _, source := range vendored {
+		if source.Chart == manifest.OperatorName {
+			out.Findings = append(out.Findings, operatorchart.Dropped(source, rendered.Objects)...)
+		}
+	}
 	return out
 }
 

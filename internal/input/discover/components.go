@@ -50,12 +50,13 @@ func (d *discovery) components(objects []Object) []Object {
 // when a kustomization of their own deploys them.
 func (d *discovery) secrets(objects []Object) []Object {
 	var found []Object
+	built := slices.DeleteFunc(slices.Clone(objects), func(o Object) bool { return o.Kind != "Secret" })
 	for _, resource := range objects {
-		if !operator.Handles(resource.APIVersion, resource.Kind) {
+		if resource.Named || !operator.Handles(resource.APIVersion, resource.Kind) {
 			continue
 		}
 		name := operator.Read(resource.Kind, resource.Node).SecretName()
-		if slices.ContainsFunc(objects, func(o Object) bool { return o.Kind == "Secret" && o.IsNamed(name.Namespace, name.Name) }) {
+		if slices.ContainsFunc(built, func(o Object) bool { return o.IsNamed(name.Namespace, name.Name) }) {
 			continue
 		}
 		if secret, ok := (lookup{discovery: d, from: []string{d.Tree.Path(resource.Position().File)}}).Find("Secret", name.Namespace, name.Name); ok {

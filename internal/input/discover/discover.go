@@ -300,9 +300,14 @@ func (d *discovery) chartUnits() []*unit {
 // sign of a provider, and passes over the others.
 func (d *discovery) unreadable() []manifest.Finding {
 	var findings []manifest.Finding
+	walked := map[string]bool{}
 	for _, path := range d.found.files {
+		walked[path] = true
+	}
+	for _, path := range d.files.keys() {
 		f, name := d.file(path), d.Tree.Name(path)
-		if f.err == nil {
+		// A kustomization may also name files that are no manifests, or are elsewhere.
+		if f.err == nil || !walked[path] && (!f.signs.ShowProvider() || !tree.IsManifest(path)) {
 			continue
 		}
 		d.passOver(name, f.err)

@@ -22,6 +22,7 @@ import (
 	"github.com/capiflags/capiflags/internal/input/tree"
 	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/yamledit"
+	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
 // file is what one file holds.
@@ -45,6 +46,15 @@ type cache[T any] struct{ values sync.Map }
 func (c *cache[T]) get(key string, compute func() T) T {
 	value, _ := c.values.LoadOrStore(key, sync.OnceValue(compute))
 	return value.(func() T)()
+}
+
+func (c *cache[T]) keys() []string {
+	var keys []string
+	for key := range c.values.Range {
+		keys = append(keys, key.(string))
+	}
+	slices.Sort(keys)
+	return keys
 }
 
 // walk lists the folders, and reads what they hold on all processors.
@@ -127,7 +137,7 @@ func (d *discovery) kustomization(dir string) *kustomize.Kustomization {
 func (d *discovery) file(path string) *file {
 	return d.files.get(path, func() *file {
 		data, err := d.Tree.Read(path)
-		f := &file{signs: d.signs.Of(data), err: err}
+		f := &file{signs: d.signs.Of(stream.UTF8(data)), err: err}
 		// Dashboards and schemas are large, and checking JSON is far quicker than parsing it.
 		if err != nil || f.signs == 0 && filepath.Ext(path) == ".json" && !bytes.Contains(data, []byte(`"apiVersion"`)) && json.Valid(data) {
 			return f

@@ -140,7 +140,7 @@ func (l lookup) sourceSigns(s manifest.Source, seen map[string]bool) sign.Signs 
 	for _, component := range s.Overlay.Items("components") {
 		signs |= l.referenceSigns(s.Dir, component.Text(), seen)
 	}
-	return signs | l.signsOf(s.Values...) | l.signsOf(s.Overlay)
+	return signs | l.signsOf(s.Values...).InValues() | l.signsOf(s.Overlay).InValues()
 }
 
 func (d *discovery) signsOf(documents ...manifest.Document) (signs sign.Signs) {
@@ -182,7 +182,7 @@ func (l lookup) pathSigns(path string, recurse bool, seen map[string]bool) (sign
 		}
 		return signs
 	}
-	signs = l.signsOf(k.Document)
+	signs = l.signsOf(k.Document).InValues()
 	for _, reference := range k.References() {
 		signs |= l.referenceSigns(path, reference, seen)
 	}

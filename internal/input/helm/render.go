@@ -35,13 +35,13 @@ type Renderer struct {
 	Remote func(manifest.Source) manifest.Output
 }
 
-// Render returns the objects of a chart with a source's values.
-func (r Renderer) Render(ctx context.Context, c *Chart, source manifest.Source) manifest.Output {
+// Render returns the objects of a chart with a source's values, and the charts
+// that helm rendered, each with its own values.
+func (r Renderer) Render(ctx context.Context, c *Chart, source manifest.Source) (out manifest.Output, rendered []manifest.Source) {
 	values := manifest.Merge(source.Values...)
-	var out manifest.Output
-	r.addDependencies(&out, c, values, source)
+	rendered = r.addDependencies(&out, c, values, source)
 	if !r.Matters(c.texts()) {
-		return out
+		return out, nil
 	}
 	printed, err := template(ctx, c, values, source)
 	if err == nil {
@@ -53,21 +53,24 @@ func (r Renderer) Render(ctx context.Context, c *Chart, source manifest.Source) 
 	case err != nil:
 		out.Findings = append(out.Findings, manifest.Broken(source.At, "the chart %s is not checked, as it does not render: %s",
 			name, text.Clip(withoutSecrets(err.Error(), source.Secrets), 300)))
+	default:
+		return out, rendered
 	}
-	return out
+	return out, nil
 }
 
-// addDependencies adds the dependencies that helm will not get.
-func (r Renderer) addDependencies(out *manifest.Output, c *Chart, given manifest.Document, source manifest.Source) {
+// addDependencies adds the dependencies that helm will not get, and returns the charts that it will.
+func (r Renderer) addDependencies(out *manifest.Output, c *Chart, given manifest.Document, source manifest.Source) []manifest.Source {
 	if c.Dir != "" {
 		out.Used = append(out.Used, c.Dir)
 	}
 	values := manifest.Merge(c.Values, given)
+	local := []manifest.Source{{Chart: c.Metadata.Text("name"), Version: c.Metadata.Text("version"), Values: []manifest.Document{values}}}
 	for _, d := range c.Dependencies {
 		switch {
 		case !d.enabled(values):
 		case d.Chart != nil:
-			r.addDependencies(out, d.Chart, values.Get(d.Key()), source)
+			local = append(local, r.addDependencies(out, d.Chart, values.Get(d.Key()), source)...)
 		default:
 			out.Add(r.Remote(manifest.Source{
 				At: d.Entry, Chart: d.Entry.Text("name"), Version: d.Entry.Text("version"),
@@ -75,6 +78,7 @@ func (r Renderer) addDependencies(out *manifest.Output, c *Chart, given manifest
 			}))
 		}
 	}
+	return local
 }
 
 // texts returns what the chart and its subcharts render from.

@@ -50,30 +50,46 @@ type build struct {
 	// partial says that some objects are missing or only stand-ins, so a patch
 	// may rightly find nothing to change.
 	partial bool
-	absent  []absent
+	// withoutStrangers keeps ConfigMaps, Secrets and other programs' Deployments from the library.
+	withoutStrangers bool
+	absent           []absent
 	// failures keep the result from being what is deployed.
 	failures []manifest.Finding
 }
 
 // Build builds the kustomization in a folder.
 func (b Builder) Build(dir string) manifest.Output {
-	run := &build{Builder: b, files: map[string]*yaml.Node{}}
 	file := b.Tree.Has(dir, FileNames...)
 	at := manifest.At(nil, yamledit.Position{File: b.Tree.Name(file), Line: 1, Column: 1})
 	k, _ := b.Tree.Document(file) // Copying it will say why it cannot be read.
-	run.partial = Kustomization{Document: k}.IsComponent()
-	return run.finish(at, run.addBase(dir, at, nil))
+	return b.build(at, Kustomization{Document: k}.IsComponent(), func(run *build) string { return run.addBase(dir, at, nil) })
 }
 
 // Overlay applies settings in the form of a kustomization to some files and
 // bases, as Flux and Argo CD do. Its components are relative to dir.
 func (b Builder) Overlay(settings manifest.Document, dir string, paths []string, objects []manifest.Object) manifest.Output {
-	run := &build{Builder: b, files: map[string]*yaml.Node{}, partial: len(objects) > 0}
-	resources := run.addObjects(objects)
-	for _, path := range paths {
-		resources = append(resources, run.addPath(path, settings, nil)...)
+	return b.build(settings, len(objects) > 0, func(run *build) string {
+		resources := run.addObjects(objects)
+		for _, path := range paths {
+			resources = append(resources, run.addPath(path, settings, nil)...)
+		}
+		return run.addKustomization(Kustomization{settings, dir}, resources, nil)
+	})
+}
+
+// build runs the library on what fill copies. When objects are missing from
+// the copy, a failure may be due to that, so it tries again without the strangers.
+func (b Builder) build(at manifest.Document, partial bool, fill func(*build) (top string)) manifest.Output {
+	run := &build{Builder: b, files: map[string]*yaml.Node{}, partial: partial}
+	out := run.finish(at, fill(run))
+	if len(run.failures) == 0 || !run.partial {
+		return out
 	}
-	return run.finish(settings, run.addKustomization(Kustomization{settings, dir}, resources, nil))
+	again := &build{Builder: b, files: map[string]*yaml.Node{}, partial: true, withoutStrangers: true}
+	if second := again.finish(at, fill(again)); len(again.failures) == 0 {
+		return second
+	}
+	return out
 }
 
 func (b *build) fail(at manifest.Document, format string, values ...any) {

@@ -21,6 +21,8 @@ type layer struct {
 
 	// lists holds the entries of its lists, by key.
 	lists map[string][]*yaml.Node
+	// first is the index of the first object that it acts on.
+	first int
 }
 
 func (l *layer) add(key string, entries ...*yaml.Node) {
@@ -62,7 +64,10 @@ func (b *build) addBase(dir string, at manifest.Document, parents []string) stri
 // addKustomization copies a kustomization that has some resources already, and
 // returns the folder of the copy.
 func (b *build) addKustomization(k Kustomization, resources []*yaml.Node, parents []string) string {
-	l := &layer{k, map[string][]*yaml.Node{"resources": resources}}
+	l := &layer{k, map[string][]*yaml.Node{"resources": resources}, len(b.objects)}
+	if k.IsComponent() || len(resources) > 0 {
+		l.first = 0
+	}
 	for _, key := range []string{"resources", "bases", "components"} {
 		for _, entry := range k.Items(key) {
 			l.add(strings.Replace(key, "bases", "resources", 1), b.addResource(k.Dir, entry, parents)...)
@@ -158,7 +163,8 @@ func (b *build) addSource(source manifest.Source) []*yaml.Node {
 func (b *build) addObjects(objects []manifest.Object) []*yaml.Node {
 	var entries []*yaml.Node
 	for _, object := range objects {
-		if !slices.Contains(b.Kinds, object.Kind) || object.Name() == "" {
+		isStranger := b.withoutStrangers && slices.Contains([]string{"ConfigMap", "Secret", "Deployment"}, object.Kind) && !b.Matters(object)
+		if isStranger || !slices.Contains(b.Kinds, object.Kind) || object.Name() == "" {
 			b.out.Objects = append(b.out.Objects, object)
 			continue
 		}
@@ -186,7 +192,7 @@ func (b *build) addGenerated(l *layer, all []Generated) {
 // transformers ask of kustomize itself.
 func (b *build) addPlugins(l *layer, entry manifest.Document) {
 	if path, err := b.Tree.Resolve(l.Dir, entry.Text()); err == nil && tree.IsDir(path) || IsRemote(entry.Text()) {
-		b.out.Findings = append(b.out.Findings, manifest.Missing(entry, "the plugins of %s are not run, so what they change is not checked", text.Quote(entry.Text())))
+		b.skipPlugin(l, entry, text.Quote(entry.Text()))
 		return
 	}
 	for _, config := range b.readAll(l.Dir, entry) {
@@ -195,8 +201,7 @@ func (b *build) addPlugins(l *layer, entry manifest.Document) {
 			// A tuning that configures `capiflags krm` acts as it would among the resources.
 			l.add("resources", b.addObjects([]manifest.Object{manifest.NewObject(config)})...)
 		case config.Text("apiVersion") != "builtin":
-			b.partial = true
-			b.out.Findings = append(b.out.Findings, manifest.Missing(entry, "the plugin %s is not run, so what it makes or changes is not checked", text.Name(kind)))
+			b.skipPlugin(l, entry, text.Name(kind))
 		case kind == "HelmChartInflationGenerator":
 			l.add("resources", b.addSource(l.chart(b.Repository, config, config.Text("chartHome")))...)
 		case kind == "ConfigMapGenerator" || kind == "SecretGenerator":
@@ -210,6 +215,13 @@ func (b *build) addPlugins(l *layer, entry manifest.Document) {
 		case slices.Contains(pathless, kind):
 			l.add("transformers", b.addFile(config.Node))
 		}
+	}
+}
+
+// skipPlugin notes a plugin that is not run, if there is a provider for it to change.
+func (b *build) skipPlugin(l *layer, at manifest.Document, name string) {
+	if b.partial = true; slices.ContainsFunc(b.objects[l.first:], b.Matters) {
+		b.out.Findings = append(b.out.Findings, manifest.Missing(at, "the plugin %s is not run, so what it makes or changes is not checked", name))
 	}
 }
 

@@ -57,6 +57,14 @@ func fieldOf(root, node *yaml.Node) *field {
 	return nil
 }
 
+// Field returns a mapping with just the entry that a finding's path names, or nil.
+func (d Document) Field(path string) *yaml.Node {
+	if f := fieldOf(d.Node, yamledit.Locate(d.Node, path)); f != nil {
+		return yamledit.Set(nil, f.value, f.name())
+	}
+	return nil
+}
+
 // Assemble returns a tree that shares nodes with its parts. Any other node
 // stands where the nearest shared one does, or else at the first part.
 func Assemble(root *yaml.Node, parts ...Document) Document {

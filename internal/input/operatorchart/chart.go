@@ -3,7 +3,11 @@
 package operatorchart
 
 import (
+	"maps"
+	"slices"
 	"strings"
+
+	"gopkg.in/yaml.v3"
 
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/operator"
@@ -32,6 +36,44 @@ func Render(source manifest.Source) manifest.Output {
 		out.Objects = append(out.Objects, object)
 	}
 	return out
+}
+
+// Dropped returns the warnings for the keys that a copy of the chart leaves
+// out. People edit their copies, so a key counts only if it is missing from
+// what the templates rendered.
+func Dropped(source manifest.Source, rendered []manifest.Object) []manifest.Finding {
+	values := manifest.Merge(source.Values...)
+	passed := map[string]bool{}
+	for _, o := range rendered {
+		if operator.Handles(o.APIVersion, o.Kind) {
+			maps.Copy(passed, leafKeys(o.Get("spec").Node))
+		}
+	}
+	return slices.DeleteFunc(Render(source).Findings, func(f manifest.Finding) bool {
+		for key := range leafKeys(values.Field(f.Field)) {
+			if passed[key] {
+				return true
+			}
+		}
+		return f.Code != providerflags.CodeIgnoredField
+	})
+}
+
+// leafKeys returns the keys of the scalars within a tree.
+func leafKeys(node *yaml.Node) map[string]bool {
+	keys := map[string]bool{}
+	if node == nil {
+		return keys
+	}
+	for key, value := range yamledit.Entries(node) {
+		if value.Kind == yaml.ScalarNode {
+			keys[key.Value] = true
+		}
+	}
+	for _, child := range node.Content {
+		maps.Copy(keys, leafKeys(child))
+	}
+	return keys
 }
 
 // LooksLikeValues reports whether a file that nothing refers to has the shape

@@ -33,7 +33,7 @@ func (s Signs) ShowProvider() bool {
 	return s&Provider != 0 || s&Manager != 0 && s&deployment != 0 || s&chart != 0 && s&installer != 0
 }
 
-// InValues returns the signs that count in a chart's values, where a kind is
+// InValues returns the signs that count in values or a kustomization, where a kind is
 // more often a patch's target or a health check than an object.
 func (s Signs) InValues() Signs { return s &^ (deployment | installer) }
 

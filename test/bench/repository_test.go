@@ -1,0 +1,104 @@
+package bench
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// The shape of the largest public repository that is known to hold providers.
+const (
+	repositoryCharts = 409
+	repositoryFiles  = 6158
+)
+
+var repositoryProviders = map[string]string{
+	"cluster-api": "cluster-api-controller:v1.13.4", "bootstrap-kubeadm": "kubeadm-bootstrap-controller:v1.13.4",
+	"control-plane-kubeadm": "kubeadm-control-plane-controller:v1.13.4", "infrastructure-metal3": "cluster-api-provider-metal3:v1.13.1",
+	"infrastructure-vsphere": "cluster-api-vsphere-controller:v1.16.1", "infrastructure-aws": "cluster-api-aws-controller:v2.11.1",
+	"addon-helm": "cluster-api-helm-controller:v0.6.4",
+}
+
+// madeUpRepository returns charts of which a few hold a provider. The rest of
+// it is templates, alert rules and dashboards.
+func madeUpRepository() fstest.MapFS {
+	files := fstest.MapFS{}
+	var charts []string
+	add := func(name, text string) { files[name] = &fstest.MapFile{Data: []byte(text)} }
+	addChart := func(name, label, image string) {
+		dir := "charts/" + name
+		charts = append(charts, dir)
+		add(dir+"/Chart.yaml", "{apiVersion: v2, version: 1.0.0, name: "+name+"}\n")
+		add(dir+"/values.yaml", "image: example.com/"+image+"\nargs: [--leader-elect]\n")
+		add(dir+"/templates/deployment.yaml", `apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {{ .Release.Name }}
+  labels: {`+label+`}
+spec:
+  template:
+    spec:
+      containers:
+      - name: manager
+        image: {{ .Values.image }}
+        args: {{ toJson .Values.args }}
+`)
+	}
+	for provider, image := range repositoryProviders {
+		addChart(provider, "cluster.x-k8s.io/provider: "+provider, image)
+	}
+	for len(charts) < repositoryCharts {
+		addChart(fmt.Sprint("service-", len(charts)), "app: service", "service:1.0.0")
+	}
+	for i := 0; len(files) < repositoryFiles; i++ {
+		switch name := fmt.Sprintf("%s/%%s/file-%d.", charts[i%len(charts)], i); i % 10 {
+		case 0:
+			add(fmt.Sprintf(name, "alerts")+"yaml", "groups:\n"+strings.Repeat("- alert: Down\n  expr: up == 0\n  labels: {severity: warning}\n", 150))
+		case 1:
+			add(fmt.Sprintf(name, "dashboards")+"json", `{"panels": [`+strings.Repeat(`{"title": "Requests", "expr": "rate(requests[5m])"}, `, 400)+`{}]}`)
+		default:
+			add(fmt.Sprintf(name, "templates")+"yaml", fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: config-%d}\ndata:\n  config: |\n", i)+
+				strings.Repeat("    listen /srv/{{ .Release.Name }}/socket with some options that follow it\n", 80))
+		}
+	}
+	return files
+}
+
+// BenchmarkRepositoryBesideHelm compares `check` of a whole repository with
+// `helm template` on all its charts, two at a time. CAPIFLAGS_REPOSITORY names
+// a checkout to use in place of the made-up one.
+func BenchmarkRepositoryBesideHelm(b *testing.B) {
+	if _, err := exec.LookPath("helm"); err != nil {
+		b.Skip("there is no helm on the PATH")
+	}
+	w := newWorkbench(b)
+	root := os.Getenv("CAPIFLAGS_REPOSITORY")
+	if root == "" {
+		root = filepath.Join(w.dir, "repository")
+		succeed(b, os.CopyFS(root, madeUpRepository()))
+	}
+	ms, mib := w.measure(5, 0, w.command(), "check", root)
+
+	var helm errgroup.Group
+	helm.SetLimit(2)
+	began := time.Now()
+	succeed(b, filepath.WalkDir(root, func(path string, _ os.DirEntry, err error) error {
+		if filepath.Base(path) == "Chart.yaml" {
+			helm.Go(exec.Command("helm", "template", filepath.Dir(path)).Run)
+		}
+		return err
+	}))
+	// Many charts of a real checkout fail, for want of their dependencies.
+	if err := helm.Wait(); os.Getenv("CAPIFLAGS_REPOSITORY") == "" {
+		succeed(b, err)
+	}
+	helmMs := float64(time.Since(began).Milliseconds())
+	reportFigures(b, map[string]float64{"ms": ms, "MiB": mib, "helm-ms": helmMs, "times-faster": helmMs / ms})
+}
