@@ -69,7 +69,7 @@ func (c *adviseCommand) fromCluster(cmd *cobra.Command) ([]candidate, error) {
 		return nil, err
 	}
 	cluster, err := audit.Gather(cmd.Context(), config, providerflags.Builtin(), audit.Options{
-		Namespace: c.cluster.namespace(), Options: providerflags.Options{AllowProtected: c.input.allowProtected},
+		Namespace: c.cluster.namespace(), Operator: c.input.operator, Options: providerflags.Options{AllowProtected: c.input.allowProtected},
 	})
 	if err != nil {
 		return nil, err

@@ -100,6 +100,7 @@ func (ns *Namespace) Events() []eventsv1.Event {
 // AwaitEvent waits for an Event with the reason, whose note holds text.
 func (ns *Namespace) AwaitEvent(reason, text string) {
 	ns.T.Helper()
+	ns.skipUnlessReachable(reason)
 	ns.Eventually(func() error {
 		var seen []string
 		for _, e := range ns.Events() {

@@ -190,9 +190,7 @@ func (ns *Namespace) AwaitReady() *v1alpha1.ProviderTuning {
 // Await waits until a tuning's condition has the reason, for its present spec.
 func (ns *Namespace) Await(name, condition, reason string) (t *v1alpha1.ProviderTuning) {
 	ns.T.Helper()
-	if slices.Contains([]string{v1alpha1.ReasonReady, v1alpha1.ReasonRollingOut, v1alpha1.ReasonRolloutFailed}, reason) {
-		ns.Cluster.NeedRollouts(ns.T)
-	}
+	ns.skipUnlessReachable(reason)
 	ns.Eventually(func() error {
 		t = &v1alpha1.ProviderTuning{}
 		if err := ns.Cluster.Client.Get(ns.Context(), client.ObjectKey{Namespace: ns.Name, Name: name}, t); err != nil {
@@ -204,6 +202,14 @@ func (ns *Namespace) Await(name, condition, reason string) (t *v1alpha1.Provider
 		return nil
 	})
 	return t
+}
+
+// skipUnlessReachable skips a test that waits for pods in a cluster that makes none.
+func (ns *Namespace) skipUnlessReachable(reason string) {
+	ns.T.Helper()
+	if slices.Contains([]string{v1alpha1.ReasonReady, v1alpha1.ReasonRollingOut, v1alpha1.ReasonRolloutFailed}, reason) {
+		ns.Cluster.NeedRollouts(ns.T)
+	}
 }
 
 // Condition returns the zero condition when t has none of that type.

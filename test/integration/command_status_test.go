@@ -140,6 +140,7 @@ func statusLooksInAllNamespacesAndPastTheFirstPage(t *testing.T, c *framework.Cl
 }
 
 func statusMissingRightsAreNamed(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+	c.NeedRollouts(t)
 	namespace := c.Namespace(t).Name
 	defer c.Kubelet.Hold(namespace)()
 	apply(t, c, framework.VSphere(namespace, "v1.16.1"))

@@ -24,6 +24,7 @@ spec:
 
 // TestDemo prints what it does, for `make demo`.
 func TestDemo(t *testing.T) {
+	cluster.NeedRollouts(t)
 	ns := cluster.Namespace(t)
 	say := func(text string) { fmt.Printf("\n%s\n", text) }
 	show := func(text string) string {
