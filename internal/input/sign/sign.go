@@ -44,8 +44,6 @@ var phrases = []struct {
 	{operator.Group + "/v", Provider},
 	{v1alpha1.GroupVersion.Group + "/v", Provider},
 	{providerflags.ProviderLabel, Manager},
-	{manifest.OperatorName, chart},
-	{turtles.ProvidersChart, chart},
 }
 
 var kinds = map[string]Signs{
@@ -76,6 +74,12 @@ func (r *Reader) Of(texts ...[]byte) Signs {
 		for _, phrase := range phrases {
 			if bytes.Contains(text, []byte(phrase.text)) {
 				signs |= phrase.signs
+			}
+		}
+		// As a key, the name only holds a subchart's values.
+		for _, name := range []string{manifest.OperatorName, turtles.ProvidersChart} {
+			if bytes.Count(text, []byte(name)) > bytes.Count(text, []byte(name+":"))+bytes.Count(text, []byte(name+`":`)) {
+				signs |= chart
 			}
 		}
 		for word := range wordsAfter(text, "kind", `"': `) {

@@ -1,0 +1,24 @@
+package sign_test
+
+import (
+	"testing"
+
+	"github.com/capiflags/capiflags/internal/input/sign"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+func TestAMentionAloneIsNoSignOfAProvider(t *testing.T) {
+	reader := sign.NewReader(providerflags.Builtin())
+	for text, want := range map[string]bool{
+		"apiVersion: operator.cluster.x-k8s.io/v1alpha2":            true,
+		"apiGroups: [operator.cluster.x-k8s.io]":                    false,
+		"kind: Deployment\nimage: example.com/capd-manager:v1.11.0": true,
+		"kind: MachineDeployment\ncluster.x-k8s.io/provider: aws":   false,
+		"kind: HelmRelease\nchart: cluster-api-operator\n":          true,
+		"kind: HelmRelease\ncluster-api-operator: {enabled: true}":  false,
+	} {
+		if got := reader.Of([]byte(text)).ShowProvider(); got != want {
+			t.Errorf("%q: got %t", text, got)
+		}
+	}
+}
