@@ -127,5 +127,6 @@ func knownKinds() meta.RESTMapper {
 	) {
 		known.Add(kind, meta.RESTScopeNamespace)
 	}
+	known.Add(v1alpha1.GroupVersion.WithKind(v1alpha1.DefaultTuningKind), meta.RESTScopeRoot)
 	return known
 }

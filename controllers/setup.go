@@ -23,6 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
+	"github.com/capiflags/capiflags/controllers/internal/defaults"
 	"github.com/capiflags/capiflags/controllers/internal/deployment"
 	"github.com/capiflags/capiflags/controllers/internal/lookup"
 	"github.com/capiflags/capiflags/controllers/internal/tuning"
@@ -90,12 +91,13 @@ func Setup(ctx context.Context, mgr manager.Manager, opts Options) error {
 
 	reader := lookup.Reader{Index: index, API: limited, Policy: policy}
 	writer := tuning.Writer{Client: limited, Events: mgr.GetEventRecorder(lookup.FieldManager)}
-	deployments := &deployment.Reconciler{
-		Reader: reader, Writer: writer, WriteInterval: opts.WriteInterval, StatusInterval: opts.StatusInterval,
-		RetryBaseDelay: opts.RetryBaseDelay, RetryMaxDelay: opts.RetryMaxDelay,
+	intervals := deployment.Intervals{
+		WriteInterval: opts.WriteInterval, StatusInterval: opts.StatusInterval, RetryBaseDelay: opts.RetryBaseDelay, RetryMaxDelay: opts.RetryMaxDelay,
 	}
+	deployments := &deployment.Reconciler{Reader: reader, Writer: writer, Intervals: intervals}
+	defaultTunings := &defaults.Reconciler{Reader: reader, Writer: writer, Intervals: intervals}
 	tunings := &tuning.Reconciler{Reader: reader, Writer: writer, ConflictDelay: opts.RetryBaseDelay}
-	return errors.Join(deployments.SetupWithManager(mgr, opts.controller()), tunings.SetupWithManager(mgr, opts.controller()))
+	return errors.Join(deployments.SetupWithManager(mgr, opts.controller()), tunings.SetupWithManager(mgr, opts.controller()), defaultTunings.SetupWithManager(mgr))
 }
 
 func (o *Options) controller() controller.Options {

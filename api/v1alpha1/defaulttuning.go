@@ -110,7 +110,8 @@ type DefaultTuningStatus struct {
 	// +listType=atomic
 	Findings []Finding `json:"findings,omitempty"`
 
-	// providers has an entry for each provider that the spec selects.
+	// providers has an entry for each provider that the spec selects, in the
+	// order of their rollouts. At most 128 are listed.
 	// +optional
 	// +listType=atomic
 	Providers []DefaultedProvider `json:"providers,omitempty"`
@@ -130,7 +131,12 @@ type DefaultedProvider struct {
 	// +required
 	Deployment string `json:"deployment"`
 
-	// applied are the flags and gates that the settings decide.
+	// state says whether the provider has the present settings.
+	// +required
+	State DefaultedState `json:"state"`
+
+	// applied are the flags and gates that the settings decide. While the
+	// provider waits, they are those of its last turn.
 	// +optional
 	// +listType=atomic
 	Applied []ManagedFlag `json:"applied,omitempty"`
@@ -140,6 +146,23 @@ type DefaultedProvider struct {
 	// +listType=atomic
 	Skipped []SkippedSetting `json:"skipped,omitempty"`
 }
+
+// DefaultedState is how far a DefaultTuning has come with one provider.
+//
+// +kubebuilder:validation:Enum=Waiting;RollingOut;Applied;Failed
+type DefaultedState string
+
+// The states of a provider.
+const (
+	// DefaultedWaiting is a provider whose turn has not come.
+	DefaultedWaiting DefaultedState = "Waiting"
+	// DefaultedRollingOut is a provider whose new pods are not all available yet.
+	DefaultedRollingOut DefaultedState = "RollingOut"
+	// DefaultedApplied is a provider that has the settings which suit it.
+	DefaultedApplied DefaultedState = "Applied"
+	// DefaultedFailed is a provider whose new pods fail, which stops the rest.
+	DefaultedFailed DefaultedState = "Failed"
+)
 
 // SkippedSetting is a setting that does not suit a provider.
 type SkippedSetting struct {

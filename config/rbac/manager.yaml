@@ -5,10 +5,10 @@ metadata:
   name: capiflags-manager
 rules:
 - apiGroups: [capiflags.io]
-  resources: [providerflagsets, providertunings]
+  resources: [defaulttunings, providerflagsets, providertunings]
   verbs: [get, list, watch]
 - apiGroups: [capiflags.io]
-  resources: [providertunings/status]
+  resources: [defaulttunings/status, providertunings/status]
   verbs: [update]
 # The patch is empty: it only makes the API server call the webhook.
 - apiGroups: [apps]

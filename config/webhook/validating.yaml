@@ -63,3 +63,18 @@ webhooks:
   failurePolicy: Ignore
   sideEffects: None
   timeoutSeconds: 5
+- name: defaulttunings.capiflags.io
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: capiflags-webhook, namespace: capiflags-system, path: /validate-defaulttuning}
+  rules:
+  - apiGroups: [capiflags.io]
+    apiVersions: [v1alpha1]
+    operations: [CREATE, UPDATE]
+    resources: [defaulttunings]
+  matchConditions:
+  - name: spec-changes
+    expression: oldObject == null || !has(object.spec) || !has(oldObject.spec) || object.spec != oldObject.spec
+  failurePolicy: Fail
+  sideEffects: None
+  timeoutSeconds: 5

@@ -79,7 +79,7 @@ func Run(ctx context.Context, config *rest.Config, registry *providerflags.Regis
 			return nil, fmt.Errorf("--to: no Deployment runs %s; check the context and the namespace", name)
 		}
 	}
-	report.IdleTunings, report.Gaps = idleTunings(&now), r.gaps
+	report.Tunings, report.Gaps = cluster.otherTunings(&now), r.gaps
 	return report, nil
 }
 

@@ -23,6 +23,7 @@ var (
 	deployments = appsv1.SchemeGroupVersion.WithResource("deployments")
 	pods        = corev1.SchemeGroupVersion.WithResource("pods")
 	flagSets    = v1alpha1.GroupVersion.WithResource("providerflagsets")
+	defaults    = v1alpha1.GroupVersion.WithResource("defaulttunings")
 	tunings     = v1alpha1.GroupVersion.WithResource("providertunings")
 )
 
@@ -32,6 +33,8 @@ type Cluster struct {
 
 	// Objects are the Deployments of the input, at the same indexes.
 	Objects []appsv1.Deployment
+	// Gaps say what could not be read.
+	Gaps []string
 	// owners holds, by a Deployment's index, that of the resource which installed it.
 	owners map[int]int
 }
@@ -76,7 +79,22 @@ func (r *reader) gather(ctx context.Context, registry *providerflags.Registry, o
 			return nil, fmt.Errorf("reading the owner of %s/%s: %w", object.Namespace, object.Name, err)
 		}
 	}
-	return c, nil
+	err = r.addDefaults(ctx, c)
+	c.Gaps = r.gaps
+	return c, err
+}
+
+// addDefaults adds the DefaultTunings. Without the right to read them, it trusts the records.
+func (r *reader) addDefaults(ctx context.Context, c *Cluster) (err error) {
+	if c.Defaults, err = list[v1alpha1.DefaultTuning](ctx, r, defaults, "", ""); !apierrors.IsForbidden(err) {
+		return r.tolerate(err, defaults, "")
+	}
+	for i := range c.Deployments {
+		if c.Deployments[i].HoldDefaults = true; c.Deployments[i].AppliedDefaults != nil {
+			_ = r.tolerate(err, defaults, "each provider is judged with the defaults that it has") // It only notes the gap.
+		}
+	}
+	return nil
 }
 
 // addOwner adds the operator's resource that installed a Deployment, if there is one.

@@ -14,8 +14,9 @@ import (
 type Report struct {
 	// Providers are sorted by namespace and Deployment.
 	Providers []Provider `json:"providers"`
-	// IdleTunings are the ProviderTunings that govern no Deployment.
-	IdleTunings []IdleTuning `json:"idleTunings,omitempty"`
+	// Tunings are the ProviderTunings that govern no Deployment, and the
+	// DefaultTunings that have an error or a warning.
+	Tunings []Tuning `json:"tunings,omitempty"`
 	// Gaps say what could not be read, and what the report therefore lacks.
 	Gaps []string `json:"gaps,omitempty"`
 }
@@ -38,9 +39,10 @@ type Provider struct {
 	Upgrade *Verdict `json:"upgrade,omitempty"`
 }
 
-// IdleTuning is a ProviderTuning that governs no Deployment, with the reason among its findings.
-type IdleTuning struct {
-	Namespace string                 `json:"namespace"`
+// Tuning is a tuning with the findings that belong to no provider.
+type Tuning struct {
+	Kind      string                 `json:"kind"`
+	Namespace string                 `json:"namespace,omitempty"`
 	Name      string                 `json:"name"`
 	Findings  providerflags.Findings `json:"findings"`
 }
@@ -82,23 +84,26 @@ func (c *Cluster) describe(plan *planner.Result, target *planner.Target) Provide
 	return provider
 }
 
-func idleTunings(plan *planner.Result) (idle []IdleTuning) {
-	for i := range plan.Targets {
-		if t := &plan.Targets[i]; t.Object.Subject == providerflags.SubjectTuning {
-			idle = append(idle, IdleTuning{t.Object.Namespace, t.Object.Name, plan.About(t)})
+func (c *Cluster) otherTunings(plan *planner.Result) (others []Tuning) {
+	for i, t := range c.Tunings {
+		if _, refused := plan.Refusals[i]; refused {
+			others = append(others, Tuning{v1alpha1.ProviderTuningKind, t.Namespace, t.Name, plan.On(providerflags.SubjectTuning, i)})
 		}
 	}
-	return idle
+	for i, t := range c.Defaults {
+		// Its own status lists what each provider skips.
+		findings := slices.DeleteFunc(plan.On(providerflags.SubjectDefaults, i), func(f providerflags.Finding) bool { return f.Severity == providerflags.Note })
+		if len(findings) > 0 {
+			others = append(others, Tuning{v1alpha1.DefaultTuningKind, "", t.Name, findings})
+		}
+	}
+	return others
 }
 
 func (c *Cluster) verdict(plan *planner.Result, target *planner.Target) Verdict {
 	findings := append(providerflags.Findings{}, plan.About(target)...)
 	if owner, ok := c.owners[target.Object.Index]; ok {
-		for _, f := range plan.Findings {
-			if f.Object.Is(providerflags.SubjectResource, owner) {
-				findings = append(findings, f.Finding)
-			}
-		}
+		findings = append(findings, plan.On(providerflags.SubjectResource, owner)...)
 	}
 	return Verdict{Version: target.Plan.Version, Release: target.Plan.Release, Confidence: target.Plan.Confidence, Findings: findings}
 }
@@ -107,8 +112,8 @@ func (c *Cluster) verdict(plan *planner.Result, target *planner.Target) Verdict 
 // upgrade. A stuck rollout counts as an error, and a gap as a warning.
 func (r *Report) Has(severity providerflags.Severity) bool {
 	is := func(f providerflags.Finding) bool { return f.Severity == severity }
-	idle := slices.ContainsFunc(r.IdleTunings, func(t IdleTuning) bool { return slices.ContainsFunc(t.Findings, is) })
-	return idle || severity == providerflags.Warning && len(r.Gaps) > 0 || slices.ContainsFunc(r.Providers, func(p Provider) bool {
+	inTunings := slices.ContainsFunc(r.Tunings, func(t Tuning) bool { return slices.ContainsFunc(t.Findings, is) })
+	return inTunings || severity == providerflags.Warning && len(r.Gaps) > 0 || slices.ContainsFunc(r.Providers, func(p Provider) bool {
 		stuck := severity == providerflags.Error && p.Rollout.State == v1alpha1.RolloutFailed
 		return stuck || slices.ContainsFunc(p.Findings, is) || p.Upgrade != nil && slices.ContainsFunc(p.Upgrade.Findings, is)
 	})

@@ -84,6 +84,17 @@ func (r *Result) Rejections(subject providerflags.Subject, index int) providerfl
 	return findings
 }
 
+// On returns the findings on one object.
+func (r *Result) On(subject providerflags.Subject, index int) providerflags.Findings {
+	var findings providerflags.Findings
+	for _, f := range r.Findings {
+		if f.Object.Is(subject, index) {
+			findings = append(findings, f.Finding)
+		}
+	}
+	return findings
+}
+
 // Pairing is what one Deployment runs, and which tuning governs it.
 type Pairing struct {
 	// Registry has the flag sets of the Deployment's namespace.

@@ -1,6 +1,9 @@
 package planner
 
 import (
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
@@ -11,7 +14,13 @@ import (
 // Deployment and is not. asPlanned says that the stored arguments are the planned ones.
 func (p *planner) judgeApplied(d *deployment, target *Target, asPlanned bool) {
 	t := d.tuning
-	if !p.in.Policy.RequireApplied || d.Stored == nil || t == nil || t.Spec.Paused {
+	if !p.in.Policy.RequireApplied || d.Stored == nil {
+		return
+	}
+	if t == nil && d.AppliedDefaults != nil && !d.Intact && !asPlanned {
+		p.report(d.ref, target.Plan, defaultsNotApplied)
+	}
+	if t == nil || t.Spec.Paused {
 		return
 	}
 	applied := meta.FindStatusCondition(t.Status.Conditions, v1alpha1.ConditionApplied)
@@ -31,4 +40,25 @@ func (p *planner) judgeApplied(d *deployment, target *Target, asPlanned bool) {
 		severity, message = providerflags.Note, "an edit waits for the manager's write interval"
 	}
 	p.report(t.ref, target.Plan, finding(severity, providerflags.CodeNotApplied, "spec", message))
+}
+
+var defaultsNotApplied = finding(providerflags.Error, providerflags.CodeNotApplied, "",
+	"a DefaultTuning is not applied to the Deployment; check that capiflags-manager runs, and the DefaultTuning's status")
+
+// judgeWaiting handles a stored Deployment that lacks the present defaults. It
+// is judged with those that it has, and is at fault unless a rollout is under way.
+func (p *planner) judgeWaiting(d *deployment, target *Target) {
+	if !p.in.Policy.RequireApplied || d.Stored == nil || equality.Semantic.DeepEqual(target.Request.Defaults, d.AppliedDefaults) {
+		return
+	}
+	underWay := slices.ContainsFunc(p.in.Defaults, func(t v1alpha1.DefaultTuning) bool {
+		ready := meta.FindStatusCondition(t.Status.Conditions, v1alpha1.ConditionReady)
+		return ready != nil && ready.ObservedGeneration == t.Generation && (ready.Reason == v1alpha1.ReasonRollingOut || ready.Reason == v1alpha1.ReasonRolloutFailed)
+	})
+	if plan := (providerflags.Plan{Provider: d.manager.Provider}); underWay {
+		p.report(d.ref, plan, finding(providerflags.Note, providerflags.CodeNotApplied, "", "waits its turn for a DefaultTuning, which reaches one provider at a time"))
+	} else if target.Defaults != nil {
+		p.report(d.ref, plan, defaultsNotApplied)
+	}
+	target.Defaults, target.Request.Defaults, target.Request.Explicit = nil, d.AppliedDefaults, d.Explicit
 }

@@ -149,16 +149,25 @@ func (p *planner) addDefaults(target *Target, d *deployment, r *resource) {
 	if d != nil {
 		d.defaulted = req.Defaults != nil
 	}
-	if req.Defaults == nil || r == nil {
-		return
+	switch {
+	case req.Defaults == nil:
+	case r != nil:
+		req.Explicit = Explicit(target.Registry, r.Resource.Resource)
+	case d != nil:
+		req.Explicit = d.Explicit
 	}
-	// What the resource sets is a person's choice, even at the shipped value.
-	own := r.Fill(p.placeholderRequest(target.Registry, r.Resource.Resource), operator.DefaultOthers).Origins
-	req.Explicit = slices.Collect(maps.Keys(own.Gates))
+}
+
+// Explicit names the flags and gates that a resource sets. Those are a person's
+// choice even at the shipped value, so defaults leave them alone.
+func Explicit(registry *providerflags.Registry, r *operator.Resource) []string {
+	own := r.Fill(new(planner).placeholderRequest(registry, r), operator.DefaultOthers).Origins
+	names := slices.Collect(maps.Keys(own.Gates))
 	for arg := range own.Args {
-		req.Explicit = append(req.Explicit, cmdline.FlagName(arg))
+		names = append(names, cmdline.FlagName(arg))
 	}
-	slices.Sort(req.Explicit)
+	slices.Sort(names)
+	return names
 }
 
 // reportSkips gives each default that a target skipped to the DefaultTuning that holds it.

@@ -37,6 +37,7 @@ func (p *planner) planManager(d *deployment) providerflags.Container {
 	}
 	target.Request = req
 	p.addDefaults(&target, d, cmp.Or(d.resource, d.installer))
+	p.judgeWaiting(d, &target)
 	if req = target.Request; d.resource == nil {
 		target.Plan = p.translate(target.Registry, req)
 	} else {

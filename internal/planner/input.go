@@ -43,6 +43,8 @@ type Deployment struct {
 	// them while HoldDefaults says that its turn to roll out has not come.
 	AppliedDefaults *v1alpha1.DefaultSettings
 	HoldDefaults    bool
+	// Explicit is what [Explicit] said of its operator resource, for when that is not in sight.
+	Explicit []string
 
 	// Stored is the Deployment as a cluster holds it. The plan keeps its
 	// spelling and order where they mean the same, and in a cluster also judges

@@ -27,7 +27,7 @@ func (r *renderer) annotation(rec *record.Record) string {
 	if rec.Base.Equal(rec.Output) && rec.Lost == "" {
 		// If the installer now writes our output itself, keep the annotation until
 		// status.applied drops its digests, or we would report RecordDeleted.
-		if rec.Overrules = overruledCatalog(rec, stored); rec.Overrules == 0 && !r.isLastApplied(rec.Output) {
+		if rec.Overrules = overruledCatalog(rec, stored); rec.Overrules == 0 && rec.Defaults == nil && !r.isLastApplied(rec.Output) {
 			return ""
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/render/record"
 	"github.com/capiflags/capiflags/internal/workload"
@@ -24,12 +25,16 @@ type Input struct {
 	// Its Deployments are only the others that may compete for a tuning.
 	planner.Input
 
+	// TakeDefaults says that the Deployment's turn has come for the input's
+	// DefaultTunings. Until then it keeps the defaults in its record.
+	TakeDefaults bool
 	// Stale says that the API server could not be read, so that the rest may be old.
 	Stale bool
-	// OwnerVersion returns the version in the operator's resource, and PastLines
-	// the command lines in the Deployment's ReplicaSets. Each costs a request and
-	// is rarely needed. Either may be nil.
+	// OwnerVersion returns the version in the operator's resource, Owner that
+	// resource if it can be read, and PastLines the command lines in the Deployment's
+	// ReplicaSets. Each costs a request and is rarely needed. Each may be nil.
 	OwnerVersion func() string
+	Owner        func() *operator.Resource
 	PastLines    func(container string) []record.Line
 }
 
@@ -129,9 +134,9 @@ func (r *renderer) container() string {
 func (r *renderer) plan(out *Outcome) {
 	c := out.Workload.Containers[r.manager.Container]
 	rec := record.Record{Format: record.Format, Container: c.Name, Catalog: r.Registry.Revision(), Base: record.Line{Command: c.Command, Args: c.Args}}
-	d := planner.Deployment{Namespace: r.Incoming.Namespace}
-	if r.storedRecord != nil {
-		d.Applied = r.storedRecord.Tuning
+	d := planner.Deployment{Namespace: r.Incoming.Namespace, HoldDefaults: !r.TakeDefaults}
+	if stored := r.storedRecord; stored != nil {
+		d.Applied, d.AppliedDefaults, d.Explicit = stored.Tuning, stored.Defaults, stored.Explicit
 	}
 	r.distrustOlderTuning(d.Applied)
 	plan := func() {
@@ -151,12 +156,19 @@ func (r *renderer) plan(out *Outcome) {
 		rec.Image = c.Image
 		plan()
 	}
+	if out.Target.Request.Defaults != nil && r.Owner != nil {
+		if owner := r.Owner(); owner != nil {
+			d.Explicit = planner.Explicit(r.Registry, owner)
+			plan()
+		}
+	}
 	// The operator ranges over maps, and a new order alone would restart the pods.
 	if previous := r.previousBase(); rec.Base.Reorders(previous) && r.equivalent(out.Target.Request, rec.Base, previous) {
 		rec.Base = previous
 		plan()
 	}
 	rec.Tuning, rec.Output = recordedSettings(&out.Target), lineOfPlan(out.Target.Plan)
+	rec.Defaults, rec.Explicit = out.Target.Request.Defaults, out.Target.Request.Explicit
 	out.Record, out.Tuning = r.keepRunningLine(rec, out.Target.Request), r.tuning
 }
 

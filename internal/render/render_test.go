@@ -252,6 +252,28 @@ func TestReplicaThatKnowsLessNeverUndoesARender(t *testing.T) {
 	}
 }
 
+func TestDeploymentKeepsItsDefaultsUntilItsTurn(t *testing.T) {
+	defaults := func(verbosity int32, turn bool) render.Input {
+		in := tuned("")
+		in.Defaults, in.TakeDefaults = []v1alpha1.DefaultTuning{{}}, turn
+		in.Defaults[0].Spec.Verbosity = &verbosity
+		return in
+	}
+	deleted := tuned("")
+	deleted.TakeDefaults = true
+	d := create(manifest(base), defaults(2, true))
+	for _, step := range []struct {
+		in   render.Input
+		want string
+	}{{defaults(3, false), "--v=2"}, {tuned(""), "--v=2"}, {defaults(3, true), "--v=3"}, {deleted, "--v=4"}, {defaults(1, false), "--v=4"}} {
+		incoming := d.DeepCopy()
+		setArgs(base)(incoming, nil)
+		if d, _ = store(render.NewWrite(incoming, d, ""), step.in); argsOf(d) != strings.Replace(base, "--v=4", step.want, 1) || render.HasRecord(d) == (step.want == "--v=4") {
+			t.Fatalf("got %q with %v, want %s", argsOf(d), d.Annotations, step.want)
+		}
+	}
+}
+
 func TestUntaggedImageKeepsItsRecordedVersion(t *testing.T) {
 	owned := func(version string) render.Input {
 		in := tuned("")

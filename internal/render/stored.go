@@ -32,6 +32,7 @@ func Stored(namespace string, stored providerflags.Workload, annotation string) 
 	c := stored.Containers[i]
 	base, _ := record.Recover(record.Line{Command: c.Command, Args: c.Args}, record.Evidence{}, rec)
 	d.Workload, d.Recorded, d.Applied = withLine(stored, rec.Container, base), true, rec.Tuning
+	d.AppliedDefaults, d.Explicit = rec.Defaults, rec.Explicit
 	d.Intact = rec.Output.Equal(record.Line{Command: c.Command, Args: c.Args})
 	if rec.Image == c.Image {
 		d.FallbackVersion = rec.Version

@@ -35,7 +35,7 @@ func (r *renderer) safeToRestore(rec *record.Record, d *appsv1.Deployment) bool 
 	if req.Tuning != nil {
 		bare.Version = req.Tuning.Version
 	}
-	req.Tuning = &bare
+	req.Tuning, req.Defaults = &bare, nil
 	// Translation itself renames and drops some protected flags.
 	return r.onlyTunablesDiffer(req, rec.Base, output) || r.onlyTunablesDiffer(req, lineOfPlan(r.Registry.Translate(req)), output)
 }
@@ -76,7 +76,7 @@ func (r *renderer) requestOf(rec *record.Record, d *appsv1.Deployment) (provider
 		req.Manager = *r.manager
 	}
 	req.Manager.Workload, req.Manager.Container = withLine(w, rec.Container, rec.Base), containerIndex(w, rec.Container)
-	if rec.Tuning != nil {
+	if req.Defaults, req.Explicit = rec.Defaults, rec.Explicit; rec.Tuning != nil {
 		req.Tuning = &rec.Tuning.Spec
 	}
 	return req, req.Manager.Container >= 0

@@ -156,3 +156,9 @@ func (w Write) OverruledBy(out *Outcome) bool {
 		return s.Subject == providerflags.SubjectTuning && slices.Contains(edited, s.Flag)
 	})
 }
+
+// Installs reports whether the write creates the Deployment or gives it another image.
+func (w Write) Installs() bool {
+	return w.Stored == nil || !slices.EqualFunc(w.Incoming.Spec.Template.Spec.Containers, w.Stored.Spec.Template.Spec.Containers,
+		func(a, b corev1.Container) bool { return a.Image == b.Image })
+}

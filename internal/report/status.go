@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -16,15 +17,15 @@ import (
 
 // Status returns a table of the providers, and below it what is wrong with each.
 func Status(r *audit.Report, palette Palette) string {
-	var idle strings.Builder
-	for _, t := range r.IdleTunings {
-		fmt.Fprintf(&idle, "\nProviderTuning %s:\n", text.Escape(t.Namespace+"/"+t.Name))
+	var tunings strings.Builder
+	for _, t := range r.Tunings {
+		fmt.Fprintf(&tunings, "\n%s %s:\n", t.Kind, text.Escape(path.Join(t.Namespace, t.Name)))
 		for _, f := range t.Findings {
-			fmt.Fprintf(&idle, "  %s: %s [%s]\n", palette.Severity(f.Severity), text.Escape(f.String()), f.Code)
+			fmt.Fprintf(&tunings, "  %s: %s [%s]\n", palette.Severity(f.Severity), text.Escape(f.String()), f.Code)
 		}
 	}
 	if len(r.Providers) == 0 {
-		return "No Cluster API provider was found.\n" + idle.String()
+		return "No Cluster API provider was found.\n" + tunings.String()
 	}
 	rows := [][]string{{"NAMESPACE", "DEPLOYMENT", "PROVIDER", "VERSION", "CONFIDENCE", "WORKERS", "SYNC PERIOD", "ROLLOUT"}}
 	var details strings.Builder
@@ -37,7 +38,7 @@ func Status(r *audit.Report, palette Palette) string {
 			fmt.Fprintf(&details, "\n%s:\n  %s\n", text.Escape(p.Namespace+"/"+p.Deployment), strings.Join(lines, "\n  "))
 		}
 	}
-	return Table("", rows) + details.String() + idle.String()
+	return Table("", rows) + details.String() + tunings.String()
 }
 
 // valuesOf lists the different values of a role's flags, the commonest first.

@@ -154,3 +154,23 @@ func TestDeletingOurCRDsRestoresTheArgumentsAndThenWritesNothing(t *testing.T) {
 		t.Errorf("the patches go on:\n%s", writes)
 	}
 }
+
+func TestManagerWorksWithoutTheCRDOfDefaultTuning(t *testing.T) {
+	_, err := cluster.Kubectl(t.Context(), "", "delete", "crd", "defaulttunings.capiflags.io")
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := startManager(t)
+	tr := newTrial(t, m)
+	if strings.Contains(m.Logs(), "DefaultTuning") {
+		t.Errorf("the log complains:\n%s", m.Logs())
+	}
+
+	tr.Must(cluster.InstallCRDs(t.Context()))
+	defaults := &v1alpha1.DefaultTuning{}
+	defaults.Name, defaults.Spec.Verbosity = "all", new(int32(2))
+	tr.Eventually(func() error { return cluster.Client.Create(t.Context(), defaults) })
+	tr.awaitArg("--v=2")
+	tr.Must(cluster.Client.Delete(t.Context(), defaults))
+	tr.wantRecovered(20, 4)
+}

@@ -182,7 +182,8 @@ func pick[T any](d draw, choices ...T) T { return choices[d.IntN(len(choices))] 
 
 func newDraw(s *scene, seed uint64) draw {
 	d, registry := draw{Rand: rand.New(rand.NewPCG(seed, 0))}, providerflags.Builtin() //nolint:gosec // It has to repeat.
-	d.provider = pick(d, "cluster-api", "control-plane-kubeadm", "infrastructure-vsphere", "infrastructure-aws", "infrastructure-azure", "infrastructure-metal3", "addon-helm")
+	// Core is left out, as the gates of one namespace's would be held against the other namespaces.
+	d.provider = pick(d, "bootstrap-kubeadm", "control-plane-kubeadm", "infrastructure-vsphere", "infrastructure-aws", "infrastructure-azure", "infrastructure-metal3", "addon-helm")
 	release, err := registry.Release(d.provider, pick(d, registry.Versions(d.provider)...))
 	s.Must(err)
 	d.release = release.FlagSet()
@@ -229,7 +230,7 @@ func TestRoutesAgreeOnRandomTunings(t *testing.T) {
 
 func TestRoutesAgreeOnRandomResources(t *testing.T) {
 	t.Parallel()
-	kinds := map[string]string{"cluster-api": "CoreProvider", "control-plane": "ControlPlaneProvider", "infrastructure": "InfrastructureProvider", "addon": "AddonProvider"}
+	kinds := map[string]string{"bootstrap": "BootstrapProvider", "control-plane": "ControlPlaneProvider", "infrastructure": "InfrastructureProvider", "addon": "AddonProvider"}
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s := newScene(t)
@@ -239,7 +240,7 @@ func TestRoutesAgreeOnRandomResources(t *testing.T) {
 				d.some("maxConcurrentReconciles: 30", "syncPeriod: 15m", "verbosity: 3", d.gate(), fmt.Sprintf("additionalArgs: {--%s: %q}", flag, value)))
 			t.Log(d.provider, spec)
 			for prefix, kind := range kinds {
-				if name, ok := strings.CutPrefix(d.provider, prefix+"-"); ok || name == prefix {
+				if name, ok := strings.CutPrefix(d.provider, prefix+"-"); ok {
 					s.admit(s.object(kind, name, spec), providerflags.SubjectResource)
 				}
 			}

@@ -47,6 +47,7 @@ func TestOfflineRulesAreThoseOfTheCRDs(t *testing.T) {
 	}
 	for _, spec := range shared {
 		specs["ProviderTuning"] = append(specs["ProviderTuning"], vsphere+spec)
+		specs["DefaultTuning"] = append(specs["DefaultTuning"], spec)
 	}
 	for kind, list := range specs {
 		t.Run(kind, func(t *testing.T) {

@@ -263,14 +263,16 @@ spec:
                 format: int64
                 type: integer
               providers:
-                description: providers has an entry for each provider that the spec
-                  selects.
+                description: |-
+                  providers has an entry for each provider that the spec selects, in the
+                  order of their rollouts. At most 128 are listed.
                 items:
                   description: DefaultedProvider is what one provider got of a DefaultTuning.
                   properties:
                     applied:
-                      description: applied are the flags and gates that the settings
-                        decide.
+                      description: |-
+                        applied are the flags and gates that the settings decide. While the
+                        provider waits, they are those of its last turn.
                       items:
                         description: ManagedFlag is one flag or feature gate that
                           capiflags decides.
@@ -333,10 +335,20 @@ spec:
                         type: object
                       type: array
                       x-kubernetes-list-type: atomic
+                    state:
+                      description: state says whether the provider has the present
+                        settings.
+                      enum:
+                      - Waiting
+                      - RollingOut
+                      - Applied
+                      - Failed
+                      type: string
                   required:
                   - deployment
                   - namespace
                   - provider
+                  - state
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic

@@ -20,6 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -35,19 +36,23 @@ import (
 const (
 	// firstCacheWait is the first wait for a cache that is behind.
 	firstCacheWait = 50 * time.Millisecond
-	// failuresBeforeReport is the number of patches that may fail before status says why.
-	failuresBeforeReport = 3
+	// FailuresBeforeReport is the number of patches that may fail before status says why.
+	FailuresBeforeReport = 3
 	// DeletionGrace is how long a deleted tuning's settings stay, so that
 	// `kubectl replace --force`, which deletes and creates, restarts nothing.
 	DeletionGrace = 3 * time.Second
 )
 
+// Intervals have the meaning of the same fields of controllers.Options.
+type Intervals struct {
+	WriteInterval, StatusInterval, RetryBaseDelay, RetryMaxDelay time.Duration
+}
+
 // Reconciler works on one provider's Deployment at a time.
 type Reconciler struct {
 	Reader lookup.Reader
 	Writer tuning.Writer
-	// These have the meaning of the fields of controllers.Options.
-	WriteInterval, StatusInterval, RetryBaseDelay, RetryMaxDelay time.Duration
+	Intervals
 
 	// patchBackoff spaces out patches that fail, and cacheBackoff the retries
 	// while the cache is behind, so that a stuck watch causes no stream of conflicts.
@@ -65,6 +70,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager, opts controller.Optio
 	return builder.ControllerManagedBy(mgr).Named("sync").WithOptions(opts).
 		For(&appsv1.Deployment{}, lookup.OnUpdate(lookup.RenderChanged, lookup.RolloutChanged, lookup.IsResync)).
 		Watches(&appsv1.Deployment{}, lookup.Enqueue(r.Reader.SiblingsOfDeployment), lookup.OnUpdate(lookup.IdentityChanged)).
+		Watches(&appsv1.Deployment{}, handler.EnqueueRequestsFromMapFunc(r.Reader.GatePeersOfDeployment), lookup.OnUpdate(lookup.IdentityChanged)).
 		Watches(&v1alpha1.ProviderTuning{}, lookup.Enqueue(r.Reader.DeploymentsOfTuning), lookup.OnUpdate(lookup.TuningChanged)).
 		Watches(&v1alpha1.ProviderFlagSet{}, lookup.Enqueue(r.Reader.DeploymentsOfFlagSet), lookup.OnUpdate(lookup.SpecChanged[client.Object])).
 		Complete(r)
@@ -86,6 +92,11 @@ func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		return reconcile.Result{}, err
 	}
 	s.catchUp(in.Tunings)
+	if i := slices.IndexFunc(in.Tunings, func(t v1alpha1.ProviderTuning) bool { return len(t.Spec.FeatureGates) > 0 }); i >= 0 {
+		if err := r.Reader.AddGatePeers(ctx, &in, in.Tunings[i].Spec.Provider); err != nil {
+			return reconcile.Result{}, err
+		}
+	}
 
 	o := r.observe(ctx, d, in, s)
 	retry, err := r.converge(ctx, &o, in, s)
@@ -188,7 +199,7 @@ func (r *Reconciler) delay(o *tuning.Observation, s *state, wanted string) (wait
 // backOff notes that a patch failed, and returns the wait for the next.
 func (r *Reconciler) backOff(ctx context.Context, o *tuning.Observation, s *state, wanted string, obstacle metav1.Condition) time.Duration {
 	s.failedRender, s.retryAt = wanted, time.Now().Add(r.patchBackoff.When(s.uid))
-	if r.patchBackoff.NumRequeues(s.uid) >= failuresBeforeReport {
+	if r.patchBackoff.NumRequeues(s.uid) >= FailuresBeforeReport {
 		if s.obstacle == nil || s.obstacle.Reason != obstacle.Reason {
 			log.FromContext(ctx).Info("Cannot get the Deployment rendered", "reason", obstacle.Reason, "message", obstacle.Message)
 		}

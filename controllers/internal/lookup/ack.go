@@ -10,8 +10,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// FieldManager is the name under which the controllers write.
-const FieldManager = "capiflags"
+// The names under which the controllers write. A patch by the second tells the
+// webhook that a Deployment's turn has come for the present DefaultTunings.
+const (
+	FieldManager         = "capiflags"
+	DefaultsFieldManager = "capiflags-defaults"
+)
 
 const ackFormat = "capiflags rendered with catalog=%d stale=%t"
 

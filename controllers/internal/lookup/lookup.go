@@ -143,7 +143,8 @@ func plannerDeployments(objects []appsv1.Deployment) []planner.Deployment {
 	deployments := make([]planner.Deployment, len(objects))
 	for i := range objects {
 		deployments[i] = render.Deployment(&objects[i])
-		deployments[i].Stored = nil // The controller reports on what the pods get now.
+		// The controllers report on what the pods get now, and hand out new defaults.
+		deployments[i].Stored, deployments[i].HoldDefaults = nil, true
 	}
 	return deployments
 }

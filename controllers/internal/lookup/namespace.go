@@ -152,6 +152,7 @@ func isName(text string) bool { return len(validation.IsDNS1123Subdomain(text)) 
 type named[T any] interface {
 	*T
 	GetName() string
+	GetNamespace() string
 }
 
 func namesOf[T any, P named[T]](objects []T) []string {
@@ -163,12 +164,16 @@ func namesOf[T any, P named[T]](objects []T) []string {
 }
 
 func uniqueByName[T any, P named[T]](objects []T) []T {
-	slices.SortFunc(objects, func(a, b T) int { return cmp.Compare(P(&a).GetName(), P(&b).GetName()) })
-	return slices.CompactFunc(objects, func(a, b T) bool { return P(&a).GetName() == P(&b).GetName() })
+	slices.SortFunc(objects, func(a, b T) int { return cmp.Compare(keyOf(P(&a)).String(), keyOf(P(&b)).String()) })
+	return slices.CompactFunc(objects, func(a, b T) bool { return keyOf(P(&a)) == keyOf(P(&b)) })
 }
 
-// WithFirst returns a list that starts with first, in place of any object of its name.
+func keyOf[T any, P named[T]](object P) client.ObjectKey {
+	return client.ObjectKey{Namespace: object.GetNamespace(), Name: object.GetName()}
+}
+
+// WithFirst returns a list that starts with first, in place of the stored object.
 func WithFirst[T any, P named[T]](objects []T, first P) []T {
-	others := slices.DeleteFunc(slices.Clone(objects), func(o T) bool { return P(&o).GetName() == first.GetName() })
+	others := slices.DeleteFunc(slices.Clone(objects), func(o T) bool { return keyOf(P(&o)) == keyOf(first) })
 	return slices.Insert(others, 0, *first)
 }

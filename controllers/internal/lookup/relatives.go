@@ -6,10 +6,12 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/render"
 	"github.com/capiflags/capiflags/internal/render/record"
 	"github.com/capiflags/capiflags/internal/workload"
@@ -17,19 +19,30 @@ import (
 
 // A Deployment's owner, ReplicaSets and pods are seldom needed, and never cached.
 
-// OwnerVersion returns the spec.version of the installer's resource that owns d, if any.
-func (r Reader) OwnerVersion(ctx context.Context, d *appsv1.Deployment) (string, error) {
+// Owner returns the installer's resource that owns d, or one that asks for nothing if there is none.
+func (r Reader) Owner(ctx context.Context, d *appsv1.Deployment) (*operator.Resource, error) {
 	kind, name := render.Owner(d)
 	if name == "" {
-		return "", nil
+		return &operator.Resource{}, nil
 	}
 	var owner unstructured.Unstructured
 	owner.SetGroupVersionKind(kind)
-	if err := r.API.Get(ctx, client.ObjectKey{Namespace: d.Namespace, Name: name}, &owner); client.IgnoreNotFound(err) != nil {
-		return "", fmt.Errorf("reading the Deployment's %s: %w", kind.Kind, err)
+	if err := r.API.Get(ctx, client.ObjectKey{Namespace: d.Namespace, Name: name}, &owner); apierrors.IsNotFound(err) {
+		return &operator.Resource{}, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("reading the Deployment's %s: %w", kind.Kind, err)
 	}
-	version, _, _ := unstructured.NestedString(owner.Object, "spec", "version")
-	return version, nil
+	object, _ := owner.MarshalJSON() // It was decoded from JSON.
+	return operator.Decode(object)
+}
+
+// OwnerVersion returns the spec.version of the installer's resource that owns d, if any.
+func (r Reader) OwnerVersion(ctx context.Context, d *appsv1.Deployment) (string, error) {
+	owner, err := r.Owner(ctx, d)
+	if err != nil {
+		return "", err
+	}
+	return owner.PinnedVersion(), nil
 }
 
 // PastLines returns the command lines that d's ReplicaSets hold for a

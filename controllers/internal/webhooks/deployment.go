@@ -16,6 +16,7 @@ import (
 
 	"github.com/capiflags/capiflags/controllers/internal/lookup"
 	"github.com/capiflags/capiflags/controllers/internal/tuning"
+	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/render"
 	"github.com/capiflags/capiflags/internal/render/record"
 	"github.com/capiflags/capiflags/internal/text"
@@ -39,12 +40,12 @@ func (h *deploymentWebhook) handle(ctx context.Context, req admission.Request) (
 	reads, cancel := context.WithTimeout(ctx, readBudget(ctx))
 	defer cancel()
 
-	ours := fieldManager == lookup.FieldManager
+	ours := fieldManager == lookup.FieldManager || fieldManager == lookup.DefaultsFieldManager
 	var in render.Input
 	var out render.Outcome
 	// Most writes are an installer's resync. A render that leaves the pods and
 	// the record as they are cannot undo a newer one, so the cache is enough for it.
-	cacheSuffices := !ours && w.Stored != nil && h.reader.Synced()
+	cacheSuffices := !ours && !w.Installs() && h.reader.Synced()
 	if cacheSuffices {
 		in = h.fromCache(reads, w)
 		out = render.Render(w, in)
@@ -54,6 +55,14 @@ func (h *deploymentWebhook) handle(ctx context.Context, req admission.Request) (
 	if !cacheSuffices {
 		start := time.Now()
 		in = h.fromAPIServer(ctx, reads, w)
+		// New pods start in any case when a provider is installed, so it need not wait its turn.
+		if turn := fieldManager == lookup.DefaultsFieldManager; turn || w.Installs() {
+			in.Defaults, err = h.reader.Defaults(reads)
+			if in.TakeDefaults = err == nil; err != nil {
+				log.FromContext(ctx).Error(err, "Rendering with the recorded defaults")
+				in.Stale = in.Stale || turn
+			}
+		}
 		reading = time.Since(start)
 		out = render.Render(w, in)
 	}
@@ -139,6 +148,16 @@ func (h *deploymentWebhook) emptyInput(ctx context.Context, d *appsv1.Deployment
 				log.FromContext(ctx).Error(err, "Rendering without the owner's version")
 			}
 			return version
+		},
+		Owner: func() *operator.Resource {
+			if _, name := render.Owner(d); name == "" {
+				return nil
+			}
+			owner, err := h.reader.Owner(ctx, d)
+			if err != nil {
+				log.FromContext(ctx).Error(err, "Rendering with what the record says of the owner")
+			}
+			return owner
 		},
 		PastLines: func(container string) []record.Line {
 			lines, err := h.reader.PastLines(ctx, d, container)

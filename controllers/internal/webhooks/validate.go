@@ -3,6 +3,7 @@ package webhooks
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -69,6 +70,9 @@ func (v *validator) tuningEdit(ctx context.Context, req request) (planner.Edit, 
 	if manager := req.gitOpsManager(); err == nil && manager != "" {
 		edit.AheadOfDeployment, err = v.installedByOther(ctx, edit.After, manager)
 	}
+	if err == nil {
+		err = v.reader.AddGatePeers(ctx, &edit.After, next.Spec.Provider)
+	}
 	if err == nil && old != nil {
 		edit.Before = new(edit.After)
 		edit.Before.Tunings = lookup.WithFirst(edit.After.Tunings, old)
@@ -90,6 +94,23 @@ func (v *validator) flagSetEdit(ctx context.Context, req request) (planner.Edit,
 	return edit, err
 }
 
+func (v *validator) defaultsEdit(ctx context.Context, req request) (planner.Edit, error) {
+	edit := planner.Edit{Subject: providerflags.SubjectDefaults}
+	next, old, err := decodeObjects[v1alpha1.DefaultTuning](req.Request)
+	if err != nil {
+		return edit, err
+	}
+	stored, err := v.reader.Defaults(ctx)
+	if err == nil {
+		edit.After, err = v.reader.ForDefaults(ctx, lookup.WithFirst(stored, next))
+	}
+	if old != nil {
+		edit.Before = new(edit.After)
+		edit.Before.Defaults = lookup.WithFirst(stored, old)
+	}
+	return edit, err
+}
+
 func (v *validator) providerEdit(ctx context.Context, req request) (planner.Edit, error) {
 	edit := planner.Edit{Subject: providerflags.SubjectResource}
 	next, err := render.Resource(req.Object.Raw)
@@ -102,6 +123,7 @@ func (v *validator) providerEdit(ctx context.Context, req request) (planner.Edit
 	}
 	if err == nil {
 		edit.After.Operator, err = v.reader.OperatorVersion(ctx)
+		err = errors.Join(err, v.reader.AddGatePeers(ctx, &edit.After, next.Provider))
 	}
 	next.Previous, next.WarnOnly = old.Resource, next.WarnOnly || req.byInstaller()
 	if edit.After.Resources = []planner.Resource{next}; req.old != nil {

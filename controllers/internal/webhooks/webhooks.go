@@ -46,6 +46,7 @@ func Register(server webhook.Server, reader lookup.Reader) {
 		"/mutate-deployment":        failOpen((&deploymentWebhook{reader}).handle),
 		"/validate-providertuning":  failClosed(v.review(v.tuningEdit)),
 		"/validate-providerflagset": failClosed(v.review(v.flagSetEdit)),
+		"/validate-defaulttuning":   failClosed(v.review(v.defaultsEdit)),
 		"/validate-provider":        failOpen(v.review(v.providerEdit)),
 	} {
 		server.Register(path, &admission.Webhook{Handler: handler, WithContextFunc: withTimeout})

@@ -6,7 +6,11 @@ package record
 
 import (
 	"encoding/json"
+	"slices"
 
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/planner"
 )
 
@@ -42,6 +46,11 @@ type Record struct {
 
 	// Tuning is what was laid over Base, if anything.
 	Tuning *planner.Settings `json:"tuning,omitempty"`
+
+	// Defaults are what the DefaultTunings held for the provider when its turn
+	// last came. Explicit names what its operator resource sets, which they leave alone.
+	Defaults *v1alpha1.DefaultSettings `json:"defaults,omitempty"`
+	Explicit []string                  `json:"explicit,omitempty"`
 
 	// Lost says that an earlier record was damaged, so that Base may hold
 	// changes of ours.
@@ -103,8 +112,9 @@ func (r *Record) Stub() bool {
 }
 
 // SameRender reports whether both records lead from the same base to the same
-// output, so that writing one over the other would gain nothing.
+// output under the same defaults, so that writing one over the other would gain nothing.
 func (r *Record) SameRender(other *Record) bool {
 	return r.Container == other.Container && r.Base.Equal(other.Base) && r.Output.Equal(other.Output) &&
-		r.Image == other.Image && r.Version == other.Version && r.Lost == other.Lost
+		r.Image == other.Image && r.Version == other.Version && r.Lost == other.Lost &&
+		equality.Semantic.DeepEqual(r.Defaults, other.Defaults) && slices.Equal(r.Explicit, other.Explicit)
 }
