@@ -51,6 +51,9 @@ func TestStartupRules(t *testing.T) {
 		"a glob for a regexp":     {release: core, tuning: `{flags: {additional-sync-machine-labels: "a.*,*.example.com"}}`, want: "=", errors: "broken-rule"},
 		"a preflight check":       {release: core, tuning: `{flags: {machineset-preflight-checks: "All,None"}}`, want: "=", errors: "invalid-value"},
 		"no preflight check":      {release: core, tuning: `{flags: {machineset-preflight-checks: ""}}`},
+		"a severity":              {release: aws, args: "--stderrthreshold=warn", errors: "broken-rule"},
+		"a label's value":         {release: "bootstrap-k0sproject-k0smotron@v2.1.0", args: "--watch-filter=a/b", errors: "broken-rule"},
+		"no grace period":         {release: core, args: "--remote-connection-grace-period=0s", errors: "broken-rule"},
 		"an etcd timeout":         {release: "control-plane-kubeadm@v1.14.0", args: "--etcd-call-timeout-duration=0", errors: "broken-rule"},
 
 		"one port twice":               {release: core, tuning: `{flags: {profiler-address: "localhost:9440"}}`, want: "=", errors: "broken-rule"},

@@ -303,3 +303,14 @@ func BenchmarkTranslate(b *testing.B) {
 		})
 	}
 }
+
+func TestOneCauseOverManyFlagsIsOneFinding(t *testing.T) {
+	findings := scenario{release: core, tuning: `{maxConcurrentReconciles: 20}`}.plan(t).Findings
+	if len(findings) != 1 || findings[0].Flag != "" || strings.Count(findings[0].Message, "--") > 2 || strings.Count(findings[0].Detail, "--") != 7 {
+		t.Fatalf("got %+v", findings)
+	}
+	findings = scenario{release: core, tuning: `{concurrency: {Machine: 20}, featureGates: {Bogus: true}}`}.plan(t).Findings
+	if len(findings) != 2 || findings[0].Gate != "Bogus" || findings[1].Flag != "machine-concurrency" || findings[1].Detail != "" {
+		t.Fatalf("got %+v", findings)
+	}
+}

@@ -17,3 +17,4 @@ flags:
 
 rules:
 - {versions: v1.12.4.., whenGate: ReconcilerRateLimiting, gate: PriorityQueue}
+- {versions: v1.9.0.., flag: bootstrap-token-ttl, isNot: 0s}

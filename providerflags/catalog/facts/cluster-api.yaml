@@ -19,6 +19,7 @@ flags:
 rules:
 - {versions: v1.12.4.., whenGate: ReconcilerRateLimiting, gate: PriorityQueue}
 - {flag: remote-conditions-grace-period, min: 2m, above: remote-connection-grace-period}
+- {flag: remote-connection-grace-period, isNot: 0s}
 - {flag: node-drain-client-timeout-duration, min: 1ns}
 # The Machine controller needs the client that only RuntimeSDK makes.
 - {whenGate: InPlaceUpdates, gate: RuntimeSDK}
