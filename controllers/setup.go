@@ -15,6 +15,7 @@ import (
 	"os"
 	"time"
 
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/flowcontrol"
 	"k8s.io/client-go/util/workqueue"
@@ -26,6 +27,7 @@ import (
 	"github.com/capiflags/capiflags/controllers/internal/defaults"
 	"github.com/capiflags/capiflags/controllers/internal/deployment"
 	"github.com/capiflags/capiflags/controllers/internal/lookup"
+	"github.com/capiflags/capiflags/controllers/internal/probe"
 	"github.com/capiflags/capiflags/controllers/internal/tuning"
 	"github.com/capiflags/capiflags/controllers/internal/webhooks"
 	"github.com/capiflags/capiflags/internal/planner"
@@ -43,6 +45,12 @@ type Options struct {
 	AllowProtected bool
 	// WarnOnly turns rejections into warnings, but for the privilege rules.
 	WarnOnly bool
+	// Learn has unknown releases learnt from their images, with a probe Pod. It
+	// needs the rights in config/rbac/learn.yaml.
+	Learn bool
+	// LearnTimeout is how long that Pod may take, and the wait before the first
+	// retry. An unused flag set is kept twice as long. It defaults to a minute.
+	LearnTimeout time.Duration
 
 	// Workers is the number of Deployments that are synced at once. It defaults to 4.
 	Workers int
@@ -64,6 +72,7 @@ func (o *Options) setDefaults() {
 	o.Namespace = cmp.Or(o.Namespace, os.Getenv("POD_NAMESPACE"), "capiflags-system")
 	o.Workers, o.StatusInterval = cmp.Or(o.Workers, 4), cmp.Or(o.StatusInterval, 5*time.Second)
 	o.RetryBaseDelay, o.RetryMaxDelay = cmp.Or(o.RetryBaseDelay, 250*time.Millisecond), cmp.Or(o.RetryMaxDelay, 30*time.Second)
+	o.LearnTimeout = cmp.Or(o.LearnTimeout, time.Minute)
 	o.QPS, o.Burst = cmp.Or(o.QPS, 50), cmp.Or(o.Burst, 100)
 }
 
@@ -75,7 +84,8 @@ func Setup(ctx context.Context, mgr manager.Manager, opts Options) error {
 	if err != nil {
 		return err
 	}
-	limited, err := newClient(mgr, flowcontrol.NewTokenBucketRateLimiter(opts.QPS, opts.Burst))
+	limiter := flowcontrol.NewTokenBucketRateLimiter(opts.QPS, opts.Burst)
+	limited, err := newClient(mgr, limiter)
 	if err != nil {
 		return err
 	}
@@ -96,6 +106,16 @@ func Setup(ctx context.Context, mgr manager.Manager, opts Options) error {
 	}
 	deployments := &deployment.Reconciler{Reader: reader, Writer: writer, Intervals: intervals}
 	defaultTunings := &defaults.Reconciler{Reader: reader, Writer: writer, Intervals: intervals}
+	if opts.Learn {
+		pods, err := corev1client.NewForConfigAndClient(limitedConfig(mgr, limiter), mgr.GetHTTPClient())
+		if err != nil {
+			return fmt.Errorf("creating a client: %w", err)
+		}
+		deployments.Probes = &probe.Reconciler{Reader: reader, Client: limited, Pods: pods, Events: writer.Events, Timeout: opts.LearnTimeout}
+		if err := deployments.Probes.SetupWithManager(mgr, opts.controller()); err != nil {
+			return err
+		}
+	}
 	tunings := &tuning.Reconciler{Reader: reader, Writer: writer, ConflictDelay: opts.RetryBaseDelay}
 	return errors.Join(deployments.SetupWithManager(mgr, opts.controller()), tunings.SetupWithManager(mgr, opts.controller()), defaultTunings.SetupWithManager(mgr))
 }
@@ -107,11 +127,15 @@ func (o *Options) controller() controller.Options {
 	}
 }
 
-// newClient returns a client with no cache.
-func newClient(mgr manager.Manager, limiter flowcontrol.RateLimiter) (client.Client, error) {
+func limitedConfig(mgr manager.Manager, limiter flowcontrol.RateLimiter) *rest.Config {
 	config := rest.CopyConfig(mgr.GetConfig())
 	config.RateLimiter, config.WarningHandlerWithContext = limiter, lookup.AckCollector{}
-	c, err := client.New(config, client.Options{
+	return config
+}
+
+// newClient returns a client with no cache.
+func newClient(mgr manager.Manager, limiter flowcontrol.RateLimiter) (client.Client, error) {
+	c, err := client.New(limitedConfig(mgr, limiter), client.Options{
 		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: lookup.FieldManager,
 	})
 	if err != nil {

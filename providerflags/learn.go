@@ -2,6 +2,7 @@ package providerflags
 
 import (
 	"maps"
+	"math"
 	"slices"
 
 	"golang.org/x/mod/semver"
@@ -24,7 +25,7 @@ func (r *Registry) NeedsLearning(m Manager) bool {
 }
 
 // Precedent returns what the catalog can tell about a release that is being
-// learnt: the nearest release, and also the flags and gates that any other
+// learnt: the nearest release, and also the flags and gates that any later
 // release hides from its usage text. It is empty for an unknown provider.
 //
 // The nearest release is the last one up to version. Where there is none, it is
@@ -34,14 +35,13 @@ func (r *Registry) Precedent(provider, version string, listed []v1alpha1.Flag) v
 	if len(e.history) == 0 {
 		return v1alpha1.ProviderFlagSetSpec{}
 	}
-	nearest := nearestRelease(e.history, imageref.BaseVersion(imageref.WithV(version)), listed)
-	flags, gates := maps.Clone(nearest.Flags), map[string]catalog.Gate{}
-	if flags == nil {
-		flags = map[string]catalog.Flag{}
-	}
+	first, last := nearestReleases(e.history, imageref.BaseVersion(imageref.WithV(version)), listed)
+	nearest := e.history[last]
+	flags, gates := map[string]catalog.Flag{}, map[string]catalog.Gate{}
+	maps.Copy(flags, nearest.Flags)
 	maps.Copy(gates, nearest.Gates)
 	isHidden := func(g catalog.Gate) bool { return g.Stage == v1alpha1.StageGA || g.Stage == v1alpha1.StageDeprecated }
-	for _, release := range slices.Backward(e.history) {
+	for _, release := range slices.Backward(e.history[first:]) {
 		for name, f := range release.Flags {
 			if f.Deprecated && !flags[name].Deprecated {
 				flags[name] = f
@@ -64,22 +64,28 @@ func (r *Registry) Precedent(provider, version string, listed []v1alpha1.Flag) v
 	return spec
 }
 
-func nearestRelease(history []catalog.Release, version string, listed []v1alpha1.Flag) catalog.Release {
-	var likeliest catalog.Release
-	fewest := -1
-	for _, release := range slices.Backward(history) {
+// nearestReleases returns the indexes of the oldest and the newest of the releases that are equally near.
+func nearestReleases(history []catalog.Release, version string, listed []v1alpha1.Flag) (first, last int) {
+	fewest := math.MaxInt
+	for i, release := range slices.Backward(history) {
 		if semver.IsValid(version) && semver.Compare(release.Version, version) <= 0 {
-			return release
+			return i, i
 		}
-		differences := len(release.Flags) + len(listed)
-		for _, f := range listed {
-			if hasFlag(release, f.Name) {
-				differences -= 2
+		// A deprecated flag is not listed, and so is no difference.
+		differences := len(listed)
+		for name, f := range release.Flags {
+			if slices.ContainsFunc(listed, func(l v1alpha1.Flag) bool { return l.Name == name }) {
+				differences--
+			} else if !f.Deprecated {
+				differences++
 			}
 		}
-		if fewest < 0 || differences < fewest {
-			likeliest, fewest = release, differences
+		if differences < fewest {
+			last, fewest = i, differences
+		}
+		if differences == fewest {
+			first = i
 		}
 	}
-	return likeliest
+	return first, last
 }

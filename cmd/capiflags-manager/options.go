@@ -57,6 +57,8 @@ func (o *options) flagSet() *pflag.FlagSet {
 	f.StringVar(&o.validation, "validation", "enforce", "What becomes of settings that cannot work: enforce rejects them, warn admits them with a warning")
 	f.BoolVar(&o.AllowProtected, "allow-protected-flags", false, "Let tunings set and remove flags for credentials, endpoints, commands, authentication and scope")
 	f.StringVar(&o.catalogDir, "catalog-dir", "", "Folder with a catalog to use in place of the built-in one")
+	f.BoolVar(&o.Learn, "learn", true, "Learn the flags of a release that the catalog lacks, by running its image in a Pod without credentials")
+	f.DurationVar(&o.LearnTimeout, "learn-timeout", time.Minute, "How long that Pod may take, and the wait before the first retry; an unused flag set is kept twice as long")
 
 	f.StringVar(&o.kubeconfig, "kubeconfig", "", "Path of a kubeconfig; needed only outside the cluster")
 	f.BoolVar(&o.leaderElect, "leader-elect", false, "Run the sync controller on one replica at a time")
@@ -100,6 +102,7 @@ func (o *options) parse(flags *pflag.FlagSet, args []string) error {
 	require("max-concurrent-reconciles", o.Workers > 0, "at least 1")
 	require("write-interval", o.WriteInterval >= 0, "0 or more")
 	require("status-update-frequency", o.StatusInterval > 0, "above 0")
+	require("learn-timeout", o.LearnTimeout >= time.Second, "at least 1s")
 	require("kube-api-qps", o.QPS > 0, "above 0")
 	require("kube-api-burst", o.Burst > 0, "at least 1")
 	require("retry-base-delay", o.RetryBaseDelay > 0, "above 0")

@@ -13,6 +13,9 @@ replicas: 2
 validation: enforce
 allowProtectedFlags: false
 
+# Learn unknown releases from their images, with a probe Pod. False also drops the rights for that.
+learn: true
+
 # What becomes of a write to a provider's Deployment while no replica answers.
 # Ignore stores it untuned, and Fail makes the installer wait. docs/install.md
 # says what each costs.

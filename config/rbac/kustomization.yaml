@@ -3,5 +3,6 @@ kind: Kustomization
 resources:
 - service-account.yaml
 - manager.yaml
+- learn.yaml
 - leader-election.yaml
 - metrics-reader.yaml

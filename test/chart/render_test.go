@@ -118,6 +118,18 @@ func TestFailingClosedChangesOnlyTheDeploymentWebhook(t *testing.T) {
 	}
 }
 
+func TestLearningOffDropsItsRights(t *testing.T) {
+	off := render(t, "learn: false")
+	for name := range render(t, "") {
+		if _, kept := off[name]; kept == strings.HasSuffix(name, "/capiflags-learn") {
+			t.Errorf("%s: kept is %t", name, kept)
+		}
+	}
+	if deployment := text(t, off["Deployment/capiflags-manager"]); !strings.Contains(deployment, "--learn=false") {
+		t.Error(deployment)
+	}
+}
+
 func TestChartPassesLint(t *testing.T) {
 	_, err := helm(t, "", "lint", "--strict", chart)
 	must(t, err)

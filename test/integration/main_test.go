@@ -20,7 +20,7 @@ var (
 )
 
 // The full sync stays at its ten minutes, so that it cannot cover for a missed event.
-var usualFlags = []string{"--write-interval=0", "--status-update-frequency=200ms", "--retry-base-delay=50ms", "--retry-max-delay=500ms", "--v=9"}
+var usualFlags = []string{"--write-interval=0", "--status-update-frequency=200ms", "--retry-base-delay=50ms", "--retry-max-delay=500ms", "--learn=false", "--v=9"}
 
 func TestMain(m *testing.M) {
 	os.Exit(framework.Run(m, framework.Options{Rollouts: true}, func(ctx context.Context, c *framework.Cluster) (err error) {

@@ -41,7 +41,7 @@ func TestMain(m *testing.M) {
 		if command, err = framework.Build(ctx, "capiflags"); err != nil {
 			return err
 		}
-		if manager, err = c.StartManager(ctx, "--write-interval=0", "--retry-base-delay=50ms", "--retry-max-delay=500ms"); err != nil {
+		if manager, err = c.StartManager(ctx, "--write-interval=0", "--retry-base-delay=50ms", "--retry-max-delay=500ms", "--learn=false"); err != nil {
 			return err
 		}
 		return c.AwaitWebhooks(ctx)

@@ -7,6 +7,9 @@ release's namespace. Their names are fixed, since a cluster runs one capiflags.
   {{- $parts = append $parts "self-signed" }}
 {{- end }}
 {{- range $path, $_ := .Files.Glob (printf "base/{%s}/*.yaml" (join "," $parts)) }}
+  {{- if and (eq $path "base/rbac/learn.yaml") (eq (toString $.Values.learn) "false") }}
+    {{- continue }}
+  {{- end }}
   {{- range regexSplit "(?m)^---\\s*$" ($.Files.Get $path) -1 }}
     {{- /* The namespace goes in as JSON, where a name such as 123 stays text. */}}
     {{- $object := fromYaml . | toJson | replace "capiflags-system" $.Release.Namespace | fromJson }}

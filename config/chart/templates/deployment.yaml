@@ -52,6 +52,9 @@ spec:
         {{- if .Values.allowProtectedFlags }}
         - --allow-protected-flags
         {{- end }}
+        {{- if eq (toString .Values.learn) "false" }}
+        - --learn=false
+        {{- end }}
         {{- with .Values.verbosity }}
         - --v={{ int . }}
         {{- end }}

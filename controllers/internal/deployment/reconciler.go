@@ -27,6 +27,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/controllers/internal/lookup"
+	"github.com/capiflags/capiflags/controllers/internal/probe"
 	"github.com/capiflags/capiflags/controllers/internal/tuning"
 	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/render"
@@ -52,6 +53,8 @@ type Intervals struct {
 type Reconciler struct {
 	Reader lookup.Reader
 	Writer tuning.Writer
+	// Probes is nil when the manager does not learn.
+	Probes *probe.Reconciler
 	Intervals
 
 	// patchBackoff spaces out patches that fail, and cacheBackoff the retries
@@ -67,7 +70,11 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager, opts controller.Optio
 	r.states = map[client.ObjectKey]*state{}
 	r.patchBackoff = workqueue.NewTypedItemExponentialFailureRateLimiter[types.UID](r.RetryBaseDelay, r.RetryMaxDelay)
 	r.cacheBackoff = workqueue.NewTypedItemExponentialFailureRateLimiter[types.UID](firstCacheWait, r.RetryMaxDelay)
-	return builder.ControllerManagedBy(mgr).Named("sync").WithOptions(opts).
+	b := builder.ControllerManagedBy(mgr)
+	if r.Probes != nil {
+		b = b.WatchesRawSource(r.Probes.Changes())
+	}
+	return b.Named("sync").WithOptions(opts).
 		For(&appsv1.Deployment{}, lookup.OnUpdate(lookup.RenderChanged, lookup.RolloutChanged, lookup.IsResync)).
 		Watches(&appsv1.Deployment{}, lookup.Enqueue(r.Reader.SiblingsOfDeployment), lookup.OnUpdate(lookup.IdentityChanged)).
 		Watches(&appsv1.Deployment{}, handler.EnqueueRequestsFromMapFunc(r.Reader.GatePeersOfDeployment), lookup.OnUpdate(lookup.IdentityChanged)).

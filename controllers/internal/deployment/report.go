@@ -32,6 +32,9 @@ func (r *Reconciler) report(ctx context.Context, o *tuning.Observation, in plann
 		r.sendEvents(o, s)
 		return poll, nil
 	}
+	if r.Probes != nil {
+		o.Learnt = r.Probes.Condition(o.Deployment.Namespace, o.Target.Request.Manager, in.FlagSets)
+	}
 	stored, status := &in.Tunings[o.Target.Tuning], o.Status()
 	s.unwritten, s.unwrittenFor = status.Applied, stored.UID
 	reply, err := r.Writer.WriteStatus(ctx, stored, status)

@@ -138,6 +138,9 @@ func (x *Index) TuningsOfFlagSet(ctx context.Context, set *v1alpha1.ProviderFlag
 
 // providersOf returns the name that a flag set gives and, for a raw label, the catalog's.
 func (x *Index) providersOf(set *v1alpha1.ProviderFlagSet) []string {
+	if set.Spec.Provider == "" {
+		return x.catalog.Providers() // It declares rebuilds of them all.
+	}
 	if name, err := x.catalog.Find(set.Spec.Provider); err == nil && name != set.Spec.Provider {
 		return []string{set.Spec.Provider, name}
 	}

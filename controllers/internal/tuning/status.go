@@ -31,6 +31,8 @@ type Observation struct {
 	// Obstacle says why our patches fail, once several have.
 	Obstacle *metav1.Condition
 	Rollout  v1alpha1.Rollout
+	// Learnt is nil unless the image was learnt, or could not be.
+	Learnt *metav1.Condition
 }
 
 // UpToDate reports whether the Deployment needs no patch.
@@ -46,7 +48,11 @@ func (o *Observation) Status() v1alpha1.ProviderTuningStatus {
 		status.Flags, status.Applied = ManagedFlags(o.Target.Plan.Settings), o.appliedSettings()
 	}
 	valid, applied := validFor(o.Target.Plan, o.Rejections), o.applied()
-	status.Conditions = MergeConditions(t.Status.Conditions, t.Generation, valid, applied, Restorable(o.Record.Lost), o.ready(valid, applied))
+	conditions := []metav1.Condition{valid, applied, Restorable(o.Record.Lost), o.ready(valid, applied)}
+	if o.Learnt != nil {
+		conditions = append(conditions, *o.Learnt)
+	}
+	status.Conditions = MergeConditions(t.Status.Conditions, t.Generation, conditions...)
 	return status
 }
 

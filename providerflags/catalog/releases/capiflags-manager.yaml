@@ -16,6 +16,8 @@
     leader-elect-lease-duration: {type: duration, default: "15s"}
     leader-elect-renew-deadline: {type: duration, default: "10s"}
     leader-elect-retry-period: {type: duration, default: "2s"}
+    learn: {type: bool, default: "true"}
+    learn-timeout: {type: duration, default: "1m0s"}
     logging-format: {type: string, default: "text"}
     max-concurrent-reconciles: {type: int, default: "4"}
     retry-base-delay: {type: duration, default: "250ms"}

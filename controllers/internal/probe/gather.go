@@ -1,0 +1,121 @@
+package probe
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	appsv1 "k8s.io/api/apps/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/controllers/internal/lookup"
+	"github.com/capiflags/capiflags/internal/cmdline"
+	"github.com/capiflags/capiflags/internal/learn/image"
+	"github.com/capiflags/capiflags/internal/workload"
+	"github.com/capiflags/capiflags/providerflags"
+)
+
+// target is an image whose flags should be learnt.
+type target struct {
+	// name is that of its flag set, and set is nil until that is in the cache.
+	name string
+	set  *v1alpha1.ProviderFlagSet
+	// deployments run it. The first is the model for the probe Pod, and has it in container.
+	deployments []*appsv1.Deployment
+	container   providerflags.Container
+	request     image.Request
+}
+
+// inventory is the work in one namespace.
+type inventory struct {
+	targets []*target
+	// unused are the learnt flag sets whose image no provider runs.
+	unused []*v1alpha1.ProviderFlagSet
+}
+
+// gather reads a namespace from the cache.
+func (r *Reconciler) gather(ctx context.Context, namespace string) (inventory, error) {
+	var deployments appsv1.DeploymentList
+	var tunings v1alpha1.ProviderTuningList
+	in, err := r.Reader.ForFlagSets(ctx, namespace)
+	cache, within := r.Reader.Cache(), client.InNamespace(namespace)
+	if err := errors.Join(err, cache.List(ctx, &deployments, within), cache.List(ctx, &tunings, within)); err != nil {
+		return inventory{}, fmt.Errorf("reading the cache: %w", err)
+	}
+	providers := slices.DeleteFunc(deployments.Items, func(d appsv1.Deployment) bool { return !lookup.IsLabelled(&d) })
+	slices.SortFunc(providers, func(a, b appsv1.Deployment) int { return strings.Compare(a.Name, b.Name) })
+	workloads := make([]providerflags.Workload, len(providers))
+	for i := range providers {
+		workloads[i] = workload.Of(&providers[i])
+	}
+
+	var found inventory
+	inUse, registry := map[string]*target{}, in.Registry.With(in.FlagSets...)
+	for _, m := range registry.Assign(workloads, tunings.Items).Managers {
+		name, c := setName(m.Manager), m.Workload.Containers[m.Container]
+		t := inUse[name]
+		if t == nil {
+			t = &target{name: name, container: c, request: image.Request{Catalog: in.Registry, Provider: m.Provider, Version: versionOf(c.Image)}}
+			if inUse[name] = t; registry.NeedsLearning(m.Manager) {
+				found.targets = append(found.targets, t)
+			}
+		}
+		t.deployments = append(t.deployments, &providers[m.Index])
+		t.addNamesOf(c)
+		if m.Tuning >= 0 {
+			spec := &tunings.Items[m.Tuning].Spec
+			t.request.Flags = slices.AppendSeq(t.request.Flags, maps.Keys(spec.Flags))
+			t.request.Gates = slices.AppendSeq(t.request.Gates, maps.Keys(spec.FeatureGates))
+		}
+	}
+	for i := range in.FlagSets {
+		// A flag set that is in use stays even when the catalog comes to know its
+		// release, so that an upgrade of capiflags changes no argument.
+		if set := &in.FlagSets[i]; inUse[set.Name] != nil {
+			inUse[set.Name].set = set
+		} else if set.IsLearnt() && strings.HasPrefix(set.Name, namePrefix) {
+			found.unused = append(found.unused, set)
+		}
+	}
+	return found, nil
+}
+
+// addNamesOf has a container's flags and gates tried, since the usage may hide them.
+func (t *target) addNamesOf(c providerflags.Container) {
+	for _, item := range cmdline.Split(slices.Concat(c.Command, c.Args)) {
+		t.request.Flags = append(t.request.Flags, item.Flag())
+		if item.Flag() == image.GatesFlag {
+			for _, gate := range cmdline.SplitGates(item.Value()) {
+				t.request.Gates = append(t.request.Gates, gate.Name)
+			}
+		}
+	}
+}
+
+const namePrefix = "learnt-"
+
+// setName names the flag set for a manager's image.
+func setName(m providerflags.Manager) string {
+	sum := sha256.Sum256([]byte(m.Workload.Containers[m.Container].Image))
+	return fmt.Sprintf("%s%s-%x", namePrefix, m.Provider, sum[:5])
+}
+
+// versionOf returns what a flag set calls an image's release: its tag, or else
+// the start of its digest.
+func versionOf(reference string) string {
+	name, digest, _ := strings.Cut(reference, "@")
+	_, tag, _ := strings.Cut(name[strings.LastIndexByte(name, '/')+1:], ":")
+	switch {
+	case strings.Trim(tag, "_") != "":
+		return strings.TrimLeft(tag, "_")
+	case digest != "":
+		return fmt.Sprintf("%.19s", strings.ReplaceAll(digest, ":", "-"))
+	default:
+		return "latest"
+	}
+}
