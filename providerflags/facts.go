@@ -9,7 +9,7 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/catalog"
 	"github.com/capiflags/capiflags/internal/cmdline"
-	"github.com/capiflags/capiflags/providerflags/internal/imageref"
+	"github.com/capiflags/capiflags/internal/imageref"
 )
 
 func isPattern(fact *catalog.FlagFact) bool { return strings.Contains(fact.Name, "*") }

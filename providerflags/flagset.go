@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags/internal/imageref"
+	"github.com/capiflags/capiflags/internal/imageref"
 )
 
 // releaseOfFlagSet builds the release that a flag set describes.

@@ -9,8 +9,8 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/cmdline"
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags/internal/imageref"
 )
 
 // CheckFlagSet says what is wrong with a flag set.

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags/internal/imageref"
+	"github.com/capiflags/capiflags/internal/imageref"
 )
 
 // flagSetRelease is a flag set, and the release that it describes.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/internal/catalog"
-	"github.com/capiflags/capiflags/providerflags/internal/imageref"
+	"github.com/capiflags/capiflags/internal/imageref"
 )
 
 // matchScore is how strongly a workload resembles a provider's manager. The scores add up.

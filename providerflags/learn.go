@@ -9,7 +9,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/catalog"
-	"github.com/capiflags/capiflags/providerflags/internal/imageref"
+	"github.com/capiflags/capiflags/internal/imageref"
 )
 
 // NeedsLearning reports whether a manager's image is neither a release that the

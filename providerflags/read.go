@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags/internal/imageref"
 )
 
 // tuningReader is the first step. It reports and leaves out the parts of a

@@ -12,8 +12,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags/internal/imageref"
 )
 
 // Registry holds the known releases: a catalog, and flag sets on top of it. A

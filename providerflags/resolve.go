@@ -7,8 +7,8 @@ import (
 
 	"golang.org/x/mod/semver"
 
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags/internal/imageref"
 )
 
 const addFlagSet = "add a ProviderFlagSet (`capiflags learn`)"
@@ -26,10 +26,8 @@ type doubt struct{ cause, fix, detail string }
 
 // ImageVersion returns an image's tag, with a leading v, when it is a version.
 func ImageVersion(image string) (version string, ok bool) {
-	if _, tag := imageref.Split(image); imageref.CoreVersion(tag) != "" {
-		return imageref.WithV(tag), true
-	}
-	return "", false
+	_, tag := imageref.Split(image)
+	return imageref.Version(tag)
 }
 
 // Resolve returns the release by which [Registry.Translate] judges a request.

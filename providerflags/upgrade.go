@@ -8,8 +8,8 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/cmdline"
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags/internal/imageref"
 )
 
 // Upgrade judges a request as if its provider ran another release. Beyond what

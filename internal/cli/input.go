@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"sigs.k8s.io/cluster-api/cmd/clusterctl/client/yamlprocessor"
 
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/planner"
@@ -101,7 +102,7 @@ func parseUpgrades(registry *providerflags.Registry, values []string) (map[strin
 	upgrades := map[string]string{}
 	for _, value := range values {
 		name, tag, _ := strings.Cut(value, "=")
-		version, ok := providerflags.ImageVersion("image:" + tag)
+		version, ok := imageref.Version(tag)
 		if !ok {
 			return nil, fmt.Errorf("--to %s: write PROVIDER=VERSION, such as infrastructure-vsphere=v1.16.1", value)
 		}

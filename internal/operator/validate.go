@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -19,7 +20,7 @@ func (r *Resource) Validate(deployments []Deployment) providerflags.Findings {
 func (r *Resource) checkVersion() (findings providerflags.Findings) {
 	// Turtles can turn "latest" into a version, but the operator's preflight check refuses it.
 	if version := r.PinnedVersion(); version != "" && (version != "latest" || !r.isTurtles) {
-		if _, ok := providerflags.ImageVersion("image:" + version); !ok {
+		if _, ok := imageref.Version(version); !ok {
 			findings = append(findings, finding(providerflags.Error, providerflags.CodeInvalidField, "spec.version",
 				text.Quote(version)+" is no version; write all three numbers, such as v1.16.1, or remove the field"))
 		}

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/mod/semver"
 
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/imageref"
 )
 
 // Version is a release of the operator or of its chart, such as v0.25.0. The
@@ -81,10 +81,9 @@ func TurtlesVersion(release string) (Version, bool) {
 // ImageVersion reports whether an image runs the operator, by itself or inside
 // Turtles. The version is zero when the image's tag does not tell.
 func ImageVersion(image string) (version Version, runsOperator bool) {
-	tag, _ := providerflags.ImageVersion(image)
-	repository, _, _ := strings.Cut(image, "@")
-	name, _, _ := strings.Cut(path.Base(repository), ":")
-	switch {
+	repository, tag := imageref.Split(image)
+	tag, _ = imageref.Version(tag)
+	switch name := path.Base(repository); {
 	case name == "cluster-api-operator":
 		version, _ = ParseVersion(tag)
 	case name == "turtles" && path.Base(path.Dir(repository)) == "rancher":

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -86,7 +87,7 @@ func (p *planner) reportOn(r *resource, findings ...providerflags.Finding) {
 func (p *planner) compareVersions(r *resource, d *deployment) {
 	image := d.workload.Containers[d.manager.Container].Image
 	running, isVersion := providerflags.ImageVersion(image)
-	pinned, isPinned := providerflags.ImageVersion("image:" + r.PinnedVersion())
+	pinned, isPinned := imageref.Version(r.PinnedVersion())
 	overridden := image != d.Workload.Containers[d.manager.Container].Image
 	if isVersion && isPinned && !overridden && !strings.HasPrefix(running+"-", pinned+"-") {
 		p.reportOn(r, finding(providerflags.Warning, providerflags.CodeOverridden, "spec.version", fmt.Sprintf(

@@ -6,6 +6,7 @@ import (
 	"path"
 	"strings"
 
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/yamledit"
@@ -127,20 +128,12 @@ func overlay(settings manifest.Document) manifest.Document {
 		if !renamed {
 			replacement = old
 		}
-		name, tag := splitTag(replacement)
-		old, _ = splitTag(old)
+		name, tag := imageref.Split(replacement)
+		old, _ = imageref.Split(old)
 		images = yamledit.Append(images, manifest.Document{}.WithText(old, "name").WithText(name, "newName").WithText(tag, "newTag").Node)
 	}
 	if len(images.Content) > 0 {
 		k = k.With(manifest.Assemble(images, settings.Get("images")), "images")
 	}
 	return k
-}
-
-func splitTag(image string) (name, tag string) {
-	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndexByte(image, ':'); colon > strings.LastIndexByte(image, '/') {
-		return image[:colon], image[colon+1:]
-	}
-	return image, ""
 }

@@ -15,9 +15,11 @@ import (
 	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/input/tree"
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
 )
 
@@ -195,13 +197,11 @@ func (b *build) adoptImageNames() {
 		if object.StandsFor() == "" {
 			continue
 		}
-		for j, container := range object.Items(containersPath...) {
-			repository, tag, _ := strings.Cut(path.Base(container.Text("image")), ":")
-			if at := slices.IndexFunc(b.images, func(entry manifest.Document) bool { return path.Base(entry.Text("name")) == repository }); at >= 0 {
-				b.objects[i].Document = b.objects[i].WithText(b.images[at].Text("name")+":"+tag, append(slices.Clone(containersPath), strconv.Itoa(j), "image")...)
+		for j, container := range object.Items(workload.ContainersPath()...) {
+			repository, tag := imageref.Split(container.Text("image"))
+			if at := slices.IndexFunc(b.images, func(entry manifest.Document) bool { return path.Base(entry.Text("name")) == path.Base(repository) }); at >= 0 {
+				b.objects[i].Document = b.objects[i].WithText(b.images[at].Text("name")+":"+tag, workload.ContainersPath(strconv.Itoa(j), "image")...)
 			}
 		}
 	}
 }
-
-var containersPath = []string{"spec", "template", "spec", "containers"}

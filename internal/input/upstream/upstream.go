@@ -14,6 +14,7 @@ import (
 	"golang.org/x/mod/semver"
 	"gopkg.in/yaml.v3"
 
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/text"
@@ -115,7 +116,7 @@ func (r *Releases) inFolder(providers []string, folder string) []string {
 
 // manifest returns the manifest of a release, or else of the nearest known one.
 func (r *Releases) manifest(provider, version string) *providerflags.Manifest {
-	version, isVersion := providerflags.ImageVersion("image:" + version)
+	version, isVersion := imageref.Version(version)
 	var nearest *providerflags.Manifest
 	for _, known := range slices.Backward(r.registry.Versions(provider)) {
 		if release, err := r.registry.Release(provider, known); isVersion && err == nil {
@@ -133,7 +134,8 @@ func standIn(shipped *providerflags.Manifest, version string, at manifest.Docume
 	containers := yamledit.Append(nil)
 	for i, c := range w.Containers {
 		if i == shipped.Manager.Container {
-			c.Image = c.Image[:strings.LastIndexByte(c.Image, ':')+1] + version
+			repository, _ := imageref.Split(c.Image)
+			c.Image = repository + ":" + version
 		}
 		containers = yamledit.Append(containers, container(c))
 	}

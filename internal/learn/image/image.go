@@ -17,6 +17,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/cmdline"
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/learn/help"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -67,7 +68,7 @@ func Learn(ctx context.Context, req Request, run Runner) (v1alpha1.ProviderFlagS
 	spec.Provider, spec.Version, spec.RulesOf = req.Provider, cmp.Or(precedent.Version, req.Version), precedent.Version
 	spec = req.Catalog.Describe(spec)
 	spec.Version = req.Version
-	if version, ok := providerflags.ImageVersion("image:" + req.Version); ok {
+	if version, ok := imageref.Version(req.Version); ok {
 		spec.Version = version
 	}
 	if findings := req.Catalog.CheckFlagSet(spec); findings.Rejected() {

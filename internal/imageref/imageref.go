@@ -18,8 +18,8 @@ func Split(image string) (repository, tag string) {
 }
 
 // Keys returns the names under which a flag set can claim an image: with its
-// digest, if it has one, and with its tag. A tag beside a digest is only a
-// remark, so the first key is also the one that a flag set claims.
+// digest, if it has one, and with its tag. The runtime ignores a tag beside a
+// digest, so the first key is also the one that a flag set claims.
 func Keys(image string) []string {
 	tagged, digest, _ := strings.Cut(image, "@")
 	if digest == "" {
@@ -47,6 +47,14 @@ func WithV(text string) string {
 		return "v" + text
 	}
 	return text
+}
+
+// Version returns a tag with a leading v, if it is a version.
+func Version(tag string) (version string, ok bool) {
+	if CoreVersion(tag) == "" {
+		return "", false
+	}
+	return WithV(tag), true
 }
 
 // BaseVersion is the highest release that a version can be built from. A
