@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/cmdline"
 	"github.com/capiflags/capiflags/internal/imageref"
 )
 
@@ -43,8 +44,8 @@ func releaseOfFlagSet(provider string, e *entry, spec v1alpha1.ProviderFlagSetSp
 	}
 	// Gates imply the flag that sets them.
 	setsGates := func(f v1alpha1.Flag) bool { return f.Role == v1alpha1.RoleFeatureGates }
-	if len(spec.FeatureGates) > 0 && r.flags[gatesFlag] == nil && !slices.ContainsFunc(spec.Flags, setsGates) {
-		r.flags[gatesFlag] = r.overlay(v1alpha1.Flag{Name: gatesFlag, Type: v1alpha1.TypeMapStringBool})
+	if len(spec.FeatureGates) > 0 && r.flags[cmdline.GatesFlag] == nil && !slices.ContainsFunc(spec.Flags, setsGates) {
+		r.flags[cmdline.GatesFlag] = r.overlay(v1alpha1.Flag{Name: cmdline.GatesFlag, Type: v1alpha1.TypeMapStringBool})
 	}
 	return r.finish()
 }

@@ -47,7 +47,7 @@ func (r *Release) catalogManifest() *catalog.Manifest { return timelineAt(r.entr
 // is false and the gate's own default holds.
 func (r *Release) ShippedGate(name string) (on, ok bool) {
 	for _, token := range r.shippedTokens() {
-		list, isGates := strings.CutPrefix(token, "--"+gatesFlagName+"=")
+		list, isGates := strings.CutPrefix(token, cmdline.GatesPrefix)
 		if !isGates {
 			continue
 		}
@@ -59,8 +59,6 @@ func (r *Release) ShippedGate(name string) (on, ok bool) {
 	}
 	return on, ok
 }
-
-const gatesFlagName = "feature-gates"
 
 // shippedTokens returns the manager's command and args in the release's own manifest.
 func (r *Release) shippedTokens() []string {
@@ -93,7 +91,7 @@ func (r *Release) shippedValues() map[string]string {
 	for _, token := range r.shippedTokens() {
 		name, value, hasValue := strings.Cut(token, "=")
 		if name, isFlag := strings.CutPrefix(name, "--"); isFlag && hasValue {
-			if name == gatesFlagName {
+			if name == cmdline.GatesFlag {
 				value = ""
 			}
 			values[name] = atDefaults(value)

@@ -15,7 +15,6 @@ const (
 	genericWorkersFlag = "max-concurrent-reconciles"
 	insecureFlag       = "insecure-diagnostics"
 	secureFlag         = "metrics-secure"
-	gatesFlag          = "feature-gates"
 )
 
 // genericRoles holds the generic flags: those that the operator derives from

@@ -8,6 +8,13 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 )
 
+const (
+	// GatesFlag is the flag with which component-base sets feature gates.
+	GatesFlag = "feature-gates"
+	// GatesPrefix starts an argument that holds a list of gates.
+	GatesPrefix = "--" + GatesFlag + "="
+)
+
 // Gate is one entry in a list of feature gates.
 type Gate struct {
 	// Entry is the text as it is written, and may be empty.

@@ -1,6 +1,9 @@
 package cmdline
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 // Variables says which variables are yet to be filled in. The kubelet's $(VAR)
 // always is.
@@ -38,6 +41,28 @@ func (v Variables) AtDefaults(s string) (string, bool) {
 		filled.WriteString(inside[operator+1:])
 		s = after
 	}
+}
+
+// placeholderPattern matches ${NAME}, with or without a default, and an escaped dollar.
+var placeholderPattern = regexp.MustCompile(`\$\$|\$\{ *(\w+) *(:?[=-]([^{}]*))?\}`)
+
+// Placeholder is one use of a variable that clusterctl or Flux fills in.
+type Placeholder struct {
+	// Text is the whole of it, such as ${NAME:=default}.
+	Text          string
+	Name, Default string
+	HasDefault    bool
+}
+
+// ReplacePlaceholders returns s with each placeholder replaced by what fill makes of it.
+func ReplacePlaceholders(s string, fill func(Placeholder) string) string {
+	return placeholderPattern.ReplaceAllStringFunc(s, func(text string) string {
+		if text == "$$" {
+			return text
+		}
+		parts := placeholderPattern.FindStringSubmatch(text)
+		return fill(Placeholder{Text: text, Name: parts[1], Default: parts[3], HasDefault: parts[2] != ""})
+	})
 }
 
 // Key returns what comes before the = of a token. That of ${VAR:=x} does not count.

@@ -12,10 +12,7 @@ import (
 	"github.com/capiflags/capiflags/providerflags"
 )
 
-const (
-	gatesFlag   = "--feature-gates"
-	gatesPrefix = gatesFlag + "="
-)
+const gatesFlag = "--" + cmdline.GatesFlag
 
 // setGates applies manager.featureGates, whose path is field.
 func (c *customizer) setGates(container int, gates []Argument, field string) {
@@ -35,11 +32,11 @@ func (c *customizer) setGates(container int, gates []Argument, field string) {
 	case i < 0:
 		i, *args = len(*args), append(*args, "")
 	case c.resource.operator.atLeast(mergesGates):
-		origin, list = c.Origins.Args[(*args)[i]], c.respellGates((*args)[i][len(gatesPrefix):], values, field)
+		origin, list = c.Origins.Args[(*args)[i]], c.respellGates((*args)[i][len(cmdline.GatesPrefix):], values, field)
 	case isManager:
-		c.warnOfResetGates((*args)[i][len(gatesPrefix):], values, field)
+		c.warnOfResetGates((*args)[i][len(cmdline.GatesPrefix):], values, field)
 	}
-	if (*args)[i] = gatesPrefix + cmdline.MergeGates(list, values); origin != "" {
+	if (*args)[i] = cmdline.GatesPrefix + cmdline.MergeGates(list, values); origin != "" {
 		c.setOrigin(container, (*args)[i], origin)
 	}
 	c.ReplacesGates = c.ReplacesGates || isManager && !c.resource.operator.atLeast(mergesGates)
@@ -85,7 +82,7 @@ func (c *customizer) warnOfResetGates(list string, own map[string]string, field 
 			continue
 		}
 		reset = append(reset, name+"="+value)
-		if filled, _ := c.resource.fill(written.Entry, KeepOthers); filled != written.Entry || c.Origins.Args[gatesPrefix+list] != "" {
+		if filled, _ := c.resource.fill(written.Entry, KeepOthers); filled != written.Entry || c.Origins.Args[cmdline.GatesPrefix+list] != "" {
 			severity = providerflags.Warning
 		}
 	}

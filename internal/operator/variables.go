@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,25 +115,20 @@ const (
 	HideOthers
 )
 
-// variablePattern matches ${NAME}, ${NAME:=default} and the other spellings of a default.
-var variablePattern = regexp.MustCompile(`\$\{ *(\w+) *(:?[=-][^{}]*)?\}`)
-
 // fill replaces the variables in some text. It also returns the field that set one of them, if any did.
 func (r *Resource) fill(text string, others Filling) (filled, origin string) {
-	filled = variablePattern.ReplaceAllStringFunc(text, func(expression string) string {
-		parts := variablePattern.FindStringSubmatch(expression)
-		name, fallback := parts[1], strings.TrimPrefix(parts[2], ":")
-		value, field, inSight := r.variable(name)
+	filled = cmdline.ReplacePlaceholders(text, func(p cmdline.Placeholder) string {
+		value, field, inSight := r.variable(p.Name)
 		switch {
-		case value != "" || inSight && fallback == "":
+		case value != "" || inSight && !p.HasDefault:
 			origin = cmp.Or(field, origin)
 			return value
 		case others == KeepOthers:
-			return expression
-		case fallback == "" || others == HideOthers && !inSight && r.isHidden(name):
-			return "$(" + name + ")"
+			return p.Text
+		case !p.HasDefault || others == HideOthers && !inSight && r.isHidden(p.Name):
+			return "$(" + p.Name + ")"
 		default:
-			return fallback[1:]
+			return p.Default
 		}
 	})
 	return filled, origin
@@ -160,7 +154,7 @@ func (r *Resource) Fill(req providerflags.Request, others Filling) providerflags
 		if !hasVariable(arg) || applied.Args[arg] != "" {
 			continue
 		}
-		list, isGates := strings.CutPrefix(arg, gatesPrefix)
+		list, isGates := strings.CutPrefix(arg, cmdline.GatesPrefix)
 		if !isGates {
 			var origin string
 			if manager.Args[i], origin = r.fill(arg, others); origin != "" {
@@ -176,7 +170,7 @@ func (r *Resource) Fill(req providerflags.Request, others Filling) providerflags
 				entries = append(entries, r.fillGates(gate.Entry, others, applied.Gates, req.Origins.Gates)...)
 			}
 		}
-		manager.Args[i] = gatesPrefix + strings.Join(entries, ",")
+		manager.Args[i] = cmdline.GatesPrefix + strings.Join(entries, ",")
 	}
 	return req
 }

@@ -180,8 +180,6 @@ func (p *planner) addContext(target *Target, r *resource, t *tuning, applied ope
 	}
 }
 
-const gatesArgument = "--feature-gates="
-
 // otherArguments returns the arguments of a resource's installed manager that
 // its previous spec does not explain, and that the applied one does not replace.
 func (p *planner) otherArguments(registry *providerflags.Registry, r *resource, applied operator.Result) []string {
@@ -189,8 +187,9 @@ func (p *planner) otherArguments(registry *providerflags.Registry, r *resource, 
 	predicted := previous.Fill(p.placeholderRequest(registry, previous), operator.DefaultOthers).Manager
 	explained := map[string]bool{}
 	for _, arg := range predicted.Workload.Containers[predicted.Container].Args {
-		if explained[arg] = true; strings.HasPrefix(arg, gatesArgument) {
-			for _, gate := range cmdline.SplitGates(arg[len(gatesArgument):]) {
+		explained[arg] = true
+		if list, isGates := strings.CutPrefix(arg, cmdline.GatesPrefix); isGates {
+			for _, gate := range cmdline.SplitGates(list) {
 				explained[gate.Entry] = true
 			}
 		}
@@ -198,7 +197,7 @@ func (p *planner) otherArguments(registry *providerflags.Registry, r *resource, 
 	var others []string
 	for _, arg := range r.installed.Workload.Containers[r.installed.manager.Container].Args {
 		flag, _, _ := strings.Cut(arg, "=")
-		list, isGates := strings.CutPrefix(arg, gatesArgument)
+		list, isGates := strings.CutPrefix(arg, cmdline.GatesPrefix)
 		switch {
 		case isGates:
 			var gates []string
@@ -208,7 +207,7 @@ func (p *planner) otherArguments(registry *providerflags.Registry, r *resource, 
 				}
 			}
 			if len(gates) > 0 && !applied.ReplacesGates {
-				others = append(others, gatesArgument+strings.Join(gates, ","))
+				others = append(others, cmdline.GatesPrefix+strings.Join(gates, ","))
 			}
 		case !explained[arg] && !slices.ContainsFunc(applied.Arguments, func(a operator.Argument) bool { return a.Flag == flag }):
 			others = append(others, arg)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/cmdline"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -104,8 +105,8 @@ func isShipped(target *Target, f providerflags.Finding) bool {
 	container := manager.Workload.Containers[manager.Container]
 	for i, arg := range container.Args {
 		if f.Field == fmt.Sprintf("%s.args[%d]", providerflags.Field("spec.template.spec.containers", container.Name), i) {
-			name, value, hasValue := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-			shipped, ok := release.Shipped(name)
+			_, value, hasValue := strings.Cut(arg, "=")
+			shipped, ok := release.Shipped(cmdline.FlagName(arg))
 			return ok && (!hasValue || value == shipped)
 		}
 	}

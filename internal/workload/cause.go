@@ -9,6 +9,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/capiflags/capiflags/internal/cmdline"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -57,16 +58,11 @@ func cause(message string, c corev1.Container, plan providerflags.Plan) string {
 func suspectFlag(args []string, plan providerflags.Plan) string {
 	codes := []providerflags.Code{providerflags.CodeUnknownFlag, providerflags.CodeInvalidValue, providerflags.CodeTranslated, providerflags.CodeDroppedFlag}
 	for _, f := range plan.Findings {
-		if f.Flag != "" && slices.Contains(codes, f.Code) && slices.ContainsFunc(args, func(arg string) bool { return flagOf(arg) == f.Flag }) {
+		if f.Flag != "" && slices.Contains(codes, f.Code) && slices.ContainsFunc(args, func(arg string) bool { return cmdline.FlagName(arg) == f.Flag }) {
 			return "an argument, most likely --" + f.Flag + ","
 		}
 	}
 	return ""
-}
-
-func flagOf(arg string) string {
-	name, _, _ := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-	return name
 }
 
 // unmanagedValues lists what to hide, the longest first. Booleans and values of

@@ -1,11 +1,12 @@
 package manifest
 
 import (
+	"cmp"
 	"encoding/base64"
 	"fmt"
-	"regexp"
 	"strings"
 
+	"github.com/capiflags/capiflags/internal/cmdline"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -110,9 +111,6 @@ func (o Object) Data() (data map[string]Document, hidden []string) {
 	return data, hidden
 }
 
-// variable matches ${NAME} with or without a default, and an escaped dollar.
-var variable = regexp.MustCompile(`\$\$|\$\{ *(\w+) *(?::?[=-]([^{}]*))?\}`)
-
 // Fill returns the object with these variables filled in. The others stay, so
 // that the planner presumes their defaults.
 func (o Object) Fill(variables map[string]string) Object {
@@ -120,16 +118,11 @@ func (o Object) Fill(variables map[string]string) Object {
 		return o
 	}
 	o.Document = o.Rewrite(func(text string) string {
-		return variable.ReplaceAllStringFunc(text, func(use string) string {
-			match := variable.FindStringSubmatch(use)
-			switch value, ok := variables[match[1]]; {
-			case !ok:
-				return use
-			case value == "":
-				return match[2]
-			default:
-				return value
+		return cmdline.ReplacePlaceholders(text, func(p cmdline.Placeholder) string {
+			if value, ok := variables[p.Name]; ok {
+				return cmp.Or(value, p.Default)
 			}
+			return p.Text
 		})
 	})
 	return o
