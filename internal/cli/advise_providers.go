@@ -1,13 +1,11 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
-	"gopkg.in/yaml.v3"
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 
@@ -97,8 +95,7 @@ func (c *adviseCommand) fromFiles(cmd *cobra.Command, paths []string) ([]candida
 	}
 	all := managersOf(set.Input)
 	for i, p := range all {
-		containers := cmp.Or(yamledit.Get(set.Deployments[p.Target.Object.Index].Manifest, workload.ContainersPath()...), &yaml.Node{})
-		for _, container := range containers.Content {
+		for _, container := range yamledit.Items(set.Deployments[p.Target.Object.Index].Manifest, workload.ContainersPath()...) {
 			limit := yamledit.Text(container, "resources", "limits", "cpu")
 			if limit == "" || yamledit.Text(container, "name") != p.Target.Container {
 				continue

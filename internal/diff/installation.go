@@ -100,14 +100,13 @@ func podSettings(set *input.Set, t *planner.Target) string {
 	}
 	if t.Resource >= 0 {
 		deployment := yamledit.Delete(yamledit.Get(set.Node(providerflags.SubjectResource, t.Resource), "spec", "deployment"), "replicas")
-		for i := len(yamledit.Append(yamledit.Get(deployment, "containers")).Content) - 1; i >= 0; i-- {
-			container := []string{"containers", strconv.Itoa(i)}
+		settings += canonical(yamledit.Delete(deployment, "containers"))
+		for _, container := range yamledit.Items(deployment, "containers") {
 			// An entry that only names its container changes nothing.
-			if deployment = yamledit.Delete(deployment, append(container, "args")...); len(yamledit.Get(deployment, container...).Content) <= 2 {
-				deployment = yamledit.Delete(deployment, container...)
+			if rest := canonical(yamledit.Delete(yamledit.Delete(container, "args"), "name")); rest != "" {
+				settings += yamledit.Text(container, "name") + rest
 			}
 		}
-		settings += canonical(deployment)
 	}
 	return settings
 }

@@ -123,7 +123,7 @@ func (x *expansion) remove(path []string) {
 // containerPath returns the path of a container's entry, or nil.
 func (x *expansion) containerPath(base []string, container string) []string {
 	path := slices.Concat(base, []string{"deployment", "containers"})
-	for i, entry := range yamledit.Append(yamledit.Get(x.node, path...)).Content {
+	for i, entry := range yamledit.Items(x.node, path...) {
 		if yamledit.Text(entry, "name") == container {
 			return append(path, strconv.Itoa(i))
 		}

@@ -54,7 +54,7 @@ func Read(node *yaml.Node) (providerflags.Workload, []yamledit.Problem) {
 			ReadinessProbe: readProbe(yamledit.Get(written, "readinessProbe")),
 			StartupProbe:   readProbe(yamledit.Get(written, "startupProbe")),
 		}
-		for _, port := range yamledit.Append(yamledit.Get(written, "ports")).Content {
+		for _, port := range yamledit.Items(written, "ports") {
 			container.Ports = append(container.Ports, corev1.ContainerPort{
 				Name:          yamledit.Text(port, "name"),
 				ContainerPort: intstr.Parse(yamledit.Text(port, "containerPort")).IntVal,

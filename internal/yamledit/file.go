@@ -97,9 +97,6 @@ type Reader struct {
 	size, documents int
 }
 
-// Room returns how many more bytes [Reader.Parse] accepts.
-func (r *Reader) Room() int { return MaxSize - r.size }
-
 // Parse reads one file's content.
 func (r *Reader) Parse(name string, data []byte) (*File, error) {
 	if r.size += len(data); r.size > MaxSize {

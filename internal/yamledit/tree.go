@@ -15,6 +15,14 @@ import (
 // Entries yields a mapping's keys and values. Anything else has none.
 func Entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] { return stream.Entries(mapping) }
 
+// Items returns the items of the sequence at a path. Anything else has none.
+func Items(node *yaml.Node, path ...string) []*yaml.Node {
+	if list := Get(node, path...); list != nil && list.Kind == yaml.SequenceNode {
+		return list.Content
+	}
+	return nil
+}
+
 // JSON returns a tree as JSON on one line.
 func JSON(node *yaml.Node) []byte { return rewrite.JSON(node) }
 

@@ -70,10 +70,8 @@ func (d Document) Bool(path ...string) bool {
 // Items returns the items of the sequence at a path.
 func (d Document) Items(path ...string) []Document {
 	var items []Document
-	if list := yamledit.Get(d.Node, path...); list != nil && list.Kind == yaml.SequenceNode {
-		for _, item := range list.Content {
-			items = append(items, Document{item, d.locate})
-		}
+	for _, item := range yamledit.Items(d.Node, path...) {
+		items = append(items, Document{item, d.locate})
 	}
 	return items
 }
