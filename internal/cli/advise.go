@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"sync"
@@ -198,32 +197,6 @@ func (c *adviseCommand) liveSource(cmd *cobra.Command) (read sampler, done func(
 	return func(ctx context.Context, p *candidate) (providermetrics.Window, error) {
 		return live.Window(ctx, &p.Provider, p.deployment, interval)
 	}, showCountdown(cmd.ErrOrStderr(), interval), nil
-}
-
-// showCountdown draws a bar on a terminal until stop is called. Elsewhere it writes one line.
-func showCountdown(w io.Writer, interval time.Duration) (stop func()) {
-	if !isTerminal(w) {
-		_ = printf(w, "Sampling for %s.\n", text.Duration(interval))
-		return func() {}
-	}
-	ctx, cancel := context.WithCancel(context.Background())
-	var drawing sync.WaitGroup
-	drawing.Go(func() {
-		line := ""
-		for start := time.Now(); ctx.Err() == nil; {
-			line = report.Progress(time.Since(start), interval)
-			_ = printf(w, "\r%s", line)
-			select {
-			case <-ctx.Done():
-			case <-time.After(time.Second / 4):
-			}
-		}
-		_ = printf(w, "\r%s\r", strings.Repeat(" ", len(line)))
-	})
-	return func() {
-		cancel()
-		drawing.Wait()
-	}
 }
 
 func (c *adviseCommand) write(cmd *cobra.Command, all []providermetrics.Advice) error {

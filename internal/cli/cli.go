@@ -1,5 +1,5 @@
-// Package cli is the capiflags command. Each file is one subcommand, which
-// gathers input, calls the packages that decide, and presents the result.
+// Package cli is the capiflags command. Each subcommand gathers
+// input, calls the packages that decide, and presents the result.
 package cli
 
 import (
@@ -99,7 +99,7 @@ func isTerminal(stream any) bool {
 
 // paletteFor colours a terminal, unless NO_COLOR says not to.
 func paletteFor(w io.Writer) report.Palette {
-	return report.Palette{Enabled: isTerminal(w) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
+	return report.Palette{Enabled: canRedraw(w) && os.Getenv("NO_COLOR") == ""}
 }
 
 // The output formats.

@@ -2,15 +2,12 @@ package cli
 
 import (
 	"context"
-	"io"
 	"os"
 	"os/signal"
 	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -51,14 +48,15 @@ func (r *repositoryFlags) loadRepository(cmd *cobra.Command, dir string, paths [
 	options.Dir, options.Exclude, options.Policy.StockOperator = dir, r.exclude, r.stockOperator
 	options.SkipUnrelated = r.skipUnrelated
 	ctx := cmd.Context()
-	// An interrupt must stop helm, and remove the copies of the charts. Standard input may block, so that is left alone.
+	// An interrupt must stop helm, and remove the copies of the charts. A read of standard input
+	// cannot be cancelled, so there the signal keeps ending the process.
 	if !slices.Contains(paths, yamledit.StandardInput) {
 		var stop func()
 		ctx, stop = signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 		defer stop()
 		defer context.AfterFunc(ctx, stop)() // A second interrupt ends the process at once.
 	}
-	if isTerminal(cmd.ErrOrStderr()) && os.Getenv("TERM") != "dumb" {
+	if canRedraw(cmd.ErrOrStderr()) {
 		var stop func()
 		options.Progress, stop = showProgress(cmd.ErrOrStderr(), progressDelay)
 		defer stop()
@@ -68,40 +66,12 @@ func (r *repositoryFlags) loadRepository(cmd *cobra.Command, dir string, paths [
 
 // skipped lists the files that were passed over, with --verbose.
 func (r *repositoryFlags) skipped(result *input.Result) string {
+	if !r.verbose {
+		return ""
+	}
 	var list strings.Builder
 	for _, file := range result.Skipped {
-		if r.verbose {
-			list.WriteString(text.Escape(file.File+": passed over: "+file.Reason) + "\n")
-		}
+		list.WriteString(text.Escape(file.File+": passed over: "+file.Reason) + "\n")
 	}
 	return list.String()
-}
-
-// progressDelay is how long a run stays silent.
-const progressDelay = 2 * time.Second
-
-// showProgress keeps one line of a terminal up to date, from a delay on and until it is stopped.
-func showProgress(terminal io.Writer, delay time.Duration) (report func(string), stop func()) {
-	var latest atomic.Pointer[string]
-	done, stopped := make(chan struct{}), make(chan struct{})
-	go func() {
-		defer close(stopped)
-		const clearLine = "\r\x1b[K"
-		shown := false
-		for wait := delay; ; wait = time.Second / 10 {
-			select {
-			case <-done:
-				if shown {
-					_, _ = io.WriteString(terminal, clearLine) // Progress is not worth an error.
-				}
-				return
-			case <-time.After(wait):
-				if line := latest.Load(); line != nil {
-					_, _ = io.WriteString(terminal, clearLine+text.Clip(text.Escape(*line), 72))
-					shown = true
-				}
-			}
-		}
-	}()
-	return func(line string) { latest.Store(&line) }, func() { close(done); <-stopped }
 }

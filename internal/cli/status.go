@@ -40,7 +40,7 @@ that should be applied is not.`,
 	c.output, c.to = addFormat(cmd, formatText, formatJSON, formatYAML), addUpgrades(cmd)
 	addOperatorVersion(cmd, &c.operator)
 	flags.BoolVar(&c.strict, "strict", false, "exit with 1 on warnings too")
-	flags.BoolVar(&c.allowProtected, "allow-protected-flags", false, "with --to, judge tunings as a manager with this flag does")
+	flags.BoolVar(&c.allowProtected, "allow-protected-flags", false, "judge tunings as a manager with this flag does")
 	c.cluster.addFlags(cmd)
 	return cmd
 }

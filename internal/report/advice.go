@@ -28,12 +28,12 @@ var verdictTitles = map[providermetrics.Verdict]string{
 }
 
 // Advice returns, for each provider, its busy controllers, the diagnosis with
-// the change, and the proof of its worker counts.
+// the change, and whether its worker counts took effect.
 func Advice(all []providermetrics.Advice, palette Palette) string {
 	var parts []string
 	for i := range all {
 		a := &all[i]
-		parts = append(parts, adviceHeading(a, palette), busyControllers(a, palette), diagnosis(a, palette), proof(a, palette))
+		parts = append(parts, adviceHeading(a, palette), busyControllers(a, palette), diagnosis(a, palette), workerCounts(a, palette))
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
@@ -78,7 +78,7 @@ func adviceHeading(a *providermetrics.Advice, palette Palette) string {
 	if a.Source != "" {
 		about += ", from " + a.Source
 	}
-	return palette.paint("1", text.Escape(strings.TrimSpace(a.Provider+" "+a.Version))) + "  " + palette.paint("2", text.Escape(about)) + "\n"
+	return palette.paint(bold, text.Escape(strings.TrimSpace(a.Provider+" "+a.Version))) + "  " + palette.paint(dim, text.Escape(about)) + "\n"
 }
 
 func busyControllers(a *providermetrics.Advice, palette Palette) string {
@@ -103,7 +103,7 @@ func busyControllers(a *providermetrics.Advice, palette Palette) string {
 	lines := strings.Split(Table("  ", rows), "\n")
 	for i, c := range busy {
 		if c.Behind {
-			lines[i+1] = palette.paint("33", lines[i+1])
+			lines[i+1] = palette.paint(yellow, lines[i+1])
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -116,14 +116,14 @@ func bar(share float64) string {
 }
 
 func diagnosis(a *providermetrics.Advice, palette Palette) string {
-	colour := "1;33"
+	colour := boldYellow
 	if a.Verdict == providermetrics.Healthy {
-		colour = "1;32"
+		colour = boldGreen
 	}
 	out := "  " + palette.paint(colour, verdictTitles[a.Verdict]+":") + " " + text.Escape(a.Diagnosis) + ".\n"
 	for _, c := range a.Changes {
 		change := fmt.Sprintf("--%s from %s to %s", c.Flag, shortValue(cmp.Or(c.From, "unset")), c.To)
-		out += "  Raise " + palette.paint("1", text.Escape(change)) + " (" + c.Reason + ").\n"
+		out += "  Raise " + palette.paint(bold, text.Escape(change)) + " (" + c.Reason + ").\n"
 	}
 	for _, note := range a.Notes {
 		out += "  " + text.Escape(note) + "\n"
@@ -131,8 +131,8 @@ func diagnosis(a *providermetrics.Advice, palette Palette) string {
 	return out
 }
 
-// proof gives a row to each count that was asked for, and a line to the rest.
-func proof(a *providermetrics.Advice, palette Palette) string {
+// workerCounts gives a row to each count that was asked for, and a line to the rest.
+func workerCounts(a *providermetrics.Advice, palette Palette) string {
 	rows := [][]string{{"FLAG", "ASKED", "RUNNING", "EFFECT"}}
 	var idle []string
 	defaults := 0
@@ -157,7 +157,7 @@ func proof(a *providermetrics.Advice, palette Palette) string {
 	if len(rows) > 1 {
 		out = Table("  ", rows) + notInEffect(a, palette)
 	}
-	say := func(line string) { out += "  " + palette.paint("2", text.Escape(line)) + "\n" }
+	say := func(line string) { out += "  " + palette.paint(dim, text.Escape(line)) + "\n" }
 	if defaults > 0 {
 		say("In effect at the default: " + count(defaults, "worker flag") + ".")
 	}
@@ -188,13 +188,6 @@ func notInEffect(a *providermetrics.Advice, palette Palette) string {
 		differences[0] += fmt.Sprintf(" (and %d more)", more)
 	}
 	return fmt.Sprintf("  %s: %s; see the rollout with `capiflags status`\n", palette.Severity(providerflags.Error), text.Escape(differences[0]))
-}
-
-func shortValue(value string) string {
-	if d, err := time.ParseDuration(value); err == nil && d != 0 {
-		return text.Duration(d)
-	}
-	return text.Clip(value, 40)
 }
 
 // Progress returns a line that shows how much of a sampling time has passed.

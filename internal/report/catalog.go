@@ -14,6 +14,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/yamledit"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -58,42 +59,34 @@ func unquote(node *yaml.Node) {
 // Release writes a release's flags and gates.
 func Release(w io.Writer, release *providerflags.Release) error {
 	spec := release.FlagSet()
-	text := fmt.Sprintf("%s (evidence: %s", release, release.Evidence)
+	out := fmt.Sprintf("%s (evidence: %s", release, release.Evidence)
 	if release.Commit != "" {
-		text += ", commit " + release.Commit
+		out += ", commit " + release.Commit
 	}
-	text += ")\n\n"
+	out += ")\n\n"
 	if len(spec.Flags) == 0 {
-		return write(w, text+"It has no flags.\n")
+		return write(w, out+"It has no flags.\n")
 	}
 	rows := [][]string{{"FLAG", "TYPE", "DEFAULT", "ROLE", "NOTES"}}
 	for _, f := range spec.Flags {
 		notes := labels(map[string]bool{"deprecated": f.Deprecated, "no effect": f.Ineffective, "protected": f.Protected})
 		role := strings.TrimPrefix(string(f.Role), string(v1alpha1.RoleNone))
-		rows = append(rows, []string{"--" + f.Name, string(f.Type), shorten(cmp.Or(f.Default, "-")), cmp.Or(role, "-"), strings.Join(append(notes, f.Kinds...), ", ")})
+		rows = append(rows, []string{"--" + f.Name, string(f.Type), text.Clip(cmp.Or(f.Default, "-"), 40), cmp.Or(role, "-"), strings.Join(append(notes, f.Kinds...), ", ")})
 	}
-	text += Table("", rows)
+	out += Table("", rows)
 	if len(spec.FeatureGates) > 0 {
 		rows = [][]string{{"GATE", "DEFAULT", "STAGE", "NOTES"}}
 		for _, g := range spec.FeatureGates {
 			rows = append(rows, []string{g.Name, strconv.FormatBool(g.Default), cmp.Or(string(g.Stage), "-"), strings.Join(labels(map[string]bool{"locked": g.Locked}), "")})
 		}
-		text += "\n" + Table("", rows)
+		out += "\n" + Table("", rows)
 	}
-	return write(w, text)
+	return write(w, out)
 }
 
 func labels(applies map[string]bool) []string {
 	maps.DeleteFunc(applies, func(_ string, yes bool) bool { return !yes })
 	return slices.Sorted(maps.Keys(applies))
-}
-
-func shorten(text string) string {
-	const width = 40
-	if len(text) > width {
-		return text[:width-3] + "..."
-	}
-	return text
 }
 
 // Diff writes how two releases differ.

@@ -19,17 +19,17 @@ const noChange = "No provider changes, and there are no new findings."
 func DiffText(w io.Writer, r *diff.Report, palette Palette) error {
 	var out strings.Builder
 	for _, p := range r.Providers {
-		fmt.Fprintf(&out, "%s: %s\n", palette.paint("1", text.Escape(providerTitle(p))), text.Escape(versions(p, " -> ")))
+		fmt.Fprintf(&out, "%s: %s\n", palette.paint(bold, text.Escape(providerTitle(p))), text.Escape(versions(p, " -> ")))
 		if line := restart(p); line != "" {
 			out.WriteString("  " + line + "\n")
 		}
-		moves, added, removed := sortValues(p.Values)
+		changed, added, removed := groupValues(p.Values)
 		rows := [][]string{{"FLAG OR GATE", "BEFORE", "AFTER", ""}}
-		for _, v := range moves {
+		for _, v := range changed {
 			plain := func(value string) string { return value }
 			rows = append(rows, []string{valueName(v), stateCell(v.From, plain), stateCell(v.To, plain), remark(v)})
 		}
-		if len(moves) > 0 {
+		if len(changed) > 0 {
 			out.WriteString(Table("  ", rows))
 		}
 		out.WriteString(nameList("  New flags, at their defaults: ", added, text.Escape) + nameList("  Flags that go, and were not set: ", removed, text.Escape) + "\n")
@@ -52,11 +52,11 @@ func DiffMarkdown(w io.Writer, r *diff.Report) error {
 	}
 	for _, p := range r.Providers {
 		fmt.Fprintf(&out, "\n### %s\n\n%s\n", code(providerTitle(p)), strings.TrimSpace(code(versions(p, " → "))+". "+restart(p)))
-		moves, added, removed := sortValues(p.Values)
-		if len(moves) > 0 {
+		changed, added, removed := groupValues(p.Values)
+		if len(changed) > 0 {
 			out.WriteString("\n| Flag or gate | Before | After | |\n|---|---|---|---|\n")
 		}
-		for _, v := range moves {
+		for _, v := range changed {
 			fmt.Fprintf(&out, "| %s | %s | %s | %s |\n", code(valueName(v)), stateCell(v.From, code), stateCell(v.To, code), remark(v))
 		}
 		out.WriteString(nameList("\nNew flags, at their defaults: ", added, code) + nameList("\nFlags that go, and were not set: ", removed, code))
@@ -136,20 +136,20 @@ func restart(p diff.Provider) string {
 	return "The pods do not restart."
 }
 
-// sortValues keeps the table short: a flag that only comes or goes, and that
+// groupValues keeps the table short: a flag that only comes or goes, and that
 // nobody sets, is just named, unless it counts workers.
-func sortValues(values []diff.Value) (moves []diff.Value, added, removed []string) {
+func groupValues(values []diff.Value) (changed []diff.Value, added, removed []string) {
 	for _, v := range values {
 		switch {
 		case v.From != nil && v.To != nil || v.Given() || v.Gate != "" || v.Role == v1alpha1.RoleReconciler:
-			moves = append(moves, v)
+			changed = append(changed, v)
 		case v.From == nil:
 			added = append(added, valueName(v))
 		default:
 			removed = append(removed, valueName(v))
 		}
 	}
-	return moves, added, removed
+	return changed, added, removed
 }
 
 func nameList(title string, names []string, spell func(string) string) string {

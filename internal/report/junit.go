@@ -78,9 +78,9 @@ func JUnit(w io.Writer, result *input.Result, strict bool) error {
 		}
 		c.Failure.Text += line
 	}
-	text, err := xml.MarshalIndent(report, "", "  ")
+	encoded, err := xml.MarshalIndent(report, "", "  ")
 	if err != nil {
 		return fmt.Errorf("encoding the report: %w", err)
 	}
-	return write(w, xml.Header+string(text)+"\n")
+	return write(w, xml.Header+string(encoded)+"\n")
 }

@@ -6,35 +6,16 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strconv"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
-// Palette colours text. Its zero value does not.
-type Palette struct{ Enabled bool }
-
-func (p Palette) paint(code, s string) string {
-	if !p.Enabled {
-		return s
-	}
-	return "\x1b[" + code + "m" + s + "\x1b[0m"
-}
-
-// Severity returns a severity's name in its colour.
-func (p Palette) Severity(s providerflags.Severity) string {
-	return p.paint(map[providerflags.Severity]string{
-		providerflags.Error: "1;31", providerflags.Warning: "1;33", providerflags.Note: "36",
-	}[s], string(s))
-}
-
 func (p Palette) line(f input.Finding) string {
-	return fmt.Sprintf("%s: %s: %s %s", p.paint("1", text.Escape(f.Position.String())), p.Severity(f.Severity),
-		text.Escape(f.String()), p.paint("2", "["+string(f.Code)+"]"))
+	return fmt.Sprintf("%s: %s: %s %s", p.paint(bold, text.Escape(f.Position.String())), p.Severity(f.Severity),
+		text.Escape(f.String()), p.paint(dim, "["+string(f.Code)+"]"))
 }
 
 // Text writes one line for each finding, in the form that editors can follow.
@@ -80,7 +61,7 @@ func Summary(result *input.Result) string {
 		count(result.Count(providerflags.Error), "error"), count(result.Count(providerflags.Warning), "warning"),
 		count(result.Count(providerflags.Note), "note"))
 	if len(result.Clusters) > 0 {
-		summary += "\n" + text.Escape(count(len(result.Clusters), "cluster")+", each judged on its own: "+some(result.Clusters)+".")
+		summary += "\n" + text.Escape(count(len(result.Clusters), "cluster")+", each judged on its own: "+firstFew(result.Clusters)+".")
 	}
 	if len(result.Skipped) > 0 {
 		summary += "\nPassed over " + count(len(result.Skipped), "file") + " that cannot be read, with no sign of a provider; --verbose lists them."
@@ -88,44 +69,11 @@ func Summary(result *input.Result) string {
 	return summary
 }
 
-// some lists the first few names.
-func some(names []string) string {
+// firstFew lists the first names, and counts the rest.
+func firstFew(names []string) string {
 	const limit = 8
 	if len(names) > limit {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:limit], ", "), len(names)-limit)
 	}
 	return strings.Join(names, ", ")
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
-
-func write(w io.Writer, s string) error {
-	if _, err := io.WriteString(w, s); err != nil {
-		return fmt.Errorf("writing the report: %w", err)
-	}
-	return nil
-}
-
-// Table returns rows as aligned columns, each line after an indent.
-func Table(indent string, rows [][]string) string {
-	var out strings.Builder
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = text.Escape(cell)
-		}
-		_, _ = io.WriteString(table, indent+strings.Join(cells, "\t")+"\n") // A Builder takes all.
-	}
-	_ = table.Flush()
-	var trimmed strings.Builder
-	for line := range strings.Lines(out.String()) {
-		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	return trimmed.String()
 }
