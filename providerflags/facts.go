@@ -52,14 +52,14 @@ func (e *entry) describe(definition v1alpha1.Flag, version string, byPattern boo
 		f.Protected = f.Protected || fact.Protected != "" && fact.Beside == ""
 	}
 	f.Ineffective = f.Ineffective || f.whyIneffective != ""
-	if f.Role == v1alpha1.RoleReconciler && !f.counts() {
+	if f.Role == v1alpha1.RoleReconciler && !f.canCountWorkers() {
 		f.Role = ""
 	}
 	return f
 }
 
-// counts reports whether the flag can hold a number of workers.
-func (f *flag) counts() bool {
+// canCountWorkers reports whether the flag can hold a number of workers.
+func (f *flag) canCountWorkers() bool {
 	return cmdline.IsInteger(f.Type) || f.Type == "" || f.Type == v1alpha1.TypeUnknown
 }
 
@@ -93,7 +93,8 @@ func (e *entry) everHad(name string) bool {
 	return slices.ContainsFunc(e.history, func(r catalog.Release) bool { return hasFlag(r, name) })
 }
 
-// recentlyHad is everHad, less the backfilled releases unless version is one of them.
+// recentlyHad is everHad without the old releases that a provider's facts mark as
+// backfilled. Those count only when version is one of them.
 func (e *entry) recentlyHad(name, version string) bool {
 	return slices.ContainsFunc(e.history, func(r catalog.Release) bool {
 		return hasFlag(r, name) && (!e.isBackfilled(r.Version) || e.isBackfilled(version))

@@ -131,7 +131,7 @@ func (c *flagSetChecker) checkFlag(field string, definition v1alpha1.Flag) {
 	switch {
 	case c.entry.misusesRole(definition, c.version):
 		c.report(Error, CodeProtectedFlag, at(".role"), dashed(f.Name)+" is protected, so a flag set cannot give it a role; remove the role")
-	case f.Role == v1alpha1.RoleReconciler && !f.counts() && slices.Contains(v1alpha1.FlagTypes(), f.Type):
+	case f.Role == v1alpha1.RoleReconciler && !f.canCountWorkers() && slices.Contains(v1alpha1.FlagTypes(), f.Type):
 		c.report(Error, CodeInvalidField, at(".role"), fmt.Sprintf("a flag of type %s cannot count workers; make its type int, or remove the role", f.Type))
 	}
 }

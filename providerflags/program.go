@@ -124,10 +124,10 @@ func (p *program) gatesAreStrict() bool {
 	return p.gatesFlag().Type != v1alpha1.TypeString || len(p.release.gates) > 0 && p.release.Evidence == EvidenceFlagSet
 }
 
-// startsWith returns "" when the program starts with a flag's value, and
+// wantsToStart returns "" when the program starts with a flag's value, and
 // otherwise what it wants. A fork or a later release may have gained choices,
 // so only the catalog's own releases are held to them.
-func (p *program) startsWith(f *flag, value string) string {
+func (p *program) wantsToStart(f *flag, value string) string {
 	if p.inCatalog() && !f.allows(value) {
 		return f.choices()
 	}
@@ -141,7 +141,7 @@ func (p *program) wants(f *flag, value string) string {
 	if !known {
 		return ""
 	}
-	return cmp.Or(p.startsWith(f, value), f.wantsForRole(value))
+	return cmp.Or(p.wantsToStart(f, value), f.wantsForRole(value))
 }
 
 // parseError says why the parser refuses a use of a flag that it knows, if it does.
@@ -153,7 +153,7 @@ func (p *program) parseError(a *cmdline.Argument) string {
 		return fmt.Sprintf("--%s needs a value; write --%[1]s=VALUE", a.Name)
 	}
 	if value, known := p.variables().AtDefaults(a.Value); known {
-		if wanted := p.startsWith(p.definition(a.Name), value); wanted != "" {
+		if wanted := p.wantsToStart(p.definition(a.Name), value); wanted != "" {
 			return badValue(a.Name, a.Value, wanted, p.subjectOf(a))
 		}
 	}

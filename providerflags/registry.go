@@ -55,8 +55,7 @@ func Load(files fs.FS) (*Registry, error) {
 
 // With returns a registry that also knows these flag sets, which must not be
 // changed afterwards. Of two for the same release the older wins, and a
-// person's wins over a learnt one. What
-// [Registry.CheckFlagSet] rejects is ignored.
+// person's wins over a learnt one. What [Registry.CheckFlagSet] rejects is ignored.
 func (r *Registry) With(sets ...v1alpha1.ProviderFlagSet) *Registry {
 	if len(sets) == 0 {
 		return r

@@ -47,7 +47,7 @@ func Run(registry *providerflags.Registry, files []*yamledit.File, options Optio
 				"expand does not rewrite a chart's values; expand what `helm template` prints, and copy its deployment block here")
 			continue
 		}
-		x.restore(len(set.Defaults) > 0)
+		x.undoEarlierRun(len(set.Defaults) > 0)
 	}
 
 	// Each resource is judged as it was written, then rewritten, and then
@@ -128,7 +128,7 @@ func (x *expansion) report(severity providerflags.Severity, code providerflags.C
 	})
 }
 
-// noteOriginal keeps the findings that rewriting will not mend.
+// noteOriginal keeps the findings that rewriting will not fix.
 func (x *expansion) noteOriginal(f providerflags.Finding) {
 	if f.Code != providerflags.CodeTranslated && f.Code != providerflags.CodeUnstableOrder && f.Code != providerflags.CodeNoDeployment {
 		x.findings = append(x.findings, f)

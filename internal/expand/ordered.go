@@ -61,9 +61,9 @@ func (x *expansion) findLayout(release *providerflags.Release) (layout, error) {
 	return layout{deployment: cmp.Or(deployment, names.Deployments[0]), hasArgs: release.ShipsArguments()}, nil
 }
 
-// order moves the manager's map of arguments into a patch. Flags that the
+// mapToPatch moves the manager's map of arguments into a patch. Flags that the
 // release ships stay, since the operator replaces those in place.
-func (x *expansion) order(resource *operator.Resource, release *providerflags.Release, container string) error {
+func (x *expansion) mapToPatch(resource *operator.Resource, release *providerflags.Release, container string) error {
 	path := x.containerPath([]string{"spec"}, container)
 	var arguments []string
 	for key, value := range yamledit.Entries(yamledit.Get(x.node, append(path, "args")...)) {
@@ -82,7 +82,8 @@ func (x *expansion) order(resource *operator.Resource, release *providerflags.Re
 		return err
 	}
 	slices.Sort(arguments)
-	// A patch cannot append to a list that is missing. One entry in the map makes it, and has no order.
+	// A patch cannot append to a list that is missing. The first flag stays in the map,
+	// so that the operator creates the list.
 	if !l.hasArgs {
 		if arguments = arguments[1:]; len(arguments) == 0 {
 			return nil
@@ -107,9 +108,9 @@ func (x *expansion) order(resource *operator.Resource, release *providerflags.Re
 	return nil
 }
 
-// unorder turns the patch of an earlier run back into a map, and keeps the
+// patchToMap turns the patch of an earlier run back into a map, and keeps the
 // resource ordered if the operator has patches.
-func (x *expansion) unorder(resource *operator.Resource, container string) {
+func (x *expansion) patchToMap(resource *operator.Resource, container string) {
 	i := slices.IndexFunc(resource.Spec.Patches, func(p operator.Patch) bool { return strings.HasPrefix(p.Patch, patchMark) })
 	if i < 0 {
 		return
@@ -119,7 +120,7 @@ func (x *expansion) unorder(resource *operator.Resource, container string) {
 		return yamledit.Text(operation, "op") != "add" || !strings.HasSuffix(yamledit.Text(operation, "path"), "/args/-") ||
 			!strings.Contains(yamledit.Text(operation, "value"), "=")
 	}) {
-		return // Someone has made it their own.
+		return // Someone has edited the patch, so it stays.
 	}
 	for _, operation := range operations.Content {
 		flag, value, _ := strings.Cut(yamledit.Text(operation, "value"), "=")

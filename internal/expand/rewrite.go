@@ -51,14 +51,14 @@ func (x *expansion) rewriteManager(target planner.Target) error {
 	resource, plan, manager := x.resource(), target.Plan, target.Request.Manager
 	release, _ := x.registry.Resolve(target.Request)
 	if release == nil {
-		// Only what every provider takes alike can do without a version.
+		// Without a release, only the flags that the user wrote out can stay as they are.
 		if slices.ContainsFunc(target.Arguments, func(arg operator.Argument) bool { return !arg.FromMap || x.Ordered }) || slices.ContainsFunc(plan.Findings, planner.NeedsTranslation) {
 			return errUnpinned
 		}
 		return nil
 	}
 
-	// On a guess, a setting is not taken out of someone's file.
+	// Remove a setting from the user's file only if the release is certain.
 	if plan.Confidence != providerflags.Verified && slices.ContainsFunc(plan.Findings, func(f providerflags.Finding) bool { return f.Code == providerflags.CodeDroppedFlag }) {
 		return errUnpinned
 	}
@@ -89,11 +89,11 @@ func (x *expansion) rewriteManager(target planner.Target) error {
 	}
 	if main {
 		x.pruneContainer(container)
-		x.remember(resource.Spec.Version, moved, flags)
+		x.recordWorkers(resource.Spec.Version, moved, flags)
 	}
 	x.wrote = x.wrote || slices.ContainsFunc(plan.Findings, planner.NeedsTranslation)
 	if x.Ordered && main {
-		return x.order(resource, release, container)
+		return x.mapToPatch(resource, release, container)
 	}
 	return nil
 }

@@ -87,13 +87,13 @@ func (l *loader) clusters(objects []discover.Object) []*Set {
 	in := inventory{loader: l, objects: objects}
 	items := make([]cluster.Item, len(objects))
 	named := make([]cluster.Cluster, len(l.config.Clusters))
-	var rest, loose []int
+	var rest, everywhere []int
 	for i, o := range objects {
 		in.roles = append(in.roles, roleOf(l.Registry, o.Object))
 		owners := in.owners(o)
 		switch {
-		case o.Named: // Named files are one cluster, which holds for any others.
-			loose = append(loose, i)
+		case o.Named: // The files that the user named count in every cluster.
+			everywhere = append(everywhere, i)
 			continue
 		case len(owners) > 0:
 			for _, owner := range owners {
@@ -121,7 +121,7 @@ func (l *loader) clusters(objects []discover.Object) []*Set {
 	own = append(own, make([]settings, len(all)-len(own))...)
 	sets := make([]*Set, len(all))
 	for i, c := range all {
-		sets[i] = in.set(c.Name, in.members(c, all, loose), own[i].or(l.config.settings))
+		sets[i] = in.set(c.Name, in.members(c, all, everywhere), own[i].or(l.config.settings))
 	}
 	return sets
 }
@@ -150,14 +150,14 @@ func (in inventory) above(indexes []int, c clusterConfig) []int {
 
 // members returns a cluster's objects in the order of the input. A shared
 // tuning is left out where it finds no provider, if it finds one elsewhere.
-func (in inventory) members(c cluster.Cluster, all []cluster.Cluster, loose []int) []int {
-	shared := slices.DeleteFunc(slices.Concat(c.Shared, loose), func(i int) bool {
+func (in inventory) members(c cluster.Cluster, all []cluster.Cluster, everywhere []int) []int {
+	shared := slices.DeleteFunc(slices.Concat(c.Shared, everywhere), func(i int) bool {
 		t := in.objects[i]
 		if t.Kind != v1alpha1.ProviderTuningKind || len(all) == 1 {
 			return false
 		}
 		fits := func(c cluster.Cluster) bool {
-			return slices.ContainsFunc(slices.Concat(c.Own, c.Shared, loose), func(j int) bool {
+			return slices.ContainsFunc(slices.Concat(c.Own, c.Shared, everywhere), func(j int) bool {
 				r := in.roles[j]
 				return r.Provider == t.Text("spec", "provider") && (r.Namespace == "" || t.Namespace() == "" || r.Namespace == t.Namespace())
 			})

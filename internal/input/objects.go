@@ -131,7 +131,7 @@ func (s *Set) read(from *source) {
 	case kind == "List": // It has no items.
 	case misspelt(apiVersion, kind) != "":
 		s.problems = append(s.problems, from.locate(invalid(providerflags.SubjectResource, "kind", fmt.Sprintf(
-			"no API serves the kind %.100q in %.100q; did you mean %s?", kind, apiVersion, misspelt(apiVersion, kind)))))
+			"no API serves the kind %s in %s; did you mean %s?", text.Quote(kind), text.Quote(apiVersion), misspelt(apiVersion, kind)))))
 	}
 }
 
@@ -179,10 +179,10 @@ func (s *Set) readOurs(from *source) {
 		defaults.ObjectMeta, defaults.Spec = decode[v1alpha1.DefaultTuningSpec](s, from, subject)
 		s.Defaults = append(s.Defaults, defaults)
 	default:
-		s.problems = append(s.problems, from.locate(invalid(subject, "kind", fmt.Sprintf("capiflags has no kind %.100q; %s", from.Kind, text.Choice(from.Kind, ourKinds)))))
+		s.problems = append(s.problems, from.locate(invalid(subject, "kind", fmt.Sprintf("capiflags has no kind %s; %s", text.Quote(from.Kind), text.Choice(from.Kind, ourKinds)))))
 	}
 	if want := v1alpha1.GroupVersion.String(); from.APIVersion != want {
-		s.problems = append(s.problems, from.locate(invalid(subject, "apiVersion", fmt.Sprintf("%.100q is not served; write %s", from.APIVersion, want))))
+		s.problems = append(s.problems, from.locate(invalid(subject, "apiVersion", fmt.Sprintf("%s is not served; write %s", text.Quote(from.APIVersion), want))))
 	}
 	s.problems, s.examined = append(s.problems, from.problems...), append(s.examined, from.place(from.Node))
 }

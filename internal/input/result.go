@@ -96,7 +96,7 @@ func (s *Set) Place(plan planner.Result) *Result {
 	for i := range plan.Targets {
 		source := s.sourceOf(plan.Targets[i].Object)
 		t := Target{source.place(source.Node), &plan.Targets[i], s.Name, plan.Targets[i].Plan.Version}
-		if release := source.StandsFor(); release != "" && strings.HasPrefix(t.Version, release+"-") {
+		if release := source.PlaceholderVersion(); release != "" && strings.HasPrefix(t.Version, release+"-") {
 			t.Version = release
 		}
 		result.Targets = append(result.Targets, t)

@@ -36,8 +36,8 @@ type chartSection struct {
 
 var chartSections = []chartSection{
 	{
-		key: coreSection, kind: "CoreProvider", namespace: "capi-system", example: "cluster-api",
-		implied: ObjectName{Namespace: "capi-system", Name: "cluster-api"},
+		key: coreSection, kind: "CoreProvider", namespace: "capi-system", example: CoreName,
+		implied: ObjectName{Namespace: "capi-system", Name: CoreName},
 		since:   firstChart, topLevelGates: chartKeysGatesByName, topLevelSecret: chartHasConfigSecret, ownGates: chartReadsOwnManager,
 	},
 	{

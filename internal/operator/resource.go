@@ -25,6 +25,9 @@ const (
 	TurtlesKind  = "CAPIProvider"
 )
 
+// CoreName is the name that the installers give their CoreProvider.
+const CoreName = "cluster-api"
+
 // kinds holds each kind's type, as Turtles spells it, and its label's prefix.
 var kinds = []struct{ kind, turtlesType, prefix string }{
 	{"CoreProvider", "core", ""},

@@ -22,6 +22,7 @@ func (p *planner) planAlone() {
 		installation
 		target v1alpha1.Target
 	}
+	// claims and waiting hold the first unpaired tuning for each target and each installation.
 	claims, waiting := map[claim]*tuning{}, map[installation]*tuning{}
 	var alone []*tuning
 	for _, t := range p.tunings.all {
@@ -37,7 +38,8 @@ func (p *planner) planAlone() {
 			c.target = *t.Spec.Target
 		}
 		p.explainRefusal(t, claims[c])
-		if alone = append(alone, t); claims[c] == nil {
+		alone = append(alone, t)
+		if claims[c] == nil {
 			claims[c] = t
 		}
 		if waiting[c.installation] == nil {
@@ -224,7 +226,7 @@ func (p *planner) planTuning(t *tuning, r *operator.Resource, req providerflags.
 	p.translateUnder(r, &target)
 	p.reportSkips(&target)
 	for _, f := range about(providerflags.SubjectTuning, target.Plan.Findings) {
-		// The refusal has said enough where a Deployment is needed, or the provider is missing.
+		// An unknown release is no news if the tuning was refused for lack of a Deployment or of spec.provider.
 		if f.Code != providerflags.CodeUnknownRelease || p.in.Policy.Purpose != Render && t.Spec.Provider != "" {
 			p.report(t.ref, target.Plan, f)
 		}

@@ -34,7 +34,8 @@ func (x *index[T]) add(object T, namespace string, s selector) {
 }
 
 // candidates returns the objects that may ask for one of a namespace's
-// Deployments, leaving out those that are settled. A settled object must stay so.
+// Deployments, leaving out those whose outcome no further namespace can change.
+// It drops those from the index for good, so settled must not turn false again.
 func (x *index[T]) candidates(namespace string, deployments []*deployment, providers func() []string, settled func(T) bool) []T {
 	if namespace == "" {
 		return slices.DeleteFunc(slices.Clone(x.all), settled)

@@ -39,7 +39,8 @@ func Plan(in Input) Result {
 type planner struct {
 	in     Input
 	result Result
-	said   map[Finding]bool
+	// reported holds the findings so far, so that each is listed once.
+	reported map[Finding]bool
 
 	registries  *Registries
 	deployments map[string][]*deployment
@@ -98,7 +99,7 @@ type resource struct {
 func newPlanner(in Input) *planner {
 	in.Operator = cmp.Or(in.Policy.Operator, in.Operator)
 	p := &planner{
-		in: in, said: map[Finding]bool{},
+		in: in, reported: map[Finding]bool{},
 		result:     Result{Workloads: map[int]providerflags.Workload{}, Refusals: map[int]providerflags.Finding{}},
 		registries: NewRegistries(in.Registry, in.FlagSets), deployments: map[string][]*deployment{}, managers: map[string]*deployment{},
 	}
@@ -118,14 +119,6 @@ func newPlanner(in Input) *planner {
 		p.resources.add(&resource{Resource: r, ref: Ref{providerflags.SubjectResource, i, r.Kind, r.Namespace, r.Name}}, r.Namespace, selectorOf(r.Provider, ""))
 	}
 	return p
-}
-
-// String returns the object's kind and name, for a message.
-func (r Ref) String() string {
-	if r.Namespace == "" {
-		return r.Kind + " " + r.Name
-	}
-	return r.Kind + " " + r.Namespace + "/" + r.Name
 }
 
 // finding returns a finding on a field. It gets its subject when it is reported.

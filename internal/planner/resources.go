@@ -8,6 +8,7 @@ import (
 
 	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -91,6 +92,6 @@ func (p *planner) compareVersions(r *resource, d *deployment) {
 	overridden := image != d.Workload.Containers[d.manager.Container].Image
 	if isVersion && isPinned && !overridden && !strings.HasPrefix(running+"-", pinned+"-") {
 		p.reportOn(r, finding(providerflags.Warning, providerflags.CodeOverridden, "spec.version", fmt.Sprintf(
-			"the Deployment runs %.100q, which is judged instead; to judge %.100q, pass its components or use check --to", running, pinned)))
+			"the Deployment runs %s, which is judged instead; to judge %s, pass its components or use check --to", text.Quote(running), text.Quote(pinned))))
 	}
 }

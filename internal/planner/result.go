@@ -30,6 +30,19 @@ type Ref struct {
 	Kind, Namespace, Name string
 }
 
+// String returns the object's kind and name, for a message.
+func (r Ref) String() string {
+	if r.Namespace == "" {
+		return r.Kind + " " + r.Name
+	}
+	return r.Kind + " " + r.Namespace + "/" + r.Name
+}
+
+// Is reports whether r points at this index of the input's list for a subject.
+func (r Ref) Is(subject providerflags.Subject, index int) bool {
+	return r.Subject == subject && r.Index == index
+}
+
 // Finding is a finding and the object that it is about.
 type Finding struct {
 	providerflags.Finding
@@ -90,11 +103,6 @@ func (r *Result) About(t *Target) providerflags.Findings {
 	return findings
 }
 
-// Is reports whether r points at this index of the input's list for a subject.
-func (r Ref) Is(subject providerflags.Subject, index int) bool {
-	return r.Subject == subject && r.Index == index
-}
-
 // Introduced returns the findings of after that before did not have.
 func Introduced(before, after Result) []Finding {
 	return slices.DeleteFunc(slices.Clone(after.Findings), existedIn(before))
@@ -102,7 +110,7 @@ func Introduced(before, after Result) []Finding {
 
 // DowngradeExisting returns the findings of after, with warnings in place of
 // the errors that before had too. Admission must not deny those: that would
-// keep a resource's owner from mending it step by step.
+// keep a resource's owner from fixing it step by step.
 func DowngradeExisting(before, after Result) []Finding {
 	findings, existed := slices.Clone(after.Findings), existedIn(before)
 	for i, f := range findings {
@@ -135,12 +143,12 @@ func existedIn(result Result) func(Finding) bool {
 		k.field, k.message = listIndex.ReplaceAllString(f.Field, "[]"), f.Message
 		return k
 	}
-	versions, said := map[key]string{}, map[key]bool{}
+	versions, stated := map[key]string{}, map[key]bool{}
 	for _, f := range result.Findings {
-		versions[place(f)], said[statement(f)] = f.Version, true
+		versions[place(f)], stated[statement(f)] = f.Version, true
 	}
 	return func(f Finding) bool {
 		version, samePlace := versions[place(f)]
-		return said[statement(f)] || samePlace && version != f.Version
+		return stated[statement(f)] || samePlace && version != f.Version
 	}
 }

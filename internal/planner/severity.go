@@ -20,8 +20,8 @@ func (p *planner) report(object Ref, plan providerflags.Plan, findings ...provid
 		if relaxed {
 			f.Severity = providerflags.Warning
 		}
-		if key := (Finding{Finding: f, Object: object}); !p.said[key] {
-			p.said[key] = true
+		if key := (Finding{Finding: f, Object: object}); !p.reported[key] {
+			p.reported[key] = true
 			p.result.Findings = append(p.result.Findings, Finding{f, object, plan.Provider, plan.Version, relaxed})
 		}
 	}

@@ -14,7 +14,8 @@ func (p *planner) pairTunings(namespace string, deployments []*deployment) {
 		if t.Namespace != "" {
 			return len(t.governs) > 0
 		}
-		// Whatever the other namespaces hold, these two end in an error.
+		// A tuning with no namespace that fits two Deployments, or that lost to a
+		// rival, is an error whatever the other namespaces hold.
 		return len(t.governs) > 1 || t.refusal != nil && t.refusal.Code == providerflags.CodeConflict && len(p.tunings.byNamespace) == 0
 	})
 	workloads := make([]providerflags.Workload, len(deployments))
@@ -131,6 +132,7 @@ func (p *planner) explainRefusal(t, rival *tuning) {
 			refusal.Message += " (the Deployment " + t.Status.Deployment + " loses these settings)"
 		}
 	case refusal.Code != providerflags.CodeNoDeployment || refusal.Field == "spec.target.container" || manager != nil && !elsewhere:
+		// The provider is in the input, so the refusal stands as it is.
 	case elsewhere:
 		refusal.Field, refusal.Message = "metadata.namespace", fmt.Sprintf("a tuning acts in its own namespace, and the manager is the %s; move it there", manager.ref)
 		if purpose == Check {
@@ -144,7 +146,7 @@ func (p *planner) explainRefusal(t, rival *tuning) {
 		refusal = finding(providerflags.Error, providerflags.CodeConflict, "spec.provider", fmt.Sprintf(
 			"the %s tunes the same provider, and only the older one counts; merge the two", rival.ref))
 	default:
-		return
+		return // Its Deployment is only out of sight, so the tuning is judged alone.
 	}
 	// A tuning whose provider runs nowhere only waits for it.
 	required := p.in.Policy.RequireApplied && !t.Spec.Paused && (refusal.Code != providerflags.CodeNoDeployment || manager != nil)

@@ -57,7 +57,8 @@ func (p *planner) unfilledArguments(req providerflags.Request, target *Target) [
 		return plan.Args
 	}
 	// The rule breaks only at the variables' defaults, and that would withdraw a
-	// tuning's setting. The kubelet's marker makes each value count as unknown.
+	// tuning's setting. A value with the kubelet's $() in it counts as unknown,
+	// so add that for the translation and take it out again.
 	const variable, masked = "${", "$()${"
 	*args = replaceEach(*args, variable, masked)
 	return replaceEach(p.translate(target.Registry, req).Args, masked, variable)

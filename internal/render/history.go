@@ -48,6 +48,7 @@ func (r *renderer) followRename(rec *record.Record, d *appsv1.Deployment) *recor
 }
 
 func (r *renderer) readStoredRecord() {
+	// rendered says that the tuning's status knows the stored arguments as our output.
 	rendered := r.isLastApplied(LineOf(r.Stored, r.container()))
 	var rec *record.Record
 	if HasRecord(r.Stored) {

@@ -40,6 +40,7 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager, opts controller.Optio
 	if err := metrics.Registry.Register(unappliedCollector{r.Reader.Index}); err != nil {
 		return err
 	}
+	// The name is a label of the controller's metrics, so dashboards depend on it.
 	return builder.ControllerManagedBy(mgr).Named("unassigned").WithOptions(opts).
 		For(&v1alpha1.ProviderTuning{}, lookup.OnUpdate(lookup.TuningChanged, lookup.IsResync)).
 		Watches(&v1alpha1.ProviderTuning{}, lookup.Enqueue(r.Reader.RivalsOfTuning), lookup.OnUpdate(lookup.TuningChanged)).

@@ -47,7 +47,7 @@ type Item struct {
 
 // Cluster is a part of the input.
 type Cluster struct {
-	// Name is the folder at which it parts from the others.
+	// Name is the first folder that it does not share with the others.
 	Name string
 	// Own are the indexes of its items, and Shared of those that hold for other clusters too.
 	Own, Shared []int

@@ -18,8 +18,8 @@ import (
 // maxBuilds bounds the builds that one file or folder leads to.
 const maxBuilds = 2000
 
-// unit is a file, a kustomization or a chart that nothing is known to build
-// on, and all that it deploys.
+// unit is a starting point of the search, with all that it deploys: a file, a
+// kustomization or a chart that nothing else is known to use.
 type unit struct {
 	path string
 	// given holds the objects of a file that the user named, and values is a
@@ -34,20 +34,20 @@ type unit struct {
 	builds   int
 }
 
-// site is where in a unit some objects are built.
-type site struct {
+// buildContext is what one build inherits from the builds that led to it.
+type buildContext struct {
 	lookup
 
 	scope cluster.Scope
 	// folders are those that are being built, so one that points at itself is built once.
 	folders []string
-	// finish does to each object what the sources above ask.
+	// finish gives each object the namespace and the variables of the source that deploys it.
 	finish func(manifest.Object) manifest.Object
 }
 
 func (d *discovery) evaluate(ctx context.Context, u *unit) {
 	d.Progress("Building " + d.Tree.Name(u.path))
-	at := site{lookup: lookup{discovery: d, from: []string{u.path}}, finish: func(o manifest.Object) manifest.Object { return o }}
+	at := buildContext{lookup: lookup{discovery: d, from: []string{u.path}}, finish: func(o manifest.Object) manifest.Object { return o }}
 	if u.named {
 		at.add(ctx, u, manifest.Output{Objects: u.given})
 		return
@@ -56,7 +56,7 @@ func (d *discovery) evaluate(ctx context.Context, u *unit) {
 }
 
 // addPath builds a file, a kustomization or a chart as it stands.
-func (at site) addPath(ctx context.Context, u *unit, path string) {
+func (at buildContext) addPath(ctx context.Context, u *unit, path string) {
 	name := at.Tree.Name(path)
 	switch {
 	case !at.IsDir(path):
@@ -87,7 +87,7 @@ func (at site) addPath(ctx context.Context, u *unit, path string) {
 }
 
 // add takes the output of a build, and builds what its objects ask for.
-func (at site) add(ctx context.Context, u *unit, out manifest.Output) {
+func (at buildContext) add(ctx context.Context, u *unit, out manifest.Output) {
 	objects := make([]manifest.Object, len(out.Objects))
 	for i, o := range out.Objects {
 		objects[i] = at.finish(o)
@@ -101,7 +101,7 @@ func (at site) add(ctx context.Context, u *unit, out manifest.Output) {
 	for _, o := range objects {
 		if k0rdent.Handles(o) {
 			below := at
-			below.scope = at.scope.Build(label(o, manifest.Source{}), o.Position().File)
+			below.scope = at.scope.Build(clusterName(o, manifest.Source{}), o.Position().File)
 			below.add(ctx, u, k0rdent.Installer{Registry: at.Registry, Repository: at, Render: at.localChart(ctx)}.Install(o))
 		}
 		for _, s := range at.sources(o) {
@@ -125,13 +125,13 @@ func (at site) add(ctx context.Context, u *unit, out manifest.Output) {
 }
 
 // addSource builds what an object asks for.
-func (at site) addSource(ctx context.Context, u *unit, o manifest.Object, s manifest.Source) {
+func (at buildContext) addSource(ctx context.Context, u *unit, o manifest.Object, s manifest.Source) {
 	at.finish = func(o manifest.Object) manifest.Object { return o.InNamespace(s.Namespace).Fill(s.Variables) }
 	if s.Dir != "" {
 		at.folders = append(slices.Clip(at.folders), s.Dir)
 		at.scope = at.scope.Below(at.Tree.Name(s.Dir))
 	}
-	at.scope = at.scope.Build(label(o, s), o.Position().File)
+	at.scope = at.scope.Build(clusterName(o, s), o.Position().File)
 
 	var out manifest.Output
 	var paths []string

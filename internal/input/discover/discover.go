@@ -1,7 +1,7 @@
 // Package discover finds what a repository deploys. It walks the folders,
 // builds the kustomizations and charts that show a sign of a provider, and
-// follows what Flux, Argo CD and their like ask for. What one of them builds
-// on is not returned by itself.
+// follows what Flux, Argo CD and their like ask for. A base or a chart that
+// another build uses is returned only as part of that build.
 package discover
 
 import (
@@ -48,7 +48,7 @@ type Object struct {
 	manifest.Object
 
 	Scope cluster.Scope
-	// Named says that it comes of a file that the user named.
+	// Named says that it comes from a file that the user named.
 	Named bool
 }
 
@@ -143,8 +143,8 @@ func (d *discovery) namedUnits(files []*yamledit.File) []*unit {
 	return units
 }
 
-// evaluateAll builds every unit that no other builds on. That shows only once
-// the other is built, so those that may deploy others go first.
+// evaluateAll builds every unit that no other unit uses. Only a build shows
+// what it uses, so the units that may deploy others go first.
 func (d *discovery) evaluateAll(ctx context.Context, named []*unit) []*unit {
 	var done []*unit
 	usedBy := map[string]*unit{}
@@ -204,7 +204,7 @@ func (d *discovery) onlyLists(u *unit, all []*unit) bool {
 }
 
 // candidates returns the files and kustomizations that no kustomization names.
-// Components that nothing is seen to use are for last.
+// Kustomize components are in last, since another build may turn out to use them.
 func (d *discovery) candidates(named []*unit) (first, last []*unit) {
 	l := lookup{discovery: d}
 	roots, claimed := d.roots()

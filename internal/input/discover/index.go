@@ -158,7 +158,7 @@ func (d *discovery) keep(path string, objects []manifest.Object, named bool) []m
 	var kept []manifest.Object
 	for _, o := range objects {
 		if o.APIVersion == "" && o.Kind == "" {
-			if o.Kind = d.toolOf(path, o, named); o.Kind == "" {
+			if o.Kind = d.kindOfToolFile(path, o, named); o.Kind == "" {
 				continue
 			}
 		}
@@ -167,7 +167,7 @@ func (d *discovery) keep(path string, objects []manifest.Object, named bool) []m
 	return kept
 }
 
-// templateError tells a template that happens to be valid YAML, as `name: {{ x }}` is.
+// templateError returns an error for a template that happens to be valid YAML, as `name: {{ x }}` is.
 func templateError(objects []manifest.Object) error {
 	for _, o := range objects {
 		found := templateIn(o.Node)

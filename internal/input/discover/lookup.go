@@ -95,9 +95,9 @@ func sharedPrefix[T comparable](a, b []T) int {
 	return n
 }
 
-// Paths looks for a path from the top under each folder from the root down to
-// the referring file, since a checkout may lie below the root, and a part of
-// the path may be known only to a cluster.
+// Paths resolves a pattern against dir. With no dir, it tries each folder from
+// the root down to the referring file, since the Git checkout that the pattern
+// means may lie below the root.
 func (l lookup) Paths(dir, pattern string) []string {
 	if dir != "" {
 		return l.Tree.Glob(dir, pattern)

@@ -33,8 +33,8 @@ const (
 	valuesKind     = "values.yaml"
 )
 
-// toolOf returns the kind for a mapping that has none, or "".
-func (d *discovery) toolOf(path string, o manifest.Object, named bool) string {
+// kindOfToolFile returns the kind for a mapping that has none, or "".
+func (d *discovery) kindOfToolFile(path string, o manifest.Object, named bool) string {
 	switch name := filepath.Base(path); {
 	case strings.HasPrefix(name, "clusterctl"):
 		return ClusterctlKind
@@ -42,15 +42,15 @@ func (d *discovery) toolOf(path string, o manifest.Object, named bool) string {
 		return fleetKind
 	case strings.Contains(path, "helmfile") && o.Get("releases").Exists():
 		return helmfileKind
-	case d.byShape(o.Document, named || strings.Contains(d.Tree.Name(path), "operator")).Chart != "":
+	case d.guessChart(o.Document, named || strings.Contains(d.Tree.Name(path), "operator")).Chart != "":
 		return valuesKind
 	default:
 		return ""
 	}
 }
 
-// byShape returns the chart that some values seem to be for, if any.
-func (d *discovery) byShape(values manifest.Document, hinted bool) manifest.Source {
+// guessChart returns the chart that some values seem to be for, if any.
+func (d *discovery) guessChart(values manifest.Document, hinted bool) manifest.Source {
 	s := manifest.Source{At: values, Values: []manifest.Document{values}}
 	switch under := values.Get(manifest.OperatorName); {
 	case operatorchart.LooksLikeValues(d.Registry, values, hinted):
@@ -73,20 +73,20 @@ func (l lookup) sources(o manifest.Object) []manifest.Source {
 	var sources []manifest.Source
 	switch o.Kind {
 	case valuesKind:
-		return []manifest.Source{l.byShape(o.Document, true)}
+		return []manifest.Source{l.guessChart(o.Document, true)}
 	case fleetKind:
 		sources = rancher.FleetSources(o.Document, filepath.Dir(path), l)
 	case helmfileKind:
 		sources = helmfile.Sources(o.Document, filepath.Dir(path), l)
 	default:
-		sources = slices.Concat(flux.Sources(o, l), argo.Sources(o, l), rancher.Sources(o, l))
+		sources = slices.Concat(flux.Sources(o, l), argo.Sources(o, l), rancher.Sources(o))
 	}
 	for i, s := range sources {
 		if s.Dir != "" && !tree.IsDir(s.Dir) {
 			sources[i].Dir = ""
 		}
 		if s.Dir == "" && !isKnownChart(s.Chart) && (s.ChartIsGuess || strings.ContainsAny(s.Chart, "{$")) {
-			if guess := l.byShape(manifest.Merge(s.Values...), false); guess.Chart != "" {
+			if guess := l.guessChart(manifest.Merge(s.Values...), false); guess.Chart != "" {
 				sources[i].Chart, sources[i].Values = guess.Chart, guess.Values
 			}
 		}
@@ -232,8 +232,8 @@ func (d *discovery) manifestsIn(dir string, recurse bool) []string {
 	return paths
 }
 
-// label returns what to call the cluster that one source of an object makes.
-func label(o manifest.Object, s manifest.Source) string {
+// clusterName returns what to call the cluster that one source of an object makes.
+func clusterName(o manifest.Object, s manifest.Source) string {
 	if name := cmp.Or(s.Variant, o.Name(), s.Name); name != "" {
 		return o.Position().File + " (" + name + ")"
 	}

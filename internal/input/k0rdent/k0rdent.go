@@ -39,7 +39,7 @@ func (in Installer) Install(o manifest.Object) manifest.Output {
 	if !core.Exists() {
 		core = manifest.Assemble(nil, o.Get("spec"))
 	}
-	out.Add(in.install(core, release.Text("spec", "capi", "template"), []resource{{"CoreProvider", strings.TrimSuffix(chartPrefix, "-provider-"), ""}}))
+	out.Add(in.install(core, release.Text("spec", "capi", "template"), []resource{{"CoreProvider", operator.CoreName, ""}}))
 	for _, entry := range o.Items("spec", "providers") {
 		template := ""
 		for _, released := range release.Items("spec", "providers") {

@@ -49,11 +49,11 @@ type build struct {
 	objects []manifest.Object
 	patches []patch
 	images  []manifest.Document
-	// partial says that some objects are missing or only stand-ins, so a patch
+	// partial says that some objects are missing or only placeholders, so a patch
 	// may rightly find nothing to change.
 	partial bool
-	// withoutStrangers keeps ConfigMaps, Secrets and other programs' Deployments from the library.
-	withoutStrangers bool
+	// withoutUnrelated keeps ConfigMaps, Secrets and other programs' Deployments from the library.
+	withoutUnrelated bool
 	absent           []absent
 	// failures keep the result from being what is deployed.
 	failures []manifest.Finding
@@ -80,14 +80,14 @@ func (b Builder) Overlay(settings manifest.Document, dir string, paths []string,
 }
 
 // build runs the library on what fill copies. When objects are missing from
-// the copy, a failure may be due to that, so it tries again without the strangers.
+// the copy, a failure may be due to that, so it tries again without the unrelated ones.
 func (b Builder) build(at manifest.Document, partial bool, fill func(*build) (top string)) manifest.Output {
 	run := &build{Builder: b, files: map[string]*yaml.Node{}, partial: partial}
 	out := run.finish(at, fill(run))
 	if len(run.failures) == 0 || !run.partial {
 		return out
 	}
-	again := &build{Builder: b, files: map[string]*yaml.Node{}, partial: true, withoutStrangers: true}
+	again := &build{Builder: b, files: map[string]*yaml.Node{}, partial: true, withoutUnrelated: true}
 	if second := again.finish(at, fill(again)); len(again.failures) == 0 {
 		return second
 	}
@@ -124,8 +124,8 @@ func cause(err error) string {
 	return text.Clip(message, 240)
 }
 
-// library guards the OpenAPI schema, which kustomize keeps in a global.
-var library sync.Mutex
+// libraryMu guards the OpenAPI schema, which kustomize keeps in a global.
+var libraryMu sync.Mutex
 
 func (b *build) run(top string) (err error) {
 	fs := filesys.MakeFsInMemory()
@@ -142,10 +142,10 @@ func (b *build) run(top string) (err error) {
 	options := krusty.MakeDefaultOptions()
 	options.LoadRestrictions = types.LoadRestrictionsNone
 
-	library.Lock()
-	defer library.Unlock()
+	libraryMu.Lock()
+	defer libraryMu.Unlock()
 	defer func() {
-		if recover() != nil { // It does on some malformed patches.
+		if recover() != nil { // Kustomize panics on some malformed patches.
 			err = errors.New("kustomize crashed; run `kustomize build` to see where")
 		}
 	}()
@@ -190,11 +190,11 @@ func (b *build) collect(built resmap.ResMap) error {
 	return nil
 }
 
-// adoptImageNames renames the images of stand-ins to what `images` calls them.
+// adoptImageNames renames the images of placeholders to what `images` calls them.
 // The catalog knows the name in the source tree, and a release moves it to another registry.
 func (b *build) adoptImageNames() {
 	for i, object := range b.objects {
-		if object.StandsFor() == "" {
+		if object.PlaceholderVersion() == "" {
 			continue
 		}
 		for j, container := range object.Items(workload.ContainersPath()...) {

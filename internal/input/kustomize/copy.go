@@ -163,8 +163,8 @@ func (b *build) addSource(source manifest.Source) []*yaml.Node {
 func (b *build) addObjects(objects []manifest.Object) []*yaml.Node {
 	var entries []*yaml.Node
 	for _, object := range objects {
-		isStranger := b.withoutStrangers && slices.Contains([]string{"ConfigMap", "Secret", "Deployment"}, object.Kind) && !b.Matters(object)
-		if isStranger || !slices.Contains(b.Kinds, object.Kind) || object.Name() == "" {
+		isUnrelated := b.withoutUnrelated && slices.Contains([]string{"ConfigMap", "Secret", "Deployment"}, object.Kind) && !b.Matters(object)
+		if isUnrelated || !slices.Contains(b.Kinds, object.Kind) || object.Name() == "" {
 			b.out.Objects = append(b.out.Objects, object)
 			continue
 		}

@@ -1,9 +1,9 @@
 // Package kustomize builds kustomizations with kustomize's library.
 //
 // The library never sees the repository. It gets a copy in memory that holds
-// only the objects which can bear on a provider, with stand-ins for remote
+// only the objects which can bear on a provider, with placeholders for remote
 // bases and without plugins. So it cannot fetch, run a program or read
-// elsewhere, and a stranger's CRD or patch costs no time and fails no build.
+// elsewhere, and an unrelated CRD or patch costs no time and fails no build.
 package kustomize
 
 import (

@@ -51,12 +51,12 @@ func (b *build) addPatches(l *layer, entry manifest.Document) {
 	}
 }
 
-// readInDeployment matches the paths within a Deployment that a stand-in has
+// readInDeployment matches the paths within a Deployment that a placeholder has
 // and that decide its arguments, with slashes or dots.
 var readInDeployment = regexp.MustCompile(
 	`^/?(metadata[/.]name(space)?$|spec[/.]template[/.]spec[/.]containers([/.][^/.]+)?($|[/.](args|command|image|name)($|[/.])))`)
 
-// omitted reports whether a change to a path is left out, as a stand-in may lack the path.
+// omitted reports whether a change to a path is left out, as a placeholder may lack the path.
 func (b *build) omitted(target manifest.Document, path string) bool {
 	return b.partial && selects(target.Text("kind"), "Deployment") && !readInDeployment.MatchString(path)
 }

@@ -56,11 +56,13 @@ func (o Object) Is(group, kind string) bool {
 	return o.Kind == kind && strings.HasPrefix(o.APIVersion, group+"/")
 }
 
-// StandInAnnotation marks a Deployment that stands for a release's manifest. It holds the version.
-const StandInAnnotation = "capiflags.io/stands-for"
+// PlaceholderAnnotation marks a Deployment that stands for a release's manifest. It holds the version.
+const PlaceholderAnnotation = "capiflags.io/stands-for"
 
-// StandsFor returns the version of the release whose manifest the object stands for, or "".
-func (o Object) StandsFor() string { return o.Text("metadata", "annotations", StandInAnnotation) }
+// PlaceholderVersion returns the release that a placeholder stands for, or "" for any other object.
+func (o Object) PlaceholderVersion() string {
+	return o.Text("metadata", "annotations", PlaceholderAnnotation)
+}
 
 // InNamespace returns the object in a namespace, unless it names its own.
 func (o Object) InNamespace(namespace string) Object {

@@ -81,7 +81,7 @@ func (s *Source) RequireValuesFile(repository Repository, dir, path string, at D
 func (s *Source) AddValuesText(from Document) {
 	values, err := from.Embedded()
 	if err != nil {
-		s.Findings = append(s.Findings, Broken(from, "these values are left out, as they are not valid YAML; mend them"))
+		s.Findings = append(s.Findings, Broken(from, "these values are left out, as they are not valid YAML; correct them"))
 	}
 	s.Values = append(s.Values, values)
 }

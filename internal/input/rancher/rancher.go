@@ -12,7 +12,7 @@ import (
 var Kinds = []string{"HelmChart"}
 
 // Sources returns what an object deploys. Other objects than a HelmChart have nothing.
-func Sources(o manifest.Object, _ manifest.Repository) []manifest.Source {
+func Sources(o manifest.Object) []manifest.Source {
 	if !o.Is("helm.cattle.io", "HelmChart") {
 		return nil
 	}

@@ -21,12 +21,10 @@ func Render(source manifest.Source) manifest.Output {
 	version, _ := operator.TurtlesVersion(source.Version)
 	out := manifest.Output{Objects: []manifest.Object{manifest.Installs(manifest.OperatorName, string(version), source.At)}}
 	values := manifest.Merge(source.Values...).Get(manifest.OperatorName)
-	// The values are under the provider's name, which is the operator's without its last word.
-	name := strings.TrimSuffix(manifest.OperatorName, "-operator")
-	if values = values.Get(name); values.Text("enabled") != "false" {
+	if values = values.Get(operator.CoreName); values.Text("enabled") != "false" {
 		core := values.Get("core")
 		spec := core.Pick("version", "enableAutomaticUpdate", "fetchConfig").With(values.Get("configSecret").Pick("name"), "configSecret")
-		out.Objects = append(out.Objects, provider(core, source.At, spec, "core", name))
+		out.Objects = append(out.Objects, provider(core, source.At, spec, "core", operator.CoreName))
 	}
 	return out
 }

@@ -49,7 +49,7 @@ func New(registry *providerflags.Registry) *Releases {
 	})}
 }
 
-// Resolve returns the stand-ins for a URL. Those of other software give nothing.
+// Resolve returns the placeholders for a URL. Those of other software give nothing.
 func (r *Releases) Resolve(url string, at manifest.Document) manifest.Output {
 	var out manifest.Output
 	var repository, version string
@@ -71,7 +71,7 @@ func (r *Releases) Resolve(url string, at manifest.Document) manifest.Output {
 	}
 	for _, provider := range providers {
 		if shipped := r.manifest(provider, version); shipped != nil {
-			out.Objects = append(out.Objects, standIn(shipped, version, at))
+			out.Objects = append(out.Objects, placeholder(shipped, version, at))
 		}
 	}
 	if len(out.Objects) == 0 && (len(providers) > 0 || hint.MatchString(url)) {
@@ -128,8 +128,8 @@ func (r *Releases) manifest(provider, version string) *providerflags.Manifest {
 	return nearest
 }
 
-// standIn returns a shipped manifest as a Deployment, at a version.
-func standIn(shipped *providerflags.Manifest, version string, at manifest.Document) manifest.Object {
+// placeholder returns a shipped manifest as a Deployment, at a version.
+func placeholder(shipped *providerflags.Manifest, version string, at manifest.Document) manifest.Object {
 	w := shipped.Manager.Workload
 	containers := yamledit.Append(nil)
 	for i, c := range w.Containers {
@@ -145,7 +145,7 @@ func standIn(shipped *providerflags.Manifest, version string, at manifest.Docume
 		WithText(w.Label, "metadata", "labels", providerflags.ProviderLabel).
 		// Kubebuilder gives every manager this label, and patches select by it.
 		WithText("controller-manager", "metadata", "labels", "control-plane").
-		WithText(version, "metadata", "annotations", manifest.StandInAnnotation)
+		WithText(version, "metadata", "annotations", manifest.PlaceholderAnnotation)
 	return manifest.NewObject(manifest.At(d.Node, at.Position()))
 }
 

@@ -1,4 +1,4 @@
-// Package local runs the probes of package image as processes on this machine.
+// Package local runs the probes of package image as local processes.
 package local
 
 import (

@@ -12,8 +12,9 @@ import (
 
 var annotationPath = []string{"metadata", "annotations", operator.ExpandedAnnotation}
 
-// remember records a fan-out, since the next release may have other reconcilers.
-func (x *expansion) remember(version string, moved []operator.Argument, flags []providerflags.Setting) {
+// recordWorkers notes which flags maxConcurrentReconciles became, so that a later
+// run can undo that. The next release may have other reconcilers.
+func (x *expansion) recordWorkers(version string, moved []operator.Argument, flags []providerflags.Setting) {
 	for _, arg := range moved {
 		if arg.Field != "spec.manager.maxConcurrentReconciles" {
 			continue
@@ -29,14 +30,14 @@ func (x *expansion) remember(version string, moved []operator.Argument, flags []
 	}
 }
 
-// restore undoes an earlier expansion, so that it is redone for the version
+// undoEarlierRun restores the generic fields, so that they are expanded for the version
 // that is pinned now. A flag that was edited since stays as it is.
-func (x *expansion) restore(hasDefaults bool) {
+func (x *expansion) undoEarlierRun(hasDefaults bool) {
 	resource := x.resource()
 	manager := resource.Placeholders(x.registry)[0]
 	container := manager.Workload.Containers[manager.Manager].Name
-	x.unorder(resource, container)
-	// With no DefaultTuning in the input, nothing would take their place.
+	x.patchToMap(resource, container)
+	// With no DefaultTuning in the input, nothing would replace the earlier defaults.
 	if hasDefaults {
 		x.removeDefaults(container)
 	}
