@@ -19,8 +19,8 @@ import (
 	"github.com/capiflags/capiflags/providerflags"
 )
 
-// ownManager is in the catalog so that its manifest can be checked, but is no provider.
-const ownManager = "capiflags-manager"
+// OwnManager is in the catalog so that its manifest can be checked, but is no provider.
+const OwnManager = "capiflags-manager"
 
 // Options narrow and extend an audit.
 type Options struct {
@@ -62,7 +62,7 @@ func Run(ctx context.Context, config *rest.Config, registry *providerflags.Regis
 	report := &Report{Providers: []Provider{}}
 	for i := range cluster.Objects {
 		target := now.Manager(i)
-		if target == nil || target.Plan.Provider == ownManager {
+		if target == nil || target.Plan.Provider == OwnManager {
 			continue
 		}
 		provider := cluster.describe(&now, target)

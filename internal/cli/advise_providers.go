@@ -41,6 +41,9 @@ func (c *adviseCommand) candidates(cmd *cobra.Command, paths []string) ([]candid
 			return p.Target.Object.Namespace != namespace && p.Target.Object.Namespace != ""
 		})
 	}
+	if c.provider == "" {
+		all = slices.DeleteFunc(all, func(p candidate) bool { return p.Target.Plan.Provider == audit.OwnManager })
+	}
 	if len(all) == 0 {
 		return nil, errors.New("no provider's Deployment was found; " + hint)
 	}
@@ -70,6 +73,9 @@ func (c *adviseCommand) fromCluster(cmd *cobra.Command) ([]candidate, error) {
 		Namespace: c.cluster.namespace(), Operator: c.input.operator, Options: providerflags.Options{AllowProtected: c.input.allowProtected},
 	})
 	if err != nil {
+		return nil, err
+	}
+	if err := warnOfGaps(cmd, cluster.Gaps); err != nil {
 		return nil, err
 	}
 	all := managersOf(cluster.Input)

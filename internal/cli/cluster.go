@@ -10,7 +10,9 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/version"
+	"github.com/capiflags/capiflags/providerflags"
 )
 
 // clusterFlags holds kubectl's flags, for the commands that read a cluster.
@@ -51,4 +53,13 @@ func (c *clusterFlags) connection() (*rest.Config, error) {
 	}
 	config.UserAgent, config.WarningHandler = "capiflags/"+version.String(), rest.NoWarnings{}
 	return config, nil
+}
+
+// warnOfGaps says what the user may not read in the cluster.
+func warnOfGaps(cmd *cobra.Command, gaps []string) (err error) {
+	stderr := cmd.ErrOrStderr()
+	for _, gap := range gaps {
+		err = errors.Join(err, printf(stderr, "%s: %s\n", paletteFor(stderr).Severity(providerflags.Warning), text.Escape(gap)))
+	}
+	return err
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/capiflags/capiflags/internal/audit"
 	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/report"
-	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/providerflags"
 )
 
@@ -70,12 +69,10 @@ func (c *statusCommand) run(cmd *cobra.Command, _ []string) error {
 }
 
 func (c *statusCommand) write(cmd *cobra.Command, result *audit.Report) error {
-	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
-	for _, gap := range result.Gaps {
-		if err := printf(stderr, "%s: %s\n", paletteFor(stderr).Severity(providerflags.Warning), text.Escape(gap)); err != nil {
-			return err
-		}
+	if err := warnOfGaps(cmd, result.Gaps); err != nil {
+		return err
 	}
+	stdout := cmd.OutOrStdout()
 	if c.output.name != formatText {
 		return writeData(stdout, c.output, result)
 	}
