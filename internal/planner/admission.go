@@ -22,12 +22,12 @@ type Edit struct {
 }
 
 // Admit returns the findings on an edit. Only what the edit brings into the
-// object itself is an error, since its author may be unable to mend the rest.
+// object itself is an error, since its author may be unable to fix the rest.
 func Admit(e Edit) providerflags.Findings {
 	e.After.Policy.WarnOnly = e.After.Policy.WarnOnly || e.Preview
 	result := Plan(e.After)
 	if e.AheadOfDeployment && len(result.Rejections(e.Subject, 0)) > 0 {
-		relaxUnlessHopeless(e.After, result.Findings)
+		downgradeFixable(e.After, result.Findings)
 	}
 	if e.Before != nil && len(result.Rejections(e.Subject, 0)) > 0 {
 		before := Plan(*e.Before)
@@ -58,61 +58,17 @@ func Admit(e Edit) providerflags.Findings {
 	return findings
 }
 
-// relaxUnlessHopeless makes warnings of the errors on the input's first tuning
-// that another release or other arguments could mend. A typo stays an error.
-func relaxUnlessHopeless(in Input, findings []Finding) {
+// downgradeFixable makes warnings of the errors on the input's first tuning
+// that another release or other arguments could fix. A typo stays an error.
+func downgradeFixable(in Input, findings []Finding) {
 	t := in.Tunings[0]
 	t.Spec.Version = ""
 	alone := Plan(Input{Registry: in.Registry, FlagSets: in.FlagSets, Tunings: []v1alpha1.ProviderTuning{t}, Policy: in.Policy})
-	hopeless := alone.Rejections(providerflags.SubjectTuning, 0)
+	unfixable := alone.Rejections(providerflags.SubjectTuning, 0)
 	for i, f := range findings {
-		stays := f.Code != providerflags.CodeBrokenRule && (f.Field == "spec.version" || slices.ContainsFunc(hopeless, func(h providerflags.Finding) bool { return h.Field == f.Field }))
+		stays := f.Code != providerflags.CodeBrokenRule && (f.Field == "spec.version" || slices.ContainsFunc(unfixable, func(h providerflags.Finding) bool { return h.Field == f.Field }))
 		if f.Severity == providerflags.Error && f.Relaxable() && !stays {
 			findings[i].Severity = providerflags.Warning
 		}
 	}
-}
-
-// Rejections returns the errors on an object, with those that warn-only validation made warnings.
-func (r *Result) Rejections(subject providerflags.Subject, index int) providerflags.Findings {
-	var findings providerflags.Findings
-	for _, f := range r.Findings {
-		if f.Object.Is(subject, index) && (f.Severity == providerflags.Error || f.Relaxed) {
-			findings = append(findings, f.Finding)
-		}
-	}
-	return findings
-}
-
-// On returns the findings on one object.
-func (r *Result) On(subject providerflags.Subject, index int) providerflags.Findings {
-	var findings providerflags.Findings
-	for _, f := range r.Findings {
-		if f.Object.Is(subject, index) {
-			findings = append(findings, f.Finding)
-		}
-	}
-	return findings
-}
-
-// Pairing is what one Deployment runs, and which tuning governs it.
-type Pairing struct {
-	// Registry has the flag sets of the Deployment's namespace.
-	Registry *providerflags.Registry
-	// Manager is nil when the Deployment runs no provider's manager.
-	Manager *providerflags.Manager
-	// Tuning is an index into the input, or -1.
-	Tuning int
-}
-
-// Pair does only the pairing of [Plan], for the first Deployment of the input.
-func Pair(in Input) Pairing {
-	p, namespace := newPlanner(in), in.Deployments[0].Namespace
-	p.pairTunings(namespace, p.deployments[namespace])
-	d := p.deployments[namespace][0]
-	pairing := Pairing{Registry: p.registries.In(namespace), Manager: d.manager, Tuning: -1}
-	if d.tuning != nil {
-		pairing.Tuning = d.tuning.ref.Index
-	}
-	return pairing
 }

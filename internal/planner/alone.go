@@ -116,10 +116,10 @@ func (p *planner) planResource(r *resource, t *tuning) (main providerflags.Reque
 			p.addDefaults(&target, nil, r)
 			main = target.Request
 		}
-		p.translateUnder(r.Resource.Resource, &target)
-		p.blameForced(applied.Forced, &target.Plan)
+		p.translateWithResource(r.Resource.Resource, &target)
+		p.attributeForcedFlag(applied.Forced, &target.Plan)
 		// The tuning and the installed Deployment have targets of their own.
-		findings := p.withoutTranslation(p.in.Policy.StockOperator, &target)
+		findings := p.findingsIfUntranslated(p.in.Policy.StockOperator, &target)
 		p.report(r.ref, target.Plan, about(providerflags.SubjectResource, findings)...)
 		// The shipped arguments are certain only for the provider's own components at this version.
 		if r.installed == nil && !upgrading && r.PinnedVersion() != "" && r.Spec.FetchConfig == (operator.FetchConfig{}) {
@@ -223,7 +223,7 @@ func (p *planner) planTuning(t *tuning, r *operator.Resource, req providerflags.
 	req.Tuning = &t.Spec
 	target := Target{Object: t.ref, Tuning: t.ref.Index, Resource: -1, Registry: p.registries.In(t.Namespace), Request: req}
 	p.addDefaults(&target, nil, nil)
-	p.translateUnder(r, &target)
+	p.translateWithResource(r, &target)
 	p.reportSkips(&target)
 	for _, f := range about(providerflags.SubjectTuning, target.Plan.Findings) {
 		// An unknown release is no news if the tuning was refused for lack of a Deployment or of spec.provider.

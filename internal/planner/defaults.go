@@ -67,7 +67,8 @@ func (p *planner) defaultsFor(provider, label string) *Defaults {
 			m.merge(t.Spec.DefaultSettings)
 		}
 	}
-	if p.merged[key] = nil; len(m.Sources) > 0 {
+	p.merged[key] = nil
+	if len(m.Sources) > 0 {
 		p.merged[key] = &m.Defaults
 	}
 	return p.merged[key]

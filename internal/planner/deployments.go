@@ -41,8 +41,8 @@ func (p *planner) planManager(d *deployment) providerflags.Container {
 	if req = target.Request; d.resource == nil {
 		target.Plan = p.translate(target.Registry, req)
 	} else {
-		p.translateUnder(d.resource.Resource.Resource, &target)
-		p.blameForced(d.customized.Forced, &target.Plan)
+		p.translateWithResource(d.resource.Resource.Resource, &target)
+		p.attributeForcedFlag(d.customized.Forced, &target.Plan)
 		target.Plan.Args = p.unfilledArguments(req, &target)
 	}
 	if d.tuning != nil {
@@ -87,9 +87,9 @@ func (p *planner) judgeTuning(t *tuning, target *Target) {
 
 // reportPlan gives each finding of a plan to the object that it is about.
 func (p *planner) reportPlan(d *deployment, target *Target) {
-	for _, f := range p.withoutTranslation(p.untranslatedSeverity(d, target.Plan), target) {
+	for _, f := range p.findingsIfUntranslated(p.untranslatedSeverity(d, target.Plan), target) {
 		switch {
-		case f.Subject == providerflags.SubjectDefaults:
+		case f.Subject == providerflags.SubjectDefaults: // reportSkips has those.
 		case f.Subject == providerflags.SubjectResource:
 			p.report(d.resource.ref, target.Plan, f)
 		case f.Subject != providerflags.SubjectTuning:
@@ -114,7 +114,7 @@ func (p *planner) judgeStored(d *deployment, target *Target) {
 	running.Request.Manager.Workload, running.Request.Tuning, running.Request.Version = *d.Stored, nil, target.Plan.Version
 	running.Request.Defaults = nil
 	running.Plan = running.Registry.Translate(running.Request)
-	for _, f := range p.withoutTranslation(crashSeverity(running.Plan), &running) {
+	for _, f := range p.findingsIfUntranslated(crashSeverity(running.Plan), &running) {
 		if f.Severity == providerflags.Error {
 			p.report(d.ref, target.Plan, f)
 		}

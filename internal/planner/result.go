@@ -103,6 +103,28 @@ func (r *Result) About(t *Target) providerflags.Findings {
 	return findings
 }
 
+// Rejections returns the errors on an object, with those that warn-only validation made warnings.
+func (r *Result) Rejections(subject providerflags.Subject, index int) providerflags.Findings {
+	var findings providerflags.Findings
+	for _, f := range r.Findings {
+		if f.Object.Is(subject, index) && (f.Severity == providerflags.Error || f.Relaxed) {
+			findings = append(findings, f.Finding)
+		}
+	}
+	return findings
+}
+
+// On returns the findings on one object.
+func (r *Result) On(subject providerflags.Subject, index int) providerflags.Findings {
+	var findings providerflags.Findings
+	for _, f := range r.Findings {
+		if f.Object.Is(subject, index) {
+			findings = append(findings, f.Finding)
+		}
+	}
+	return findings
+}
+
 // Introduced returns the findings of after that before did not have.
 func Introduced(before, after Result) []Finding {
 	return slices.DeleteFunc(slices.Clone(after.Findings), existedIn(before))

@@ -77,9 +77,9 @@ func crashSeverity(plan providerflags.Plan) providerflags.Severity {
 	return providerflags.Warning
 }
 
-// withoutTranslation returns a target's findings as they are when its
+// findingsIfUntranslated returns a target's findings as they are when its
 // arguments reach the provider untranslated. An empty severity changes nothing.
-func (p *planner) withoutTranslation(severity providerflags.Severity, target *Target) providerflags.Findings {
+func (p *planner) findingsIfUntranslated(severity providerflags.Severity, target *Target) providerflags.Findings {
 	findings := slices.Clone(target.Plan.Findings)
 	if severity == "" || severity == providerflags.Note {
 		return findings

@@ -7,6 +7,28 @@ import (
 	"github.com/capiflags/capiflags/providerflags"
 )
 
+// Pairing is what one Deployment runs, and which tuning governs it.
+type Pairing struct {
+	// Registry has the flag sets of the Deployment's namespace.
+	Registry *providerflags.Registry
+	// Manager is nil when the Deployment runs no provider's manager.
+	Manager *providerflags.Manager
+	// Tuning is an index into the input, or -1.
+	Tuning int
+}
+
+// Pair does only the pairing of [Plan], for the first Deployment of the input.
+func Pair(in Input) Pairing {
+	p, namespace := newPlanner(in), in.Deployments[0].Namespace
+	p.pairTunings(namespace, p.deployments[namespace])
+	d := p.deployments[namespace][0]
+	pairing := Pairing{Registry: p.registries.In(namespace), Manager: d.manager, Tuning: -1}
+	if d.tuning != nil {
+		pairing.Tuning = d.tuning.ref.Index
+	}
+	return pairing
+}
+
 // pairTunings finds the managers among a namespace's Deployments, and gives each its tuning.
 func (p *planner) pairTunings(namespace string, deployments []*deployment) {
 	registry := p.registries.In(namespace)

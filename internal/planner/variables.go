@@ -10,10 +10,10 @@ import (
 	"github.com/capiflags/capiflags/providerflags"
 )
 
-// translateUnder plans a target whose arguments an operator resource leaves,
+// translateWithResource plans a target whose arguments an operator resource leaves,
 // with the variables filled in. A rule that a variable out of sight could
 // satisfy only warns.
-func (p *planner) translateUnder(r *operator.Resource, target *Target) {
+func (p *planner) translateWithResource(r *operator.Resource, target *Target) {
 	unfilled, others := target.Request, operator.KeepOthers
 	if unfilled.Alone {
 		others = operator.DefaultOthers
@@ -72,8 +72,8 @@ func replaceEach(args []string, old, replacement string) []string {
 	return replaced
 }
 
-// blameForced moves the finding on a flag that the operator adds unasked to the field that causes it.
-func (p *planner) blameForced(forced *operator.Argument, plan *providerflags.Plan) {
+// attributeForcedFlag moves the finding on a flag that the operator adds unasked to the field that causes it.
+func (p *planner) attributeForcedFlag(forced *operator.Argument, plan *providerflags.Plan) {
 	for i, f := range plan.Findings {
 		if forced != nil && f.Subject == providerflags.SubjectDeployment && "--"+f.Flag == forced.Flag && f.Code != providerflags.CodeTranslated {
 			f.Subject, f.Field = providerflags.SubjectResource, forced.Field

@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/audit"
@@ -34,7 +33,7 @@ func Status(r *audit.Report, palette Palette) string {
 			p.Namespace, p.Deployment, p.Provider, cmp.Or(p.Version, "?"), string(p.Confidence),
 			valuesOf(&p, v1alpha1.RoleReconciler), valuesOf(&p, v1alpha1.RoleSyncPeriod), string(p.Rollout.State),
 		})
-		if lines := troubles(&p, palette); len(lines) > 0 {
+		if lines := problemLines(&p, palette); len(lines) > 0 {
 			fmt.Fprintf(&details, "\n%s:\n  %s\n", text.Escape(p.Namespace+"/"+p.Deployment), strings.Join(lines, "\n  "))
 		}
 	}
@@ -52,7 +51,7 @@ func valuesOf(p *audit.Provider, role v1alpha1.Role) string {
 		if s.Role != role {
 			continue
 		}
-		value := brief(s.Value)
+		value := shortValue(cmp.Or(s.Value, "?"))
 		if counts[value]++; counts[value] == 1 {
 			values = append(values, value)
 		}
@@ -61,16 +60,7 @@ func valuesOf(p *audit.Provider, role v1alpha1.Role) string {
 	return cmp.Or(strings.Join(values, ","), "-")
 }
 
-// brief spells a duration one way, however it was written: 600s is 10m.
-func brief(value string) string {
-	d, err := time.ParseDuration(value)
-	if err != nil || d == 0 {
-		return cmp.Or(value, "?")
-	}
-	return text.Duration(d)
-}
-
-func troubles(p *audit.Provider, palette Palette) []string {
+func problemLines(p *audit.Provider, palette Palette) []string {
 	var lines []string
 	say := func(severity providerflags.Severity, message string) {
 		lines = append(lines, palette.Severity(severity)+": "+text.Escape(message))
