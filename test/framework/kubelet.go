@@ -9,8 +9,10 @@ import (
 
 	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/klog/v2"
@@ -30,9 +32,10 @@ import (
 type Kubelet struct {
 	pods typedcorev1.PodsGetter
 
-	mu     sync.Mutex
-	images map[string]v1alpha1.ProviderFlagSetSpec
-	held   map[string]bool
+	mu      sync.Mutex
+	images  map[string]v1alpha1.ProviderFlagSetSpec
+	held    map[string]bool
+	started map[types.UID]bool
 }
 
 // RegisterImage gives the flags of an image, for pods that start from now on.
@@ -63,7 +66,7 @@ func (c *Cluster) startKubelet(context.Context) error {
 	if err != nil {
 		return err
 	}
-	k := &Kubelet{pods: core, images: map[string]v1alpha1.ProviderFlagSetSpec{}, held: map[string]bool{}}
+	k := &Kubelet{pods: core, images: map[string]v1alpha1.ProviderFlagSetSpec{}, held: map[string]bool{}, started: map[types.UID]bool{}}
 	ctx, cancel := context.WithCancel(klog.NewContext(context.Background(), logr.Discard()))
 	pending := fields.OneTermEqualSelector("status.phase", string(corev1.PodPending))
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
@@ -84,9 +87,10 @@ func (c *Cluster) startKubelet(context.Context) error {
 
 func (k *Kubelet) start(ctx context.Context, pod *corev1.Pod) {
 	k.mu.Lock()
-	held := k.held[pod.Namespace]
+	// Under load the resyncs queue up faster than their stale writes can fail.
+	skip := k.held[pod.Namespace] || k.started[pod.UID]
 	k.mu.Unlock()
-	if held {
+	if skip {
 		return
 	}
 	pod = pod.DeepCopy()
@@ -104,7 +108,10 @@ func (k *Kubelet) start(ctx context.Context, pod *corev1.Pod) {
 		{Type: corev1.ContainersReady, Status: ready, LastTransitionTime: now},
 		{Type: corev1.PodReady, Status: ready, LastTransitionTime: now},
 	}
-	_, _ = k.pods.Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	_, err := k.pods.Pods(pod.Namespace).UpdateStatus(ctx, pod, metav1.UpdateOptions{})
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.started[pod.UID] = err == nil || apierrors.IsNotFound(err)
 }
 
 func (k *Kubelet) parse(pod *corev1.Pod, container *corev1.Container) error {

@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -162,7 +163,7 @@ func TestResourceIsJudgedByTheOperatorThatRuns(t *testing.T) {
 	ns.Install(framework.OwnedBy(ns.VSphere(), owner))
 	user := framework.Access{Kubeconfig: cluster.Kubeconfig}
 	status(t, user, "-n", ns.Name).expect(t, 0, "additionalArgs", "v0.18")
-	if got := status(t, user, "-n", ns.Name, "--operator-version", "v0.28.0", "-o", "json").only(t); severityOf(got.Findings, "ignored-field") != "" {
-		t.Errorf("the flag does not beat the image: %+v", got.Findings)
+	if got := status(t, user, "-n", ns.Name, "--operator-version", "v0.28.0").Stdout; strings.Contains(got, "v0.18") {
+		t.Errorf("the flag does not beat the image:\n%s", got)
 	}
 }

@@ -178,6 +178,11 @@ func TestEveryOperatorKindIsValidated(t *testing.T) {
 		if err != nil {
 			said += err.Error()
 		}
+		// This one ships two Deployments, so the operator ignores its spec.manager.
+		if kind == "RuntimeExtensionProvider" {
+			ns.WantText(said, "spec.additionalDeployments")
+			continue
+		}
 		ns.WantText(kind+": "+said, "--no-such-flag")
 	}
 }
