@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -34,16 +35,15 @@ func coreInGit(t *testing.T, version string) string {
 	return "---\n" + string(manifest) + "---"
 }
 
-const flagSetInGit = `---
+// flagSetInGit says that a release of core has one more flag.
+func flagSetInGit(version, flag string) string {
+	return fmt.Sprintf(`---
 apiVersion: capiflags.io/v1alpha1
 kind: ProviderFlagSet
 metadata: {name: core, namespace: capi-system}
-spec:
-  provider: cluster-api
-  version: ` + earlyCore + `
-  basedOn: ` + earlyCore + `
-  flags: [{name: skip-crd-migration-phases, type: stringSlice}]
-`
+spec: {provider: cluster-api, version: %[1]s, basedOn: %[1]s, flags: [{name: %[2]s, type: string}]}
+`, version, flag)
+}
 
 func TestCommitsConvergeUnderFlux(t *testing.T) {
 	coreByClusterctl(t, newCore)
@@ -53,7 +53,7 @@ func TestCommitsConvergeUnderFlux(t *testing.T) {
 	converge(t, early+coreTuning("verbosity: 2"), withTag(earlyCore), withArg("--v=2"))
 
 	t.Log("A flag set and the tuning that needs it")
-	converge(t, early+coreTuning("flags: {skip-crd-migration-phases: CleanupManagedFields}")+flagSetInGit,
+	converge(t, early+coreTuning("flags: {skip-crd-migration-phases: CleanupManagedFields}")+flagSetInGit(earlyCore, "skip-crd-migration-phases"),
 		withArg("--skip-crd-migration-phases=CleanupManagedFields"))
 
 	t.Log("A new image and its new flag")
@@ -90,11 +90,10 @@ func TestCommitsConvergeUnderFlux(t *testing.T) {
 	}
 
 	t.Log("Flux's health check fails for a tuning whose pod cannot start")
-	changes, err := fluxApply(t, current+coreTuning(`flags: {webhook-port: 80}`))
+	changes, err := fluxApply(t, current+coreTuning("flags: {imagined: x}")+flagSetInGit(newCore, "imagined"))
 	must(t, err)
-	started := time.Now()
-	if err := fluxWait(changes); err == nil || time.Since(started) >= node.Patience {
-		t.Errorf("got %v, want an early failure", err)
+	if err := fluxWait(changes); err == nil || !strings.Contains(err.Error(), "ProviderTuning/capi-system/core status: 'Failed'") {
+		t.Errorf("got %v, want the tuning to have failed", err)
 	}
 }
 
