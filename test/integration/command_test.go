@@ -29,7 +29,7 @@ func command(t *testing.T) string {
 // newAuditor returns a user with the role that the manual gives, and no other.
 func newAuditor(t *testing.T, c *framework.Cluster) framework.Access {
 	t.Helper()
-	manual, err := os.ReadFile("../../docs/audit.md")
+	manual, err := os.ReadFile("../../docs/status-command.md")
 	must(t, err)
 	_, role, _ := strings.Cut(string(manual), "```yaml\n")
 	role, _, _ = strings.Cut(role, "```")
