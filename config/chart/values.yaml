@@ -17,7 +17,7 @@ allowProtectedFlags: false
 learn: true
 
 # What becomes of a write to a provider's Deployment while no replica answers.
-# Ignore stores it untuned, and Fail makes the installer wait. docs/install.md
+# Ignore stores it untuned, and Fail makes the installer wait. docs/outages.md
 # says what each costs.
 deploymentFailurePolicy: Ignore
 

@@ -19,7 +19,7 @@ var (
 	fence = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 	link  = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
 
-	taskPages = []string{"advise", "command", "operator", "clusterctl", "helm", "gitops", "ci", "fork", "upgrade-provider", "diff", "defaulttuning"}
+	taskPages = []string{"providertuning", "advise", "command", "operator", "clusterctl", "helm", "gitops", "ci", "fork", "upgrade-provider", "diff", "defaulttuning"}
 )
 
 func read(t *testing.T, path string) string {

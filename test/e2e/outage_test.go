@@ -15,7 +15,7 @@ import (
 	"github.com/capiflags/capiflags/test/e2e/node"
 )
 
-// These tests hold the table "When the manager is down" of docs/install.md.
+// These tests hold the table "When the manager is down" of docs/outages.md.
 
 const failClosed = "--set=deploymentFailurePolicy=Fail"
 

@@ -22,7 +22,7 @@ webhooks:
     matchExpressions:
     - {key: kubernetes.io/metadata.name, operator: NotIn, values: [capiflags-system]}
   # An outage blocks no installer, but its writes are stored untuned.
-  # docs/install.md compares this with Fail.
+  # docs/outages.md compares this with Fail.
   failurePolicy: Ignore
   # A later webhook may rewrite the image, and with it the release.
   reinvocationPolicy: IfNeeded
