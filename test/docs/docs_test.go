@@ -70,13 +70,10 @@ func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
 	}
 	for _, page := range pages {
 		t.Run(page, func(t *testing.T) {
-			// The README's commands build from the checkout. The others work on a copy, which they may edit.
-			dir := root
-			if page != "README.md" {
-				dir = t.TempDir()
-				if err := errors.Join(os.CopyFS(dir+"/examples", os.DirFS(root+"/examples")), os.CopyFS(dir+"/config", os.DirFS(root+"/config"))); err != nil {
-					t.Fatal(err)
-				}
+			// The commands work on a copy, which they may edit.
+			dir := t.TempDir()
+			if err := errors.Join(os.CopyFS(dir+"/examples", os.DirFS(root+"/examples")), os.CopyFS(dir+"/config", os.DirFS(root+"/config"))); err != nil {
+				t.Fatal(err)
 			}
 			output, ran := "", false
 			for _, block := range fence.FindAllStringSubmatch(read(t, filepath.Join(root, page)), -1) {
