@@ -1,5 +1,5 @@
 // Command capiflags-manager runs capiflags in a management cluster: the
-// webhooks on every replica, and the sync controller on the leader.
+// webhooks on every replica, and the controllers on the leader.
 package main
 
 import (

@@ -20,8 +20,8 @@ type Source struct {
 	// Versions are the stable tags to read.
 	Versions Range `yaml:"versions"`
 	// Backfilled are those of Versions that joined the catalog after newer
-	// releases. They play no part in how those are judged, so that widening the
-	// catalog changes no verdict.
+	// releases. They play no part in how the newer ones are judged,
+	// so that widening the catalog changes no verdict.
 	Backfilled *Range `yaml:"backfilled"`
 	// Also lists further tags, such as pre-releases.
 	Also []string `yaml:"also"`

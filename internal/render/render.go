@@ -184,7 +184,7 @@ func (r *renderer) distrustOlderTuning(recorded *planner.Settings) {
 }
 
 // keepRunningLine keeps the stored command line if the output means the same, so
-// that no pod restarts. Not if the record would then be unsafe to restore.
+// that no pod restarts, unless the record would then be unsafe to restore.
 func (r *renderer) keepRunningLine(rec record.Record, req providerflags.Request) record.Record {
 	if r.Stored == nil {
 		return rec

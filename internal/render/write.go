@@ -22,8 +22,8 @@ var handEditors = []string{"kubectl-edit", "kubectl-patch"}
 type Write struct {
 	// Stored is nil on a create.
 	Incoming, Stored *appsv1.Deployment
-	// Reinvoked says that Incoming has been through the webhook already, which
-	// took the image for FirstVersion.
+	// Reinvoked says that Incoming has been through the webhook already.
+	// FirstVersion is the version that the first call gave the image.
 	Reinvoked    bool
 	FirstVersion string
 
@@ -70,7 +70,7 @@ func (w Write) sendsManifest(fieldManager string) bool {
 		return false
 	}
 	// Helm's patch always leads to the chart's lists. Any other owner of the
-	// arguments has no cause to write what is stored, but that its manifest says so.
+	// arguments writes them unchanged only if its manifest has them.
 	restates := strings.HasPrefix(fieldManager, "helm") || !strings.HasPrefix(fieldManager, "kubectl") && Unchanged(w.Incoming, w.Stored)
 	return slices.ContainsFunc(w.Incoming.Spec.Template.Spec.Containers, func(c corev1.Container) bool {
 		return LineOf(w.Incoming, c.Name).Reorders(LineOf(w.Stored, c.Name)) || restates && ownedLists(updateEntry(w.Incoming, fieldManager), c.Name).Args
@@ -116,7 +116,7 @@ func (w Write) applied(container string) record.Applied {
 	if now.Args && len(line.Command) == 0 {
 		return now
 	}
-	// An apply that gives a list up sets it too, to nothing.
+	// An apply that stops owning a list sets it too, to empty.
 	before := ownedLists(applyEntry(w.Stored, w.applier), container)
 	return record.Applied{
 		Command: now.Command || before.Command && len(line.Command) == 0,

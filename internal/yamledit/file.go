@@ -20,9 +20,9 @@ import (
 // MaxSize bounds the bytes of all input together.
 const MaxSize = 128 << 20
 
-// ResourceListKind is what kustomize hands a function. Its functionConfig is
+// resourceListKind is what kustomize hands a function. Its functionConfig is
 // read as one more object.
-const ResourceListKind = "ResourceList"
+const resourceListKind = "ResourceList"
 
 type (
 	// Position is a place in a file.
@@ -155,7 +155,7 @@ func (r *Reader) parseDocument(f *File, d *stream.Document) error {
 		}
 	}
 	eachObject(d.Root, "", "", add)
-	if config := Get(d.Root, "functionConfig"); config != nil && Text(d.Root, "kind") == ResourceListKind {
+	if config := Get(d.Root, "functionConfig"); config != nil && Text(d.Root, "kind") == resourceListKind {
 		eachObject(config, "", "", add)
 	}
 	return nil
@@ -189,19 +189,4 @@ func eachObject(node *yaml.Node, apiVersion, kind string, visit func(node *yaml.
 	if node.Kind == yaml.MappingNode {
 		visit(node, apiVersion, kind)
 	}
-}
-
-// ParseValue reads one YAML or JSON value, with its aliases resolved. It
-// returns nil for empty text.
-func ParseValue(name string, text []byte) (*yaml.Node, error) {
-	f, err := new(Reader).Parse(name, text)
-	if err != nil {
-		return nil, err
-	}
-	for _, d := range f.documents {
-		if d.Root != nil {
-			return d.Root, nil
-		}
-	}
-	return nil, nil //nolint:nilnil // Every function here takes nil for an absent value.
 }

@@ -99,7 +99,7 @@ func (r *Reconciler) defaults() []v1alpha1.DefaultTuning {
 func (r *Reconciler) advance(ctx context.Context, providers []*provider, defaults []v1alpha1.DefaultTuning) time.Duration {
 	due := dueProviders(providers, len(defaults) == 0)
 	if len(due) == 0 {
-		r.succeed()
+		r.resetBackoff()
 		return 0
 	}
 	wait := max(time.Until(r.retryAt), time.Until(r.deletedAt.Add(deployment.DeletionGrace)))
@@ -114,7 +114,7 @@ func (r *Reconciler) advance(ctx context.Context, providers []*provider, default
 			return r.backOff(obstacle)
 		}
 	}
-	r.succeed()
+	r.resetBackoff()
 	return r.RetryBaseDelay
 }
 
@@ -156,7 +156,7 @@ func (r *Reconciler) backOff(obstacle *metav1.Condition) time.Duration {
 	return wait
 }
 
-func (r *Reconciler) succeed() {
+func (r *Reconciler) resetBackoff() {
 	r.backoff.Forget(struct{}{})
 	r.retryAt, r.obstacle = time.Time{}, nil
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/controllers/internal/lookup"
 	"github.com/capiflags/capiflags/internal/cmdline"
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/learn/image"
 	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/providerflags"
@@ -89,7 +90,7 @@ func (r *Reconciler) gather(ctx context.Context, namespace string) (inventory, e
 func (t *target) addNamesOf(c providerflags.Container) {
 	for _, item := range cmdline.Split(slices.Concat(c.Command, c.Args)) {
 		t.request.Flags = append(t.request.Flags, item.Flag())
-		if item.Flag() == image.GatesFlag {
+		if item.Flag() == cmdline.GatesFlag {
 			for _, gate := range cmdline.SplitGates(item.Value()) {
 				t.request.Gates = append(t.request.Gates, gate.Name)
 			}
@@ -108,8 +109,8 @@ func setName(m providerflags.Manager) string {
 // versionOf returns what a flag set calls an image's release: its tag, or else
 // the start of its digest.
 func versionOf(reference string) string {
-	name, digest, _ := strings.Cut(reference, "@")
-	_, tag, _ := strings.Cut(name[strings.LastIndexByte(name, '/')+1:], ":")
+	_, tag := imageref.Split(reference)
+	_, digest, _ := strings.Cut(reference, "@")
 	switch {
 	case strings.Trim(tag, "_") != "":
 		return strings.TrimLeft(tag, "_")

@@ -34,7 +34,7 @@ func notApplied(reason, message string) metav1.Condition {
 	return Condition(v1alpha1.ConditionApplied, metav1.ConditionFalse, reason, message)
 }
 
-// stalledReasons are the reasons of Ready that neither waiting nor a retry mends.
+// stalledReasons are the reasons of Ready that neither waiting nor a retry fixes.
 var stalledReasons = []string{
 	v1alpha1.ReasonInvalidSettings, v1alpha1.ReasonRolloutFailed, v1alpha1.ReasonUnknownRelease, v1alpha1.ReasonConflict,
 	v1alpha1.ReasonAmbiguousTarget, v1alpha1.ReasonNamespaceExcluded, v1alpha1.ReasonRenderOverruled,
@@ -168,7 +168,7 @@ func Restorable(damage record.Damage) metav1.Condition {
 	return Condition(v1alpha1.ConditionRestorable, metav1.ConditionTrue, v1alpha1.ReasonRestorable, "deleting the tuning restores the installer's arguments")
 }
 
-// ready names the first thing in the way, in the order in which to mend them.
+// ready names the first thing in the way, in the order in which to fix them.
 func (o *Observation) ready(valid, applied metav1.Condition) metav1.Condition {
 	notReady := func(reason, message string) metav1.Condition {
 		return Condition(v1alpha1.ConditionReady, metav1.ConditionFalse, reason, message)

@@ -14,7 +14,7 @@ import (
 	"github.com/capiflags/capiflags/internal/planner"
 )
 
-// A person mends what is denied, but a program retries without end. This file
+// A person fixes what is denied, but a program retries without end. This file
 // tells the two apart. That only decides between a denial and a warning, and
 // never lifts a privilege rule, so it does no harm that a client can choose its name.
 

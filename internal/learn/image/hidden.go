@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/cmdline"
 )
 
 // No program has this flag or this gate.
@@ -16,9 +17,6 @@ const (
 	unknownFlag = "capiflags-probe"
 	unknownGate = "CapiflagsProbe"
 )
-
-// GatesFlag is the flag with which component-base sets feature gates.
-const GatesFlag = "feature-gates"
 
 // maxTrials bounds the second round. One release apart, it needs about ten.
 const maxTrials = 200
@@ -125,10 +123,10 @@ func flagTrials(spec *v1alpha1.ProviderFlagSetSpec, candidates []v1alpha1.Flag) 
 }
 
 func gateTrials(spec *v1alpha1.ProviderFlagSetSpec, candidates []v1alpha1.FeatureGate) []trial {
-	if _, ok := findFlag(spec.Flags, GatesFlag); !ok {
+	if _, ok := findFlag(spec.Flags, cmdline.GatesFlag); !ok {
 		return nil
 	}
-	set := func(gate, value string) string { return "--" + GatesFlag + "=" + gate + "=" + value }
+	set := func(gate, value string) string { return cmdline.GatesPrefix + gate + "=" + value }
 	// A program that checks its gates only after parsing seems to have them all.
 	// The names that are known are then kept, and no other is rejected.
 	trials := []trial{{[]string{set(unknownGate, "true")}, func(output string) { spec.Partial = !refusedGate.MatchString(output) }}}

@@ -2,6 +2,13 @@ package yamledit
 
 import "gopkg.in/yaml.v3"
 
+// ParseValue reads one YAML or JSON value, with its aliases resolved. It
+// returns nil for empty text.
+func ParseValue(name string, text []byte) (*yaml.Node, error) {
+	node, _, err := ParsePlaced(name, text)
+	return node, err
+}
+
 // ParsePlaced is [ParseValue], and also returns a function that gives the place
 // of each of the value's nodes.
 func ParsePlaced(name string, text []byte) (*yaml.Node, func(*yaml.Node) Position, error) {
