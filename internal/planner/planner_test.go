@@ -127,6 +127,7 @@ func TestFindingsHaveTheirFinalSeverity(t *testing.T) {
 		}, []string{"error broken-rule on aws"}},
 
 		"warn mode relaxes a typo":        {planner.Input{Tunings: warned("flags: {bogus: 1}")}, []string{"warning unknown-flag on t"}},
+		"warn mode keeps the schema":      {planner.Input{Tunings: warned("maxConcurrentReconciles: 0")}, []string{"error invalid-value on t"}},
 		"warn mode keeps privilege rules": {planner.Input{Tunings: warned("flags: {namespace: x}")}, []string{"error protected-flag on t"}},
 		"warn mode relaxes a short version": {
 			planner.Input{Resources: resources{with(resource("vsphere", `version: "1.16"`), func(r *planner.Resource) { r.WarnOnly = true })}},
