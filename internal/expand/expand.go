@@ -4,9 +4,7 @@ package expand
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"gopkg.in/yaml.v3"
 
@@ -130,7 +128,7 @@ func (x *expansion) report(severity providerflags.Severity, code providerflags.C
 
 // noteOriginal keeps the findings that rewriting will not fix.
 func (x *expansion) noteOriginal(f providerflags.Finding) {
-	if f.Code != providerflags.CodeTranslated && f.Code != providerflags.CodeUnstableOrder && f.Code != providerflags.CodeNoDeployment {
+	if f.Code != providerflags.CodeTranslated && f.Code != providerflags.CodeUnstableOrder && f.Code != providerflags.CodeNoDeployment && !planner.IsForced(f) {
 		x.findings = append(x.findings, f)
 	}
 }
@@ -138,9 +136,8 @@ func (x *expansion) noteOriginal(f providerflags.Finding) {
 // noteRewritten keeps the findings that say that rewriting fell short.
 func (x *expansion) noteRewritten(f providerflags.Finding) {
 	switch {
-	case planner.NeedsTranslation(f) && strings.HasSuffix(f.Field, ".manager"):
-		x.report(providerflags.Error, f.Code, f.Field, fmt.Sprintf(
-			"the operator %s adds --%s, which the release lacks; move this block to deployment.containers[].args", x.Operator, f.Flag))
+	case planner.IsForced(f):
+		x.report(providerflags.Error, f.Code, f.Field, f.Message)
 	case planner.NeedsTranslation(f):
 		x.report(providerflags.Error, f.Code, f.Field, "the release lacks this flag, and expand rewrites no patch or command; write the provider's own flags there")
 	case f.Severity == providerflags.Error:

@@ -87,11 +87,27 @@ func (p *planner) findingsIfUntranslated(severity providerflags.Severity, target
 	_, upgrading := p.in.To[target.Plan.Provider]
 	for i, f := range findings {
 		if NeedsTranslation(f) && (!upgrading || !isShipped(target, f)) {
+			findings[i] = untranslated(f, target.Plan)
 			findings[i].Severity = severity
-			findings[i].Message += "; a stock operator would crash it, so run `capiflags expand` or install capiflags"
 		}
 	}
 	return findings
+}
+
+// untranslated rewords a finding for a flag that reaches the provider as it is.
+// What capiflags would have made of the flag becomes the detail.
+func untranslated(f providerflags.Finding, plan providerflags.Plan) providerflags.Finding {
+	if IsForced(f) {
+		return f
+	}
+	// expand rewrites only operator resources.
+	fix := "run `capiflags expand`"
+	if f.Subject != providerflags.SubjectResource {
+		fix = "use its own flags, or capiflags"
+	}
+	f.Detail = strings.TrimSuffix(f.Message+". "+f.Detail, ". ")
+	f.Message = fmt.Sprintf("%s %s has no --%s, so a stock operator would crash it; %s", plan.Provider, plan.Release, f.Flag, fix)
+	return f
 }
 
 // isShipped reports whether a finding is about an argument that came with the

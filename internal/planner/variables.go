@@ -77,8 +77,15 @@ func (p *planner) attributeForcedFlag(forced *operator.Argument, plan *providerf
 	for i, f := range plan.Findings {
 		if forced != nil && f.Subject == providerflags.SubjectDeployment && "--"+f.Flag == forced.Flag && f.Code != providerflags.CodeTranslated {
 			f.Subject, f.Field = providerflags.SubjectResource, forced.Field
-			f.Message = fmt.Sprintf("the operator %s adds %s, which this release lacks", p.in.Operator, forced.Flag)
+			f.Message = fmt.Sprintf("the operator %s adds %s, which this release lacks; move this block to deployment.containers[].args",
+				p.in.Operator, forced.Flag)
 			plan.Findings[i] = f
 		}
 	}
+}
+
+// IsForced reports whether a finding is about a flag that the operator adds
+// unasked. Only those are put on a manager block as a whole.
+func IsForced(f providerflags.Finding) bool {
+	return NeedsTranslation(f) && strings.HasSuffix(f.Field, ".manager")
 }
