@@ -18,8 +18,8 @@ type candidate struct {
 	origin
 
 	value string
-	// problem says what it would bring about, when it was last tried.
-	problem string
+	// problem is what it would bring about, when it was last tried.
+	problem Finding
 }
 
 func (c *candidate) name() string {
@@ -42,7 +42,7 @@ func (m defaultsMapper) override() {
 		waiting = slices.DeleteFunc(waiting, func(c *candidate) bool {
 			for _, f := range m.problems(c) {
 				if !slices.Contains(known, f) {
-					c.problem = f.Message
+					c.problem = f
 					return false
 				}
 			}
@@ -51,7 +51,14 @@ func (m defaultsMapper) override() {
 		})
 	}
 	for _, c := range waiting {
-		m.reportGrouped(Note, CodeSkippedDefault, c.origin, "skips ", c.name(), " for "+m.provider+": "+c.problem)
+		switch c.problem.Code {
+		case CodeBrokenRule: // A rule names the release.
+			m.reportGrouped(Note, CodeSkippedDefault, c.origin, "skips ", c.name(), ": "+c.problem.Message)
+		case CodeCaution: // A caution names the flag.
+			m.report(Note, CodeSkippedDefault, c.origin, "skips "+m.release.String()+": "+c.problem.Message)
+		default:
+			m.skip(c, c.problem.Message)
+		}
 	}
 }
 
