@@ -107,6 +107,7 @@ func podSettings(set *input.Set, t *planner.Target) string {
 				settings += yamledit.Text(container, "name") + rest
 			}
 		}
+		settings += podPatches(set.Resources[t.Resource].Spec)
 	}
 	return settings
 }
