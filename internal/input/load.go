@@ -149,7 +149,8 @@ func (r *Repository) Plan() *Result {
 		result.Findings, result.Targets = append(result.Findings, planned.Findings...), append(result.Targets, planned.Targets...)
 		result.Examined = append(result.Examined, planned.Examined...)
 	}
-	if len(result.Examined) == 0 && r.searched != "" {
+	// A warning on a source that could not be read has already said why nothing was checked.
+	if len(result.Examined) == 0 && r.searched != "" && len(result.Findings) == result.Count(providerflags.Note) {
 		result.Findings = append(result.Findings, Finding{
 			Place: Place{Position: yamledit.Position{File: r.searched, Line: 1, Column: 1}},
 			Finding: providerflags.Finding{

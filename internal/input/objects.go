@@ -157,6 +157,12 @@ func (s *Set) addResource(from *source, r planner.Resource) {
 	if from.Values != nil {
 		from.ref = Ref{Name: from.Values.Key}
 	}
+	if r.Spec.Version != r.PinnedVersion() {
+		s.problems = append(s.problems, from.locate(providerflags.Finding{
+			Severity: providerflags.Note, Code: providerflags.CodeNotInRepository, Subject: providerflags.SubjectResource, Field: "spec.version",
+			Message: "is encrypted or a variable with no value here, so the settings are not checked against that release",
+		}))
+	}
 	s.Resources, s.examined = append(s.Resources, r), append(s.examined, from.place(from.Node))
 	s.addSource(providerflags.SubjectResource, from)
 }

@@ -2,6 +2,7 @@ package input
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/capiflags/capiflags/internal/input/discover"
 	"github.com/capiflags/capiflags/internal/input/manifest"
@@ -28,7 +29,8 @@ func (in inventory) clusterctl(members []int) func(index int) manifest.Object {
 		}
 		variables := map[string]string{}
 		for name, value := range nearest[0].Entries() {
-			variables[name] = value.Text()
+			// clusterctl reads its keys in any letter case.
+			variables[name], variables[strings.ToUpper(name)] = value.Text(), value.Text()
 		}
 		return o.Fill(variables)
 	}
