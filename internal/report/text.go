@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/internal/input"
+	"github.com/capiflags/capiflags/internal/input/tree"
 	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/providerflags"
 )
@@ -37,7 +38,7 @@ func Text(w io.Writer, result *input.Result, palette Palette) error {
 			}
 		}
 		// A base may be wrong in only some of the clusters that use it.
-		if f.Cluster != "" && !strings.HasPrefix(f.File, f.Cluster) && f.Cluster != strings.Join(result.Clusters, ", ") {
+		if f.Cluster != "" && !tree.Within(f.File, f.Cluster) && f.Cluster != strings.Join(result.Clusters, ", ") {
 			f.Message += " (in " + f.Cluster + ")"
 		}
 		out.WriteString(palette.line(f) + "\n")
