@@ -100,7 +100,7 @@ func (m genericMapper) genericOrigin(a *cmdline.Argument) origin {
 func (m genericMapper) mapByRole(a *cmdline.Argument, role v1alpha1.Role) {
 	at, targets := m.genericOrigin(a), m.equivalents(role)
 	if len(targets) == 0 {
-		m.lacksEquivalent(a, role, hint{message: m.hints.noEquivalent(role)})
+		m.lacksEquivalent(a, role, hint{message: dashed(a.Name) + ": " + m.hints.noEquivalent(role)})
 		return
 	}
 	values := make([]string, len(targets))
@@ -110,7 +110,7 @@ func (m genericMapper) mapByRole(a *cmdline.Argument, role v1alpha1.Role) {
 			value, converted = f.verbosity(a.Value)
 		}
 		if !converted && m.variables().In(a.Value) {
-			m.lacksEquivalent(a, role, hint{message: "a variable cannot be converted for --" + f.Name + "; give a number"})
+			m.lacksEquivalent(a, role, hint{message: "a variable in " + dashed(a.Name) + " cannot be converted for --" + f.Name + "; give a number"})
 			return
 		}
 		if !m.accepts(a, f, value) {
@@ -174,7 +174,7 @@ func (m genericMapper) dropIfRedundant(a *cmdline.Argument) {
 	on, err := strconv.ParseBool(value)
 	alreadyOpen := len(m.release.serving(v1alpha1.RoleMetricsAddress)) > 0 && !m.isOn(secureFlag)
 	if known && err == nil && (!on || alreadyOpen) {
-		m.drop(a, hint{message: m.release.String() + " lacks it, and this value would change nothing; remove it"})
+		m.drop(a, hint{message: m.release.String() + " lacks " + dashed(a.Name) + ", and this value would change nothing; remove it"})
 	}
 }
 
@@ -191,7 +191,7 @@ func (m genericMapper) accepts(a *cmdline.Argument, f *flag, value string) bool 
 	case wanted == "":
 		return true
 	case m.subjectOf(a) == SubjectDeployment && safeToDrop(f.Role):
-		m.drop(a, hint{message: "its value is unusable; give it " + wanted})
+		m.drop(a, hint{message: "the value of " + dashed(a.Name) + " is unusable; give it " + wanted})
 	default:
 		m.report(Error, CodeInvalidValue, m.genericOrigin(a), badValue(a.Name, a.Value, wanted, m.subjectOf(a)))
 		m.reported = append(m.reported, a.Name)
@@ -228,18 +228,18 @@ func (m genericMapper) replaceBy(a *cmdline.Argument, equivalents []*flag) {
 }
 
 // lacksEquivalent deals with a generic flag that the release has nothing for.
+// why names the flag, as it does for drop.
 func (m genericMapper) lacksEquivalent(a *cmdline.Argument, role v1alpha1.Role, why hint) {
 	if safeToDrop(role) && (m.subjectOf(a) == SubjectDeployment || m.confidence != Verified) {
 		m.drop(a, why)
 		return
 	}
-	why.message = dashed(a.Name) + ": " + why.message
 	m.explain(m.unknownNameSeverity(), CodeNoEquivalent, m.genericOrigin(a), why)
 	m.reported = append(m.reported, a.Name)
 }
 
 func (m genericMapper) drop(a *cmdline.Argument, why hint) {
-	why.message = dashed(a.Name) + " is dropped: " + why.message
+	why.message = "is dropped: " + why.message
 	m.explain(Warning, CodeDroppedFlag, m.genericOrigin(a), why)
 	m.removeUses(a.Name)
 }
