@@ -116,6 +116,6 @@ func listing(before string, names []string, after string) hint {
 	for room -= len(names[0]) + len(" and 10 more"); shown < len(names)-2 && room >= len(names[shown])+2; shown++ {
 		room -= len(names[shown]) + 2
 	}
-	some := append(names[:shown:shown], strconv.Itoa(len(names)-shown)+" more")
+	some := append(slices.Clone(names[:shown]), strconv.Itoa(len(names)-shown)+" more")
 	return hint{before + text.List(some) + after, all}
 }

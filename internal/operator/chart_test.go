@@ -50,8 +50,8 @@ func TestChartRendersEachFormOfValues(t *testing.T) {
 			"bootstrap-rke2 null; +cluster-api null", "warning ignored-field manager.featureGates[core]",
 		},
 		"dropped keys are named": {
-			"", "core: {x: {version: v1, verison: v2, enabled: false, patches: [a], manager: {syncPeriod: 1m, metrics: {bindAddress: a}}}}",
-			`x {"version":"v1"}`, "warning ignored-field core[x].verison; warning ignored-field core[x].enabled; warning ignored-field core[x].patches; " +
+			"", "core: {x: {version: v1, versio: v2, enabled: false, patches: [a], manager: {syncPeriod: 1m, metrics: {bindAddress: a}}}}",
+			`x {"version":"v1"}`, "warning ignored-field core[x].versio; warning ignored-field core[x].enabled; warning ignored-field core[x].patches; " +
 				"warning ignored-field core[x].manager.syncPeriod; warning ignored-field core[x].manager.metrics.bindAddress",
 		},
 		"deployment needs v0.26":     {"v0.25.0", "core: {x: {deployment: {replicas: 2}}}", "x null", "warning ignored-field core[x].deployment"},

@@ -10,10 +10,10 @@ import (
 
 func TestVersionsAreReadAsPeopleWriteThem(t *testing.T) {
 	for text, want := range map[string]operator.Version{
-		"v0.25.0": "v0.25.0", " 0.9.2": "v0.9.2", "0.26": "v0.26.0", "0.26.x": "v0.26.0", "~0.24.1": "v0.24.1", "v0.25.0-rc.1": "v0.25.0",
+		"v0.25.0": "v0.25.0", "0.9.2": "v0.9.2", "0.26": "v0.26.0", "0.26.x": "v0.26.0", "~0.24.1": "v0.24.1", "v0.25.0-rc.1": "v0.25.0",
 		"": "", "latest": "", ">=0.20.0": "", "0.x": "", "0.0.0": "", "v0.025.0": "",
 	} {
-		if got, err := operator.ParseVersion(text); got != want || (err == nil) != (want != "") {
+		if got, err := operator.ParseVersion(" " + text); got != want || (err == nil) != (want != "") {
 			t.Errorf("%q gives %q and %v, want %q", text, string(got), err, string(want))
 		}
 	}

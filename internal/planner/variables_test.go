@@ -43,7 +43,7 @@ func TestVariablesDecideWhetherARuleHolds(t *testing.T) {
 	const (
 		slow    = "version: v2.11.1, manager: {syncPeriod: 15m}"
 		turtles = "type: infrastructure, " + slow
-		secret  = ", configSecret: {name: s}"
+		secret  = ", configSecret: {name: s}" //nolint:gosec // It names a Secret, and holds none.
 		broken  = "error broken-rule on aws"
 		doubted = "warning broken-rule on aws"
 	)

@@ -139,7 +139,7 @@ func statusLooksInAllNamespacesAndPastTheFirstPage(t *testing.T, c *framework.Cl
 	status(t, auditor, "-n", c.Namespace(t).Name).expect(t, 0, "No Cluster API provider")
 }
 
-func statusMissingRightsAreNamed(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+func statusMissingRightsAreNamed(t *testing.T, c *framework.Cluster, _ framework.Access) {
 	c.NeedRollouts(t)
 	namespace := c.Namespace(t).Name
 	defer c.Kubelet.Hold(namespace)()

@@ -147,7 +147,7 @@ func (r *Reconciler) converge(ctx context.Context, o *tuning.Observation, in pla
 		s.untunedAt = time.Time{}
 		tuning.SkippedWrites.WithLabelValues("deployment_unchanged").Inc()
 		r.resetBackoff(s)
-		return 0, nil
+		return 0, nil //nolint:nilerr // The caller reports OwnerErr, and retries.
 	}
 	wanted := o.Record.Output.Digest(s.uid)
 	if o.Tuning != nil {

@@ -69,7 +69,7 @@ func helmTemplate(ctx context.Context, tree fs.FS, folder, namespace string) ([]
 		return nil, err
 	}
 	var problems bytes.Buffer
-	helm := exec.CommandContext(ctx, "helm", "template", path.Base(folder), dir, "--namespace", namespace) //nolint:gosec // The arguments come from the catalog.
+	helm := exec.CommandContext(ctx, "helm", "template", path.Base(folder), dir, "--namespace", namespace)
 	helm.Stderr = &problems
 	text, err := helm.Output()
 	if err != nil {

@@ -94,8 +94,11 @@ func (t *Tree) Walk(folders []string, visitor Visitor) {
 			enter(folder)
 		}
 	}
-	for i := 0; i < len(links); i++ {
-		links[i]()
+	// Following a link may find more.
+	for len(links) > 0 {
+		follow := links[0]
+		links = links[1:]
+		follow()
 	}
 }
 

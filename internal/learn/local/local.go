@@ -35,7 +35,7 @@ func run(ctx context.Context, command []string, timeout time.Duration) (string, 
 	defer cancel()
 
 	output := &cappedBuffer{stop: stop}
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...) //nolint:gosec // Running the user's command is the purpose.
+	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, 2*time.Second
 	// A program that ignores its arguments must find no cluster to work on.
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+os.DevNull, "KUBERNETES_SERVICE_HOST=")

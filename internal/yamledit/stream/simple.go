@@ -209,10 +209,12 @@ func (p *simpleParser) flowContent(node *yaml.Node, depth int, closing byte) {
 		child := p.inlineValue(depth+1, true)
 		node.Content = append(node.Content, child)
 		p.skipSpace()
-		if node.Kind == yaml.MappingNode && len(node.Content)%2 == 1 {
-			p.require(p.peek(0) == ':' && p.isSimpleKey(child))
-		} else if p.peek(0) == closing {
+		isKey := node.Kind == yaml.MappingNode && len(node.Content)%2 == 1
+		if !isKey && p.peek(0) == closing {
 			break
+		}
+		if isKey {
+			p.require(p.peek(0) == ':' && p.isSimpleKey(child))
 		} else {
 			p.require(p.peek(0) == ',')
 		}
