@@ -183,7 +183,8 @@ func TestFailedProbesLeaveTheProviderRunning(t *testing.T) {
 			must(t, cluster.Client.Create(t.Context(), framework.Tuning(namespace, "acme", framework.Spec{Provider: "infrastructure-acme", Verbosity: new(int32(2))})))
 			awaitLearning(t, namespace, reason)
 			time.Sleep(5 * time.Second) // A storm of retries would show by now.
-			if count := len(probes()); count > 1+int(time.Since(start)/(20*time.Second)) {
+			// The chart's upgrade may still be changing the leader, and a new one tries once more.
+			if count := len(probes()); count > 2+int(time.Since(start)/(20*time.Second)) {
 				t.Errorf("%d probe Pods in %s", count, time.Since(start))
 			}
 			pod := &corev1.Pod{}
