@@ -56,7 +56,7 @@ func loadCore(ctx context.Context) error {
 		dir := filepath.Join(releases, version)
 		err := errors.Join(
 			os.MkdirAll(dir, 0o750),
-			os.WriteFile(filepath.Join(dir, "metadata.yaml"), metadata, 0o600), //nolint:gosec // The path is ours.
+			os.WriteFile(filepath.Join(dir, "metadata.yaml"), metadata, 0o600),
 			os.WriteFile(filepath.Join(dir, "components.yaml"), []byte(strings.ReplaceAll(components, "CORE_VERSION", version)), 0o600),
 		)
 		if err != nil {

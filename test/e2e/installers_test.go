@@ -116,10 +116,10 @@ func awaitOperator(t testing.TB) {
 
 // coreByClusterctl has clusterctl install a stock core at the given version, and returns its pod.
 // The further arguments are for [useChart].
-func coreByClusterctl(t testing.TB, version string, helmArgs ...string) *corev1.Pod {
+func coreByClusterctl(t testing.TB, version string) *corev1.Pod {
 	t.Helper()
 	uninstall := func(t testing.TB) { clusterctl(t, "delete", "--core=cluster-api", "--include-crd") }
-	if startWith(t, "clusterctl", version, uninstall, helmArgs) {
+	if startWith(t, "clusterctl", version, uninstall, nil) {
 		initCore(t, version)
 	}
 	return awaitCore(t, withTag(version), withStockArgs)

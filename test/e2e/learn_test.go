@@ -77,15 +77,14 @@ func watchProbes(t *testing.T, namespace string) func() []*corev1.Pod {
 
 // awaitLearning waits until the Learnt condition of a namespace's one tuning has
 // a reason. The probe Pod must be gone by then.
-func awaitLearning(t *testing.T, namespace, reason string) (status v1alpha1.ProviderTuningStatus) {
+func awaitLearning(t *testing.T, namespace, reason string) {
 	t.Helper()
 	eventually(t, func() error {
 		var tunings v1alpha1.ProviderTuningList
 		if err := cluster.Client.List(t.Context(), &tunings, client.InNamespace(namespace)); err != nil {
 			return err
 		}
-		status = tunings.Items[0].Status
-		if c := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionLearnt); c == nil || c.Reason != reason {
+		if c := meta.FindStatusCondition(tunings.Items[0].Status.Conditions, v1alpha1.ConditionLearnt); c == nil || c.Reason != reason {
 			return fmt.Errorf("the condition is %v", c)
 		}
 		return nil
@@ -93,7 +92,6 @@ func awaitLearning(t *testing.T, namespace, reason string) (status v1alpha1.Prov
 	if left := kubectl(t, "", "get", "pod", probePod, "--ignore-not-found", "--namespace", namespace); left != "" {
 		t.Errorf("the probe Pod is left:\n%s", left)
 	}
-	return status
 }
 
 func TestManagerLearnsCoreUnderAnUnknownTagAndByDigest(t *testing.T) {

@@ -43,7 +43,7 @@ func build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, "go", "run", "-C", root+"/hack/image", ".", //nolint:gosec // The arguments are ours.
+	cmd := exec.CommandContext(ctx, "go", "run", "-C", root+"/hack/image", ".",
 		"-name="+managerImage+":dev", "-platforms=linux/"+runtime.GOARCH, "-archive="+archive)
 	cmd.Stderr = os.Stderr
 	return cmd.Run()

@@ -79,7 +79,7 @@ func prepare(dir string, controllers []string) error {
 		// A new cpuset is empty, and takes no process until it is filled.
 		for _, file := range []string{"cpuset.cpus", "cpuset.mems"} {
 			value, err := os.ReadFile(filepath.Join(filepath.Dir(dir), file))
-			errs = append(errs, err, os.WriteFile(filepath.Join(dir, file), value, 0o600)) //nolint:gosec // The path is the kernel's.
+			errs = append(errs, err, os.WriteFile(filepath.Join(dir, file), value, 0o600))
 		}
 	}
 	return errors.Join(errs...)

@@ -174,7 +174,7 @@ func (n *Node) daemon(ctx context.Context, name string, args ...string) error {
 
 // Command prepares a program that knows of this cluster and of no other.
 func Command(ctx context.Context, path string, args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(ctx, path, args...) //nolint:gosec // Tests name their programs.
+	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + stateDir, "KUBECONFIG=" + Kubeconfig}
 	return cmd
 }
