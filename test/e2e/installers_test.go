@@ -115,7 +115,6 @@ func awaitOperator(t testing.TB) {
 }
 
 // coreByClusterctl has clusterctl install a stock core at the given version, and returns its pod.
-// The further arguments are for [useChart].
 func coreByClusterctl(t testing.TB, version string) *corev1.Pod {
 	t.Helper()
 	uninstall := func(t testing.TB) { clusterctl(t, "delete", "--core=cluster-api", "--include-crd") }
