@@ -124,6 +124,9 @@ func (o *Options) controller() controller.Options {
 	return controller.Options{
 		MaxConcurrentReconciles: o.Workers,
 		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](o.RetryBaseDelay, o.RetryMaxDelay),
+		// In controller-runtime v0.24 that queue can deadlock when it is shut down
+		// with one worker busy and another idle, and the leader then keeps its Lease.
+		UsePriorityQueue: new(false),
 	}
 }
 
