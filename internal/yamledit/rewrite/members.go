@@ -98,10 +98,14 @@ func (e *editor) editFlowMembers(collection *yaml.Node, first []string, members 
 			continue
 		}
 		added := space + strings.Join(m.after, ","+space)
-		lineEnd, _ := stream.LineEnd(e.text, m.end)
+		// Members that share a line have no comment between them, and that line may be the whole file.
+		lineEnd := m.end
+		if space != " " {
+			lineEnd, _ = stream.LineEnd(e.text, m.end)
+		}
 		behind, hasComma := bytes.CutPrefix(bytes.TrimLeft(e.text[m.end:lineEnd], " "), []byte(","))
 		// A comment behind the member stays behind it.
-		switch commented := space != " " && bytes.HasPrefix(bytes.TrimLeft(behind, " "), []byte("#")); {
+		switch commented := bytes.HasPrefix(bytes.TrimLeft(behind, " "), []byte("#")); {
 		case commented && hasComma && (i < lastKept || i == len(members)-1):
 			e.edit(lineEnd, lineEnd, added+",")
 		case commented && i == len(members)-1:
