@@ -10,12 +10,12 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/mod/semver"
+	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/text"
@@ -97,7 +97,10 @@ func (c *Chart) texts() [][]byte {
 	return texts
 }
 
-var releaseName = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]{0,51}[a-z0-9])?$`)
+// isReleaseName reports whether Helm takes a name for a release.
+func isReleaseName(name string) bool {
+	return len(name) <= 53 && len(validation.IsDNS1123Label(name)) == 0
+}
 
 // template runs `helm template` on a copy of the chart.
 func template(ctx context.Context, c *Chart, values manifest.Document, source manifest.Source) ([]byte, error) {
@@ -118,7 +121,7 @@ func template(ctx context.Context, c *Chart, values manifest.Document, source ma
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	// The values go through a pipe, since some may be a Secret's.
-	cmd := exec.CommandContext(ctx, program, "template", names[slices.IndexFunc(names, releaseName.MatchString)], "./chart",
+	cmd := exec.CommandContext(ctx, program, "template", names[slices.IndexFunc(names, isReleaseName)], "./chart",
 		"--namespace="+cmp.Or(source.Namespace, noNamespace), "--values=-")
 	if values.Exists() {
 		cmd.Stdin = bytes.NewReader(yamledit.JSON(values.Node))

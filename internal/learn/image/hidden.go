@@ -27,7 +27,7 @@ var (
 	refusedValue = regexp.MustCompile(`invalid (argument|value|boolean value) \\?"`)
 	refusedGate  = regexp.MustCompile(`unrecognized feature gate`)
 	lockedGate   = regexp.MustCompile(`feature is locked to (true|false)`)
-	validName    = regexp.MustCompile(`^[A-Za-z0-9][\w.-]{0,252}$`)
+	namePattern  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
 )
 
 // probeArgs ends some arguments with a flag that the parser must refuse. Each
@@ -105,7 +105,7 @@ func flagTrials(spec *v1alpha1.ProviderFlagSetSpec, candidates []v1alpha1.Flag) 
 		trials = append(trials, trial{[]string{arg}, func(output string) { spec.Underscores = hasFlag(output) }})
 	}
 	for _, f := range candidates {
-		if tried[f.Name] || !validName.MatchString(f.Name) {
+		if tried[f.Name] || !validName(f.Name) {
 			continue
 		}
 		tried[f.Name] = true
@@ -136,7 +136,7 @@ func gateTrials(spec *v1alpha1.ProviderFlagSetSpec, candidates []v1alpha1.Featur
 		tried[gate.Name] = true
 	}
 	for _, gate := range candidates {
-		if tried[gate.Name] || !validName.MatchString(gate.Name) {
+		if tried[gate.Name] || !validName(gate.Name) {
 			continue
 		}
 		tried[gate.Name] = true
@@ -163,3 +163,6 @@ func hiddenGate(gate v1alpha1.FeatureGate, output string) v1alpha1.FeatureGate {
 	}
 	return gate
 }
+
+// validName checks the length apart, as a counted pattern would slow every command's start.
+func validName(name string) bool { return len(name) <= 253 && namePattern.MatchString(name) }
