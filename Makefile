@@ -7,8 +7,9 @@ include make/*.mk
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{printf "  %-18s %s\n", $$1, $$2}'
 
+# With cgo, kustomize's support for plugins keeps the linker from dropping unused code.
 build: ## Build both programs into bin/
-	go build -o bin/ ./cmd/...
+	CGO_ENABLED=0 go build -o bin/ ./cmd/...
 
 test: tools ## Run every test under the race detector; those for a cluster use a real API server
 	go test -race -count=1 -timeout 60m ./...

@@ -32,7 +32,7 @@ runs:
       cache: false
   - name: Build capiflags
     shell: bash
-    run: go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/capiflags/bin/" ./cmd/capiflags
+    run: CGO_ENABLED=0 go build -C "$GITHUB_ACTION_PATH" -o "$RUNNER_TEMP/capiflags/bin/" ./cmd/capiflags
   - name: Check and diff
     id: check
     shell: bash

@@ -21,7 +21,9 @@ type workbench struct {
 func newWorkbench(b *testing.B) workbench {
 	b.Helper()
 	w := workbench{b, b.TempDir()}
-	succeed(b, exec.Command("go", "build", "-o", w.dir, "../../cmd/capiflags", "./measure").Run())
+	build := exec.Command("go", "build", "-o", w.dir, "../../cmd/capiflags", "./measure")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As it is released.
+	succeed(b, build.Run())
 	return w
 }
 
