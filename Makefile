@@ -35,7 +35,7 @@ bench: bench-command bench-cluster ## Run every benchmark
 
 bench-command: tools ## Measure the library and the command, beside kustomize
 	go test ./providerflags -run '^$$' -bench . -benchmem -count 5
-	go test ./test/bench -run '^$$' -bench '^BenchmarkCommand' -benchtime 1x
+	go test ./test/bench -run '^$$' -bench '^Benchmark(Command|Repository)' -benchtime 1x
 
 fuzz: ## Fuzz each of the project's parsers for FUZZTIME
 	hack/fuzz.sh '$(FUZZTIME)'
