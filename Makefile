@@ -15,6 +15,9 @@ test: tools ## Run every test under the race detector; those for a cluster use a
 	go test -race -count=1 -timeout 60m ./...
 	@test -x '$(KUBEBUILDER_ASSETS)/kube-controller-manager' || echo 'Left out: the tests of rollouts and readiness, as there is no kube-controller-manager.'
 
+# The shared cache of golangci-lint holds findings with the paths of other checkouts,
+# where it cannot read the nolint comments once they are gone.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint: ## Run go vet, golangci-lint and actionlint
 	go vet ./...
 	golangci-lint run
