@@ -24,7 +24,9 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(bin)
-	if out, err := exec.Command("go", "build", "-o", bin, root+"/cmd/capiflags").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-o", bin, root+"/cmd/capiflags")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As it is released.
+	if out, err := build.CombinedOutput(); err != nil {
 		panic(string(out))
 	}
 	m.Run()

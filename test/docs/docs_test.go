@@ -48,7 +48,9 @@ type shell struct{ path string }
 func newShell(t *testing.T) shell {
 	t.Helper()
 	bin := t.TempDir()
-	run(t, exec.Command("go", "build", "-o", bin, root+"/cmd/capiflags"))
+	build := exec.Command("go", "build", "-o", bin, root+"/cmd/capiflags")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As it is released.
+	run(t, build)
 	tools := strings.TrimSpace(run(t, exec.Command(root+"/hack/tools.sh")))
 	return shell{strings.Join([]string{bin, tools, os.Getenv("PATH")}, string(os.PathListSeparator))}
 }
