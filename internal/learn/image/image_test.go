@@ -24,7 +24,9 @@ import (
 
 func TestSmallProgramsAreLearntWholeAndNeverStart(t *testing.T) {
 	dir := t.TempDir()
-	if out, err := exec.Command("go", "build", "-o", dir, "./testdata/pflag", "./testdata/flag").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-o", dir, "./testdata/pflag", "./testdata/flag")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As providers are built.
+	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
 	t.Setenv("STARTED", filepath.Join(dir, "started"))
