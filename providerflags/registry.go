@@ -134,7 +134,12 @@ func (r *Registry) meantProvider(name string) string {
 	if found, err := (&Registry{catalog: r.catalog}).Find(name); err == nil {
 		return found
 	}
-	return nearestName(name, r.catalog.Providers)
+	// The long prefixes make all providers of one type look alike.
+	lastWord := func(s string) string { return s[strings.LastIndex(s, "-")+1:] }
+	if nearest := nearestName(name, r.catalog.Providers); text.IsTypo(lastWord(name), lastWord(nearest)) {
+		return nearest
+	}
+	return ""
 }
 
 // Versions returns a provider's known versions, oldest first.

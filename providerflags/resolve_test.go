@@ -107,3 +107,12 @@ func TestUpgradeSaysWhatBreaksAndWhatMoves(t *testing.T) {
 		t.Errorf("got:\n%s", said(findings))
 	}
 }
+
+func TestOnlyAMisspeltProviderGetsASuggestion(t *testing.T) {
+	for name, want := range map[string]bool{"infrastucture-vshpere": true, "controlplane-kubeadm": true, "infrastructure-acme": false} {
+		findings := providerflags.Builtin().CheckDefaults(v1alpha1.DefaultTuningSpec{Providers: &v1alpha1.ProviderSelector{Include: []string{name}}})
+		if len(findings) != 1 || strings.Contains(findings[0].Message, "did you mean") != want {
+			t.Errorf("%s: got %v", name, findings)
+		}
+	}
+}
