@@ -160,6 +160,12 @@ func TestInstallersArgumentsComeBackAfterAnyWrite(t *testing.T) {
 		"a merge patch with our output in another order": {
 			"", edits{setArgs("--vspherevm-concurrency=20 --leader-elect --v=2 --watch-filter=a")}, output, output,
 		},
+		"Flux installs a new chart with our output": {"helm-controller", edits{ownedBy("helm-controller"), func(incoming, stored *appsv1.Deployment) {
+			stored.Labels["helm.sh/chart"], incoming.Labels["helm.sh/chart"] = "capv-1", "capv-2"
+		}}, output, output},
+		"Flux corrects the drift of a label": {
+			"helm-controller", edits{ownedBy("helm-controller"), func(incoming, _ *appsv1.Deployment) { incoming.Labels["team"] = "a" }}, output, base,
+		},
 		"the owner only labels it": {"installer", edits{ownedBy("installer"), func(incoming, _ *appsv1.Deployment) { incoming.Labels["team"] = "a" }}, output, base},
 		"a rollback": {"", edits{func(incoming, _ *appsv1.Deployment) { *incoming = *create(manifest("--v=3"), tuned("verbosity: 1")) }},
 			"--v=2 --vspherevm-concurrency=20", "--v=3"},

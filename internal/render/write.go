@@ -15,6 +15,9 @@ import (
 // revisionAnnotation is set by the Deployment's controller, so no manifest has it.
 const revisionAnnotation = "deployment.kubernetes.io/revision"
 
+// FluxHelmManager is the field manager with which Flux installs a HelmRelease.
+const FluxHelmManager = "helm-controller"
+
 // handEditors are the field managers that change a live object in place.
 var handEditors = []string{"kubectl-edit", "kubectl-patch"}
 
@@ -71,10 +74,20 @@ func (w Write) sendsManifest(fieldManager string) bool {
 	}
 	// Helm's patch always leads to the chart's lists. Any other owner of the
 	// arguments writes them unchanged only if its manifest has them.
-	restates := strings.HasPrefix(fieldManager, "helm") || !strings.HasPrefix(fieldManager, "kubectl") && Unchanged(w.Incoming, w.Stored)
+	restates := w.upgradesChart(fieldManager) || !strings.HasPrefix(fieldManager, "kubectl") && Unchanged(w.Incoming, w.Stored)
 	return slices.ContainsFunc(w.Incoming.Spec.Template.Spec.Containers, func(c corev1.Container) bool {
 		return LineOf(w.Incoming, c.Name).Reorders(LineOf(w.Stored, c.Name)) || restates && ownedLists(updateEntry(w.Incoming, fieldManager), c.Name).Args
 	})
+}
+
+// upgradesChart reports whether Helm sends the write. Flux's Helm controller also
+// patches single fields that have drifted, so only a new chart counts for it.
+func (w Write) upgradesChart(fieldManager string) bool {
+	const chartLabel = "helm.sh/chart"
+	if fieldManager == FluxHelmManager {
+		return w.Stored.Labels[chartLabel] != "" && w.Incoming.Labels[chartLabel] != w.Stored.Labels[chartLabel]
+	}
+	return strings.HasPrefix(fieldManager, "helm")
 }
 
 // bringsOtherRecord reports whether the write changes our annotation, as a rollback does.
