@@ -29,7 +29,7 @@ const (
 func Failure(pods []corev1.Pod, plan providerflags.Plan, now time.Time) *v1alpha1.Rollout {
 	for _, pod := range pods {
 		for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
-			if c.Ready && !keepsDying(c, now) {
+			if c.Ready && !keepsDying(c, now) || isStable(c, now) {
 				continue
 			}
 			failure := &v1alpha1.Rollout{State: v1alpha1.RolloutFailed, Pod: pod.Name, Container: c.Name, Restarts: c.RestartCount}
@@ -50,6 +50,12 @@ func Failure(pods []corev1.Pod, plan providerflags.Plan, now time.Time) *v1alpha
 		}
 	}
 	return nil
+}
+
+// isStable reports whether a container has run so long that its last exit explains nothing.
+func isStable(c corev1.ContainerStatus, now time.Time) bool {
+	running := c.State.Running
+	return running != nil && !running.StartedAt.IsZero() && now.Sub(running.StartedAt.Time) > stableAfter
 }
 
 // keepsDying reports whether a container that is ready has died repeatedly, and

@@ -65,6 +65,7 @@ func TestCrashLoopReadsTheSameAtEveryTurn(t *testing.T) {
 	}
 	for _, healthy := range []corev1.ContainerStatus{
 		{Ready: true, LastTerminationState: crash},
+		{State: corev1.ContainerState{Running: &corev1.ContainerStateRunning{StartedAt: metav1.NewTime(time.Now().Add(-time.Hour))}}, LastTerminationState: crash, RestartCount: 1},
 		{State: corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "ContainerCreating"}}},
 	} {
 		if got := failureOf(healthy); got != nil {
