@@ -48,6 +48,9 @@ func Run(ctx context.Context, config *rest.Config, registry *providerflags.Regis
 	}
 	upgrade := cluster.Input
 	cluster.Policy.RequireApplied = true
+	cluster.Policy.ManagerDown = slices.ContainsFunc(cluster.Objects, func(d appsv1.Deployment) bool {
+		return d.Name == OwnManager && d.Status.AvailableReplicas == 0
+	})
 	now := planner.Plan(cluster.Input)
 	if opts.To != nil {
 		if upgrade.To, err = opts.To(registry.With(cluster.FlagSets...)); err != nil {

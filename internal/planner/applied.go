@@ -36,7 +36,7 @@ func (p *planner) judgeApplied(d *deployment, target *Target, asPlanned bool) {
 		message = "is not applied, as the release is unknown; set spec.version, or add a ProviderFlagSet"
 	case asPlanned:
 		return
-	case statusSays(v1alpha1.ReasonWritePending):
+	case statusSays(v1alpha1.ReasonWritePending) && !p.in.Policy.ManagerDown:
 		severity, message = providerflags.Note, "an edit waits for the manager's write interval"
 	}
 	p.report(t.ref, target.Plan, finding(severity, providerflags.CodeNotApplied, "spec", message))
@@ -51,7 +51,7 @@ func (p *planner) judgeWaiting(d *deployment, target *Target) {
 	if !p.in.Policy.RequireApplied || d.Stored == nil || equality.Semantic.DeepEqual(target.Request.Defaults, d.AppliedDefaults) {
 		return
 	}
-	underWay := slices.ContainsFunc(p.in.Defaults, func(t v1alpha1.DefaultTuning) bool {
+	underWay := !p.in.Policy.ManagerDown && slices.ContainsFunc(p.in.Defaults, func(t v1alpha1.DefaultTuning) bool {
 		ready := meta.FindStatusCondition(t.Status.Conditions, v1alpha1.ConditionReady)
 		return ready != nil && ready.ObservedGeneration == t.Generation && (ready.Reason == v1alpha1.ReasonRollingOut || ready.Reason == v1alpha1.ReasonRolloutFailed)
 	})

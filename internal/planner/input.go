@@ -89,6 +89,9 @@ type Policy struct {
 	WarnOnly bool
 	// RequireApplied makes it an error that a tuning in a cluster is not in force.
 	RequireApplied bool
+	// ManagerDown says that no replica of capiflags-manager runs, so that what
+	// a status says is waiting will not come.
+	ManagerDown bool
 	// OwnNamespace is that of capiflags-manager, where no tuning applies.
 	OwnNamespace string
 	// StockOperator, when set, says that nothing translates the arguments. It
