@@ -14,12 +14,15 @@ import (
 
 // NeedsLearning reports whether a manager's image is neither a release that the
 // catalog knows in full, nor one that a person's flag set describes. Learnt
-// flag sets do not count.
-func (r *Registry) NeedsLearning(m Manager) bool {
+// flag sets do not count. source is that of a [Request], and may be empty.
+func (r *Registry) NeedsLearning(m Manager, source string) bool {
 	provider, image := r.canonical(m.Provider), (&Request{Manager: m}).container().Image
 	release := r.declared(provider, image)
 	if _, tag := imageref.Split(image); release == nil {
 		release = r.catalog.entry(provider).release(imageref.WithV(tag))
+		if release != nil && release.mayBeForked(source) {
+			return true
+		}
 	}
 	return release == nil || release.Partial && release.Evidence != EvidenceFlagSet
 }

@@ -46,8 +46,8 @@ func TestWhichFlagSetDescribesAnImage(t *testing.T) {
 		registry := providerflags.Builtin().With(test.sets...)
 		m := providerflags.Manager{Provider: provider, Workload: providerflags.Workload{Containers: []providerflags.Container{{Image: test.image}}}}
 		release, confidence := registry.Resolve(providerflags.Request{Manager: m})
-		if confidence != test.confidence || test.release != "" && release.Version != test.release || registry.NeedsLearning(m) != test.needsLearning {
-			t.Errorf("%s: got %v, %s, and needs learning %t", name, release, confidence, registry.NeedsLearning(m))
+		if confidence != test.confidence || test.release != "" && release.Version != test.release || registry.NeedsLearning(m, "") != test.needsLearning {
+			t.Errorf("%s: got %v, %s, and needs learning %t", name, release, confidence, registry.NeedsLearning(m, ""))
 		}
 		for i := range test.sets {
 			if rivals := registry.CheckRivals(&test.sets[i]); len(rivals) > 0 {

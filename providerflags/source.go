@@ -6,15 +6,18 @@ import "strings"
 // come from somewhere else than its repository, as a fork's do. A flag set
 // describes whatever is installed, so it leaves no doubt.
 func (r *Registry) doubtSource(req *Request, found resolution) resolution {
-	if req.Source == "" || found.confidence != Verified || found.release.Evidence == EvidenceFlagSet {
-		return found
-	}
-	repository := found.release.entry.own.Source.Repository
-	if !isUpstream(req.Source, repository) {
+	if found.confidence == Verified && found.release.Evidence != EvidenceFlagSet && found.release.mayBeForked(req.Source) {
 		found.confidence = Assumed
-		found.doubt = doubt{cause: "fetchConfig names another source than upstream", fix: addFlagSet, detail: "Upstream is github.com/" + repository + "."}
+		found.doubt = doubt{
+			cause: "fetchConfig names another source than upstream", fix: addFlagSet,
+			detail: "Upstream is github.com/" + found.release.entry.own.Source.Repository + ".",
+		}
 	}
 	return found
+}
+
+func (r *Release) mayBeForked(source string) bool {
+	return source != "" && !isUpstream(source, r.entry.own.Source.Repository)
 }
 
 // isUpstream reports whether a URL or an OCI reference lies in a GitHub repository, given as OWNER/NAME.

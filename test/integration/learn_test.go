@@ -138,6 +138,7 @@ func TestManagerLearns(t *testing.T) {
 	restartManager(t, "--learn", "--learn-timeout="+learnTimeout.String())
 	t.Run("an unknown provider once, and keeps that while it is used", testLearnsOnce)
 	t.Run("a moved tag again", testFollowsAMovedTag)
+	t.Run("a fork that keeps upstream's tag", testLearnsAFork)
 	t.Run("nothing that a person has described", testPersonsFlagSetWins)
 	for reason, state := range map[string]*corev1.ContainerState{
 		v1alpha1.ReasonImagePullFailed: {Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}},
@@ -147,7 +148,12 @@ func TestManagerLearns(t *testing.T) {
 			n, start := startProbeNode(t, state), time.Now()
 			n.install()
 			n.tune()
+			waiting := n.Await(framework.TuningName, v1alpha1.ConditionApplied, v1alpha1.ReasonUnknownRelease)
+			if framework.Condition(waiting, v1alpha1.ConditionStalled).Type != "" && framework.Condition(waiting, v1alpha1.ConditionLearnt).Type == "" {
+				t.Error("the tuning is stalled while the probe runs")
+			}
 			n.Await(framework.TuningName, v1alpha1.ConditionLearnt, reason)
+			n.Await(framework.TuningName, v1alpha1.ConditionStalled, v1alpha1.ReasonUnknownRelease)
 			n.AwaitEvent(reason, "tried again later")
 			n.awaitNoProbe()
 			if probes := len(n.probes()); probes > 1+int(time.Since(start)/learnTimeout) || len(n.flagSets()) > 0 || n.Deployment().Generation != 1 {
@@ -227,6 +233,33 @@ func testFollowsAMovedTag(t *testing.T) {
 	if sets := n.flagSets(); len(sets) != 1 || sets[0].Annotations[v1alpha1.ImageIDAnnotation] != "gadget-concurrency" {
 		t.Errorf("the flag sets are %v", sets)
 	}
+}
+
+func testLearnsAFork(t *testing.T) {
+	n := startProbeNode(t, nil)
+	install := func(name, repository string) {
+		owner := framework.OperatorResource("InfrastructureProvider", n.Name, name, map[string]any{
+			"version": framework.VSphereVersion, "fetchConfig": map[string]any{"url": "https://github.com/" + repository + "/releases/latest/components.yaml"},
+		})
+		n.Must(cluster.Client.Create(t.Context(), owner))
+		d := n.VSphere()
+		d.Spec.Template.Spec.Containers[0].Args = []string{"--leader-elect"}
+		n.Install(framework.OwnedBy(d, owner))
+	}
+	forkOnly := framework.Flags("widget-concurrency", "5")
+	install("upstream", "kubernetes-sigs/cluster-api-provider-vsphere")
+	n.Tune(framework.Spec{})
+	n.Await(framework.TuningName, v1alpha1.ConditionApplied, v1alpha1.ReasonApplied)
+	n.WantDenied(n.TryTuning(framework.TuningName, forkOnly), "widget-concurrency")
+	if probes := len(n.probes()); probes > 0 {
+		t.Errorf("upstream's release got %d probe Pods", probes)
+	}
+
+	n.Must(cluster.Client.Delete(t.Context(), n.Deployment()))
+	install("fork", "acme/cluster-api-provider-vsphere")
+	n.AwaitEvent(v1alpha1.ReasonLearnt, "learnt")
+	n.Tune(forkOnly)
+	n.AwaitArgs([]string{"--leader-elect", "--widget-concurrency=5"})
 }
 
 func testPersonsFlagSetWins(t *testing.T) {

@@ -34,6 +34,7 @@ func (r *Reconciler) report(ctx context.Context, o *tuning.Observation, in plann
 	}
 	if r.Probes != nil {
 		o.Learnt = r.Probes.Condition(o.Deployment.Namespace, o.Target.Request.Manager, in.FlagSets)
+		o.Learning = o.Learnt == nil && o.Target.Registry != nil && o.Target.Registry.NeedsLearning(o.Target.Request.Manager, "")
 	}
 	stored, status := &in.Tunings[o.Target.Tuning], o.Status()
 	s.unwritten, s.unwrittenFor = status.Applied, stored.UID

@@ -11,6 +11,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/controllers/internal/lookup"
@@ -39,7 +40,7 @@ type inventory struct {
 	unused []*v1alpha1.ProviderFlagSet
 }
 
-// gather reads a namespace from the cache.
+// gather reads a namespace from the cache, and the owners of its known releases from the API server.
 func (r *Reconciler) gather(ctx context.Context, namespace string) (inventory, error) {
 	var deployments appsv1.DeploymentList
 	var tunings v1alpha1.ProviderTuningList
@@ -62,7 +63,7 @@ func (r *Reconciler) gather(ctx context.Context, namespace string) (inventory, e
 		t := inUse[name]
 		if t == nil {
 			t = &target{name: name, container: c, request: image.Request{Catalog: in.Registry, Provider: m.Provider, Version: versionOf(c.Image)}}
-			if inUse[name] = t; registry.NeedsLearning(m.Manager) {
+			if inUse[name] = t; registry.NeedsLearning(m.Manager, "") || registry.NeedsLearning(m.Manager, r.sourceOf(ctx, &providers[m.Index])) {
 				found.targets = append(found.targets, t)
 			}
 		}
@@ -84,6 +85,17 @@ func (r *Reconciler) gather(ctx context.Context, namespace string) (inventory, e
 		}
 	}
 	return found, nil
+}
+
+// sourceOf returns where the operator fetches a Deployment from, if its resource
+// says. That is all that gives away a fork which keeps upstream's tags.
+func (r *Reconciler) sourceOf(ctx context.Context, d *appsv1.Deployment) string {
+	owner, err := r.Reader.Owner(ctx, d)
+	if err != nil {
+		log.FromContext(ctx).Error(err, "Taking the image for upstream's", "deployment", client.ObjectKeyFromObject(d))
+		return ""
+	}
+	return owner.Spec.FetchConfig.Source()
 }
 
 // addNamesOf has a container's flags and gates tried, since the usage may hide them.

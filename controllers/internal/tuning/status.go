@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	appsv1 "k8s.io/api/apps/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
@@ -33,6 +34,8 @@ type Observation struct {
 	Rollout  v1alpha1.Rollout
 	// Learnt is nil unless the image was learnt, or could not be.
 	Learnt *metav1.Condition
+	// Learning says that the image is yet to be probed.
+	Learning bool
 }
 
 // UpToDate reports whether the Deployment needs no patch.
@@ -53,6 +56,9 @@ func (o *Observation) Status() v1alpha1.ProviderTuningStatus {
 		conditions = append(conditions, *o.Learnt)
 	}
 	status.Conditions = MergeConditions(t.Status.Conditions, t.Generation, conditions...)
+	if o.Learning && applied.Reason == v1alpha1.ReasonUnknownRelease {
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionStalled) // Waiting does mend this.
+	}
 	return status
 }
 
