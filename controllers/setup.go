@@ -117,7 +117,11 @@ func Setup(ctx context.Context, mgr manager.Manager, opts Options) error {
 		}
 	}
 	tunings := &tuning.Reconciler{Reader: reader, Writer: writer, ConflictDelay: opts.RetryBaseDelay}
-	return errors.Join(deployments.SetupWithManager(mgr, opts.controller()), tunings.SetupWithManager(mgr, opts.controller()), defaultTunings.SetupWithManager(mgr))
+	return errors.Join(
+		deployments.SetupWithManager(mgr, opts.controller()),
+		tunings.SetupWithManager(mgr, opts.controller()),
+		defaultTunings.SetupWithManager(mgr, opts.controller()),
+	)
 }
 
 func (o *Options) controller() controller.Options {

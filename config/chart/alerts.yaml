@@ -18,6 +18,14 @@ groups:
     annotations:
       summary: The tuning {{ $labels.provider_namespace }}/{{ $labels.tuning }} has not reached its Deployment.
       description: Its conditions say why, and so does capiflags status.
+  - alert: CapiflagsDefaultsNotApplied
+    # A rollout over many providers takes its time, and a failed one has the next alert.
+    expr: max by (tuning) (capiflags_defaults_not_ready{reason!~"RollingOut|RolloutFailed"}) == 1
+    for: 15m
+    labels: {severity: warning}
+    annotations:
+      summary: The DefaultTuning {{ $labels.tuning }} has not reached its providers.
+      description: Its conditions say why.
   - alert: CapiflagsRolloutFailed
     expr: max by (provider_namespace, deployment) (capiflags_rollout_failed) == 1
     for: 5m

@@ -29,6 +29,7 @@ func (r *Reconciler) report(ctx context.Context, defaults []v1alpha1.DefaultTuni
 		return err
 	}
 	result := planner.Plan(in)
+	notReadyTunings.Reset()
 	var errs []error
 	for i := range defaults {
 		t := &defaults[i]
@@ -39,7 +40,11 @@ func (r *Reconciler) report(ctx context.Context, defaults []v1alpha1.DefaultTuni
 			}
 		}
 		valid := tuning.Valid(result.Rejections(providerflags.SubjectDefaults, i))
-		status.Conditions = tuning.MergeConditions(t.Status.Conditions, t.Generation, valid, r.ready(valid, providers))
+		ready := r.ready(valid, providers)
+		if ready.Status != metav1.ConditionTrue {
+			notReadyTunings.WithLabelValues(t.Name, ready.Reason).Set(1)
+		}
+		status.Conditions = tuning.MergeConditions(t.Status.Conditions, t.Generation, valid, ready)
 		if !equality.Semantic.DeepEqual(status, t.Status) {
 			next := t.DeepCopy()
 			status.DeepCopyInto(&next.Status)

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -24,7 +25,7 @@ import (
 
 // SetupWithManager starts the watches. Every event leads to the same request,
 // since the order of the rollouts is one decision for the whole cluster.
-func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
+func (r *Reconciler) SetupWithManager(mgr manager.Manager, opts controller.Options) error {
 	c, err := client.NewWithWatch(mgr.GetConfig(), client.Options{HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper()})
 	if err != nil {
 		return err
@@ -46,7 +47,8 @@ func (r *Reconciler) SetupWithManager(mgr manager.Manager) error {
 		}
 		return nil
 	})
-	return builder.ControllerManagedBy(mgr).Named("defaults").
+	opts.MaxConcurrentReconciles = 1
+	return builder.ControllerManagedBy(mgr).Named("defaults").WithOptions(opts).
 		WatchesRawSource(&source.Informer{Informer: r.informer, Handler: all}).
 		Watches(&appsv1.Deployment{}, whileInUse, lookup.OnUpdate(lookup.RenderChanged, lookup.RolloutChanged, lookup.IsResync)).
 		Watches(&v1alpha1.ProviderTuning{}, whileInUse, lookup.OnUpdate(lookup.TuningChanged)).

@@ -32,6 +32,21 @@ tests:
         summary: The tuning capi-system/core has not reached its Deployment.
         description: Its conditions say why, and so does capiflags status.
 
+- name: A DefaultTuning alerts when it is stuck, and not while it rolls out
+  interval: 1m
+  input_series:
+  - {series: 'capiflags_defaults_not_ready{pod="a",tuning="all",reason="WebhookUnreachable"}', values: 1x20}
+  - {series: 'capiflags_defaults_not_ready{pod="a",tuning="slow",reason="RollingOut"}', values: 1x20}
+  alert_rule_test:
+  - {eval_time: 14m, alertname: CapiflagsDefaultsNotApplied}
+  - eval_time: 15m
+    alertname: CapiflagsDefaultsNotApplied
+    exp_alerts:
+    - exp_labels: {severity: warning, tuning: all}
+      exp_annotations:
+        summary: The DefaultTuning all has not reached its providers.
+        description: Its conditions say why.
+
 - name: A failed rollout alerts across a change of leader, until it is mended
   interval: 1m
   input_series:
