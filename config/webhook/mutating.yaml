@@ -27,3 +27,20 @@ webhooks:
   reinvocationPolicy: IfNeeded
   sideEffects: None
   timeoutSeconds: 5
+# This one changes nothing. It answers a value that the CRD refuses with Forbidden,
+# before the schema can answer Invalid, on which Flux with force deletes the object.
+- name: precheck.capiflags.io
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: capiflags-webhook, namespace: capiflags-system, path: /precheck}
+  rules:
+  - apiGroups: [capiflags.io]
+    apiVersions: [v1alpha1]
+    operations: [UPDATE]
+    resources: [defaulttunings, providerflagsets, providertunings]
+  matchConditions:
+  - name: spec-changes
+    expression: "!has(object.spec) || !has(oldObject.spec) || object.spec != oldObject.spec"
+  failurePolicy: Ignore
+  sideEffects: None
+  timeoutSeconds: 5

@@ -49,9 +49,18 @@ func TestOfflineRulesAreThoseOfTheCRDs(t *testing.T) {
 		specs["ProviderTuning"] = append(specs["ProviderTuning"], vsphere+spec)
 		specs["DefaultTuning"] = append(specs["DefaultTuning"], spec)
 	}
+	const flux = "kustomize-controller"
+	harmless := map[string]string{
+		"ProviderTuning": vsphere, "ProviderFlagSet": "provider: acme, version: v1.0.0, partial: true", "DefaultTuning": "providers: {include: [none]}",
+	}
 	for kind, list := range specs {
 		t.Run(kind, func(t *testing.T) {
 			s := newScene(t)
+			stored := s.object(kind, "stored", harmless[kind])
+			if err := cluster.Apply(t.Context(), stored, flux); err != nil {
+				t.Fatal(err)
+			}
+			defer func() { _ = cluster.Client.Delete(t.Context(), stored) }()
 			for _, spec := range list {
 				object := warnOnly(s.object(kind, "sample", spec))
 				findings := s.check(object)
@@ -60,6 +69,11 @@ func TestOfflineRulesAreThoseOfTheCRDs(t *testing.T) {
 				err := cluster.Client.Create(t.Context(), object, client.DryRunAll, client.FieldValidation("Strict"))
 				if refused := err != nil; apierrors.IsForbidden(err) || refused != (findings.Rejected() || quoted) {
 					t.Errorf("%.100s:\nthe API server says %.200v\nthe command says %.200q", spec, err, labelled(findings))
+				}
+				// With force, Flux would delete the stored object on Invalid.
+				byFlux := cluster.Apply(t.Context(), warnOnly(s.object(kind, "stored", spec)), flux, client.DryRunAll)
+				if apierrors.IsInvalid(byFlux) || (byFlux != nil) != (err != nil) {
+					t.Errorf("%.100s:\nthe API server says %.200v\nbut to Flux's update %.200v", spec, err, byFlux)
 				}
 			}
 		})

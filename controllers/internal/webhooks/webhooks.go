@@ -44,6 +44,7 @@ func Register(server webhook.Server, reader lookup.Reader) {
 	v := &validator{reader: reader}
 	for path, handler := range map[string]admission.HandlerFunc{
 		"/mutate-deployment":        failOpen((&deploymentWebhook{reader}).handle),
+		"/precheck":                 failOpen(v.precheck),
 		"/validate-providertuning":  failClosed(v.review(v.tuningEdit)),
 		"/validate-providerflagset": failClosed(v.review(v.flagSetEdit)),
 		"/validate-defaulttuning":   failClosed(v.review(v.defaultsEdit)),
