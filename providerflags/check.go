@@ -82,7 +82,7 @@ func (c checker) checkGate(s namedValue) bool {
 			}
 			severity = Warning
 		}
-		c.report(severity, CodeUnknownGate, s.origin, c.hints.unknownGate(s.name))
+		c.explain(severity, CodeUnknownGate, s.origin, c.hints.unknownGate(s.name))
 		if severity == Error {
 			return false
 		}

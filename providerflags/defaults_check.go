@@ -84,9 +84,11 @@ func (r *Registry) checkGateNames(l *findingList, gates []string) {
 	}
 	for _, gate := range slices.DeleteFunc(gates, func(gate string) bool { return known[gate] }) {
 		fix := "check its spelling, or describe its release in a ProviderFlagSet"
-		if nearest := nearestName(gate, sortedKeys(known)); nearest != "" {
+		nearest := nearestName(gate, sortedKeys(known))
+		if nearest != "" {
 			fix = fmt.Sprintf("did you mean %q?", nearest)
 		}
-		l.report(Error, CodeUnknownGate, inTuning(Field("spec.featureGates", gate)).ofGate(gate), "no known release has the gate "+text.Name(gate)+"; "+fix)
+		l.explain(Error, CodeUnknownGate, inTuning(Field("spec.featureGates", gate)).ofGate(gate),
+			hint{message: "no known release has the gate " + text.Name(gate) + "; " + fix, typo: text.IsTypo(gate, nearest)})
 	}
 }

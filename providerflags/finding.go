@@ -50,6 +50,9 @@ type Finding struct {
 	// Schema says that the resource's CRD refuses the value too, so that the
 	// API server would never store it.
 	Schema bool `json:"-"`
+	// Typo says that an unknown name is a misspelling of a known one, and so is
+	// not to be expected of a later release either.
+	Typo bool `json:"-"`
 }
 
 // String returns the field and the message.

@@ -74,7 +74,7 @@ func (h hints) unknownFlag(name string) hint {
 	if replacements := flagNames(h.release.replacements(name)); len(replacements) > 0 {
 		if name == genericWorkersFlag {
 			some := replacements[len(replacements)-1]
-			return hint{lacks + "; use maxConcurrentReconciles, or flags such as " + some, "maxConcurrentReconciles sets " + text.List(replacements)}
+			return hint{message: lacks + "; use maxConcurrentReconciles, or flags such as " + some, detail: "maxConcurrentReconciles sets " + text.List(replacements)}
 		}
 		return listing(lacks+history+"; use ", replacements, "")
 	}
@@ -83,7 +83,7 @@ func (h hints) unknownFlag(name string) hint {
 	}
 	meant, _, _ := strings.Cut(strings.TrimLeft(name, "- "), " ")
 	if nearest := nearestName(meant, h.release.names); nearest != "" {
-		return hint{message: lacks + "; did you mean --" + nearest + "?"}
+		return hint{message: lacks + "; did you mean --" + nearest + "?", typo: text.IsTypo(meant, nearest)}
 	}
 	return hint{message: lacks + "; " + h.seeCatalog()}
 }
@@ -190,27 +190,27 @@ func (h hints) unknownKind(key string) hint {
 		return hint{message: fmt.Sprintf("%s; use %q", lacks, stem(replacements[0].Name))}
 	}
 	if nearest := nearestName(kind, slices.Concat(stems, kinds)); nearest != "" && history == "" {
-		return hint{message: fmt.Sprintf("%s; did you mean %q (--%s)?", lacks, nearest, r.workersFor(nearest).Name)}
+		return hint{message: fmt.Sprintf("%s; did you mean %q (--%s)?", lacks, nearest, r.workersFor(nearest).Name), typo: text.IsTypo(kind, nearest)}
 	}
 	return listing(lacks+"; use one of ", stems, "")
 }
 
-func (h hints) unknownGate(name string) string {
+func (h hints) unknownGate(name string) hint {
 	lacks := h.release.String() + " has no gate " + text.Name(name)
 	if h.terse {
-		return lacks
+		return hint{message: lacks}
 	}
 	if history := h.release.history(func(r catalog.Release) bool { return hasGate(r, name) }); history != "" {
-		return lacks + history + "; remove it"
+		return hint{message: lacks + history + "; remove it"}
 	}
 	gates := sortedKeys(h.release.gates)
 	if gate := h.gateOfVariable(name, gates); gate != "" {
-		return fmt.Sprintf("%s; that is a variable's name, and the gate is %q", lacks, gate)
+		return hint{message: fmt.Sprintf("%s; that is a variable's name, and the gate is %q", lacks, gate), typo: true}
 	}
 	if nearest := nearestName(name, gates); nearest != "" {
-		return fmt.Sprintf("%s; did you mean %q?", lacks, nearest)
+		return hint{message: fmt.Sprintf("%s; did you mean %q?", lacks, nearest), typo: text.IsTypo(name, nearest)}
 	}
-	return lacks + "; " + h.seeCatalog()
+	return hint{message: lacks + "; " + h.seeCatalog()}
 }
 
 // gateOfVariable returns the gate that a manifest variable such as

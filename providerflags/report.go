@@ -38,7 +38,7 @@ func (o origin) source() string {
 }
 
 func (o origin) finding(severity Severity, code Code, h hint) Finding {
-	f := Finding{Severity: severity, Code: code, Subject: o.subject, Field: o.field, Message: h.message, Detail: h.detail}
+	f := Finding{Severity: severity, Code: code, Subject: o.subject, Field: o.field, Message: h.message, Detail: h.detail, Typo: h.typo}
 	// Text that is no name may hold a value, which findings do not show.
 	if validName(o.flag) {
 		f.Flag = o.flag
@@ -100,8 +100,11 @@ func (l *findingList) findings() Findings {
 	return l.list
 }
 
-// hint is a finding's message and its detail.
-type hint struct{ message, detail string }
+// hint is a finding's message, with its Detail and Typo.
+type hint struct {
+	message, detail string
+	typo            bool
+}
 
 // listing puts names into a message. If they make the line too long, the
 // message keeps the first few and the detail has them all.
@@ -117,5 +120,5 @@ func listing(before string, names []string, after string) hint {
 		room -= len(names[shown]) + 2
 	}
 	some := append(slices.Clone(names[:shown]), strconv.Itoa(len(names)-shown)+" more")
-	return hint{before + text.List(some) + after, all}
+	return hint{message: before + text.List(some) + after, detail: all}
 }

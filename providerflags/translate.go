@@ -107,5 +107,5 @@ func (t translation) doubtFinding(hasSettings bool) Finding {
 	if t.confidence != Unknown {
 		code, effect = CodeAssumedRelease, "unknown names only warn"
 	}
-	return at.finding(severity, code, hint{t.doubt.cause + ", so " + effect + "; " + t.doubt.fix, t.doubt.detail})
+	return at.finding(severity, code, hint{message: t.doubt.cause + ", so " + effect + "; " + t.doubt.fix, detail: t.doubt.detail})
 }

@@ -16,18 +16,30 @@ type Edit struct {
 	// Preview says that a GitOps tool only tries the edit. It tries a whole commit
 	// before it stores any of it, so what the edit needs may be in that commit.
 	Preview bool
-	// AheadOfDeployment says that a GitOps tool stores a tuning whose Deployment
-	// something else installs, which the same commit may be about to change.
-	AheadOfDeployment bool
+	// Admits says which releases may take a setting for it to be stored. A GitOps
+	// tool stops at a denial, and so would never reach an upgrade later in its commit.
+	Admits Releases
 }
+
+// Releases is a choice among a provider's releases.
+type Releases int
+
+const (
+	// RunningRelease is the one that is installed.
+	RunningRelease Releases = iota
+	// KnownReleases are those of the catalog and of the flag sets.
+	KnownReleases
+	// FutureReleases are the known ones and those to come, which may have any name but a typo.
+	FutureReleases
+)
 
 // Admit returns the findings on an edit. Only what the edit brings into the
 // object itself is an error, since its author may be unable to fix the rest.
 func Admit(e Edit) providerflags.Findings {
 	e.After.Policy.WarnOnly = e.After.Policy.WarnOnly || e.Preview
 	result := Plan(e.After)
-	if e.AheadOfDeployment && len(result.Rejections(e.Subject, 0)) > 0 {
-		downgradeFixable(e.After, result.Findings)
+	if e.Admits != RunningRelease && len(result.Rejections(e.Subject, 0)) > 0 {
+		downgradeFixable(e, result)
 	}
 	if e.Before != nil && len(result.Rejections(e.Subject, 0)) > 0 {
 		before := Plan(*e.Before)
@@ -58,17 +70,30 @@ func Admit(e Edit) providerflags.Findings {
 	return findings
 }
 
-// downgradeFixable makes warnings of the errors on the input's first tuning
-// that another release or other arguments could fix. A typo stays an error.
-func downgradeFixable(in Input, findings []Finding) {
-	t := in.Tunings[0]
-	t.Spec.Version = ""
-	alone := Plan(Input{Registry: in.Registry, FlagSets: in.FlagSets, Tunings: []v1alpha1.ProviderTuning{t}, Policy: in.Policy})
-	unfixable := alone.Rejections(providerflags.SubjectTuning, 0)
-	for i, f := range findings {
+// downgradeFixable makes warnings of the errors that another of the admitted
+// releases, or other arguments, could fix.
+func downgradeFixable(e Edit, result Result) {
+	in, unfixable := e.After, result.Rejections(e.Subject, 0)
+	if e.Subject == providerflags.SubjectTuning {
+		t := in.Tunings[0]
+		t.Spec.Version = ""
+		alone := Plan(Input{Registry: in.Registry, FlagSets: in.FlagSets, Tunings: []v1alpha1.ProviderTuning{t}, Policy: in.Policy})
+		unfixable = alone.Rejections(e.Subject, 0)
+	}
+	if e.Admits == FutureReleases {
+		unfixable = slices.DeleteFunc(unfixable, mayBeNew)
+	}
+	for i, f := range result.Findings {
 		stays := f.Code != providerflags.CodeBrokenRule && (f.Field == "spec.version" || slices.ContainsFunc(unfixable, func(h providerflags.Finding) bool { return h.Field == f.Field }))
 		if f.Severity == providerflags.Error && f.Relaxable() && !stays {
-			findings[i].Severity = providerflags.Warning
+			result.Findings[i].Severity = providerflags.Warning
 		}
 	}
+}
+
+// mayBeNew reports whether a finding is about something that a later release may add.
+func mayBeNew(f providerflags.Finding) bool {
+	return !f.Typo && slices.Contains([]providerflags.Code{
+		providerflags.CodeUnknownFlag, providerflags.CodeUnknownGate, providerflags.CodeUnknownKind, providerflags.CodeNoEquivalent,
+	}, f.Code)
 }

@@ -24,6 +24,12 @@ func Nearest(name string, candidates []string) string {
 	return best
 }
 
+// IsTypo reports whether name is meant with at most two slips. [Nearest] reaches
+// further, to what may well be another name: awsmachinepool for awsmachine.
+func IsTypo(name, meant string) bool {
+	return meant != "" && levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(meant)) <= 2
+}
+
 // Choice words a fix for a wrong name: the nearest candidate, or else all of them.
 func Choice[T ~string](name T, candidates []T) string {
 	names := make([]string, len(candidates))

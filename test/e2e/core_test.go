@@ -27,9 +27,11 @@ const (
 	olderCore      = "v1.13.4"
 	oldCore        = "v1.13.5"
 	newCore        = "v1.14.0"
+	// laterCore is a fourth tag, which the catalog lacks.
+	laterCore = "v1.14.99"
 )
 
-var coreVersions = []string{olderCore, oldCore, newCore}
+var coreVersions = []string{olderCore, oldCore, newCore, laterCore}
 
 var coreKey = client.ObjectKey{Namespace: "capi-system", Name: "capi-controller-manager"}
 
@@ -67,6 +69,7 @@ func loadCore(ctx context.Context) error {
 		cluster.LoadProgram(ctx, program, coreRepository+":"+newCore),
 		cluster.Tag(ctx, coreRepository+":"+newCore, coreRepository+":"+oldCore),
 		cluster.Tag(ctx, coreRepository+":"+newCore, coreRepository+":"+olderCore),
+		cluster.Tag(ctx, coreRepository+":"+newCore, coreRepository+":"+laterCore),
 	)
 }
 

@@ -97,6 +97,20 @@ func TestCommitsConvergeUnderFlux(t *testing.T) {
 	}
 }
 
+// Flux stores the tuning first, while the old release runs and no known one has the flag.
+func TestUpgradeToAReleaseThatTheCatalogLacksConvergesUnderFlux(t *testing.T) {
+	coreByOperator(t, newCore)
+	_, err := fluxApply(t, coreProvider(newCore, "")+"---"+coreTuning("flags: {machine-concurency: 5}"))
+	expectTypoDenied(t, "Flux", err)
+
+	created := watchCorePods(t)
+	converge(t, coreProvider(laterCore, "")+"---"+coreTuning("flags: {tls-curve-preferences: '29'}"), withTag(laterCore), withArg("--tls-curve-preferences=29"))
+	awaitLearning(t, coreKey.Namespace, v1alpha1.ReasonLearnt)
+	if pods := created(); len(pods) != 1 {
+		t.Errorf("the upgrade created %d pods, want 1", len(pods))
+	}
+}
+
 // converge fails unless the commit passes check and Argo CD's server-side diff,
 // becomes healthy in one pass of Flux, and shows no drift in a second.
 func converge(t *testing.T, commit string, checks ...podCheck) {

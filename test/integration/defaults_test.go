@@ -59,11 +59,15 @@ func newFleet(t *testing.T, providers ...string) *fleet {
 	return f
 }
 
-func (f *fleet) tryDefaults(settings v1alpha1.DefaultSettings) error {
-	return cluster.Apply(f.Context(), &v1alpha1.DefaultTuning{
+func (f *fleet) defaults(settings v1alpha1.DefaultSettings) *v1alpha1.DefaultTuning {
+	return &v1alpha1.DefaultTuning{
 		ObjectMeta: metav1.ObjectMeta{Name: "all"},
 		Spec:       v1alpha1.DefaultTuningSpec{Providers: &v1alpha1.ProviderSelector{Include: []string{f.Name + "-*"}}, DefaultSettings: settings},
-	}, "kubectl")
+	}
+}
+
+func (f *fleet) tryDefaults(settings v1alpha1.DefaultSettings) error {
+	return cluster.Apply(f.Context(), f.defaults(settings), "kubectl")
 }
 
 func syncEvery(period time.Duration) v1alpha1.DefaultSettings {
@@ -112,6 +116,10 @@ func TestDefaultsReachTenProvidersInTurn(t *testing.T) {
 	f.wantRevisions("2111111111")
 	f.resync()
 	status(t, framework.Access{Kubeconfig: cluster.Kubeconfig}, "-n", f.Name).expect(t, 0, "waits its turn")
+	absent := framework.Deployment(f.Name, framework.ManagerName, "none", "capiflags-manager:dev")
+	absent.Labels, absent.Spec.Replicas = nil, new(int32(0))
+	f.Install(absent)
+	status(t, framework.Access{Kubeconfig: cluster.Kubeconfig}, "-n", f.Name).expect(t, 1, "check that capiflags-manager runs")
 	f.wantRevisions("2111111111")
 	release()
 	f.Eventually(func() error {

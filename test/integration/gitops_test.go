@@ -2,6 +2,7 @@ package integration
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/providerflags"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
@@ -73,6 +75,70 @@ func TestTuningMayComeBeforeTheOperatorsUpgrade(t *testing.T) {
 	}
 }
 
+func TestUnheardOfFlagIsStoredOnlyIfItsCommitCanBringTheRelease(t *testing.T) {
+	t.Parallel()
+	const future = "snapshot-interval"
+	in := func(kustomization string, object client.Object) client.Object {
+		labels := map[string]string{"kustomize.toolkit.fluxcd.io/name": kustomization}
+		maps.Copy(labels, object.GetLabels())
+		object.SetLabels(labels)
+		return object
+	}
+	for name, test := range map[string]struct {
+		install func(ns *framework.Namespace) error
+		stored  bool
+	}{
+		"not installed yet": {func(*framework.Namespace) error { return nil }, true},
+		"by the operator": {func(ns *framework.Namespace) error {
+			owner := vsphereResource(ns, map[string]any{})
+			ns.Must(cluster.Client.Create(ns.Context(), owner))
+			return syncCommit(ns, "manager", framework.OwnedBy(ns.VSphere(), owner))
+		}, true},
+		"by a HelmRelease":          {func(ns *framework.Namespace) error { return syncCommit(ns, "helm-controller", ns.VSphere()) }, true},
+		"by another Kustomization":  {func(ns *framework.Namespace) error { return syncCommit(ns, flux, in("providers", ns.VSphere())) }, true},
+		"by the same Kustomization": {func(ns *framework.Namespace) error { return syncCommit(ns, flux, in("root", ns.VSphere())) }, false},
+		"by clusterctl":             {func(ns *framework.Namespace) error { return syncCommit(ns, "clusterctl", ns.VSphere()) }, false},
+	} {
+		t.Run(name, func(t *testing.T) {
+			ns := parallel(t)
+			ns.Must(test.install(ns))
+			tuning := func(flag string) client.Object { return in("root", tuningOf(ns, framework.Flags(flag, "1h"))) }
+			ns.WantDenied(syncCommit(ns, flux, tuning("sync-peroid")), "sync-period")
+			ns.WantDenied(syncCommit(ns, "kubectl", tuning(future)), future)
+			if err := syncCommit(ns, flux, tuning(future)); test.stored {
+				ns.Must(err)
+			} else {
+				ns.WantDenied(err, future)
+			}
+		})
+	}
+}
+
+// Flux stores a DefaultTuning before a flag set.
+func TestDefaultTuningMayComeBeforeTheFlagSetWithItsGate(t *testing.T) {
+	f := newFleet(t, framework.VSphereProvider)
+	withGate := func(gate string) client.Object {
+		return f.defaults(v1alpha1.DefaultSettings{FeatureGates: map[string]bool{gate: true}})
+	}
+	f.WantDenied(syncCommit(f.Namespace, flux, withGate("ClusterTopolgy")), "ClusterTopology")
+	f.WantDenied(syncCommit(f.Namespace, "kubectl", withGate("Snapshots")), "Snapshots")
+	f.Must(syncCommit(f.Namespace, flux, withGate("Snapshots")))
+	f.await(v1alpha1.ReasonInvalidSettings)
+	if got, err := manager.Metric(f.Context(), "capiflags_defaults_not_ready", `reason="InvalidSettings"`); got != 1 {
+		t.Errorf("the series is %v, error %v", got, err)
+	}
+	f.wantRevisions("1")
+
+	set := forkFlagSet(f.Name)
+	set.Spec.Version, _ = providerflags.ImageVersion(f.manifests[0].Spec.Template.Spec.Containers[0].Image)
+	set.Spec.BasedOn, set.Spec.FeatureGates = set.Spec.Version, []v1alpha1.FeatureGate{{Name: "Snapshots"}}
+	f.Must(syncCommit(f.Namespace, flux, withGate("Snapshots"), set))
+	f.wantRevisions("2")
+	f.await(v1alpha1.ReasonReady)
+	f.WantArgs(f.Named(f.manifests[0].Name), []string{"--leader-elect", "--feature-gates=Snapshots=true"})
+	f.Must(cluster.Client.Delete(f.Context(), set))
+}
+
 func TestTypoIsDeniedAtTheRealWriteAndAtKubectlsDryRun(t *testing.T) {
 	ns := parallel(t)
 	ns.Must(syncCommit(ns, flux, ns.VSphere()))
@@ -132,6 +198,10 @@ func TestTurtlesOwnPatchesAreWarnedOf(t *testing.T) {
 		}), "clustercachetracker-concurrency")
 	}
 	ns.WantDenied(mergePatch(ns, create("pinned", map[string]any{"version": oldVersion}), upgrade), "clustercachetracker-concurrency")
+
+	turtles := "system:serviceaccount:" + ns.Name + ":rancher-turtles-manager"
+	out := ns.Kubectl("", "patch", operator.TurtlesKind, "pinned", "--type=merge", "--patch", upgrade, "--as", turtles, "--as-group=system:masters")
+	ns.WantText(out.Stderr, "Warning", "clustercachetracker-concurrency")
 
 	owner := create("owner", map[string]any{"version": oldVersion})
 	owner.SetAPIVersion(operator.Group + "/" + operator.APIVersion)

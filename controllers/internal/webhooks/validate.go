@@ -67,8 +67,8 @@ func (v *validator) tuningEdit(ctx context.Context, req request) (planner.Edit, 
 	if err == nil {
 		edit.After, err = v.reader.ForTuning(ctx, next)
 	}
-	if manager := req.gitOpsManager(); err == nil && manager != "" {
-		edit.AheadOfDeployment, err = v.installedByOther(ctx, edit.After, manager)
+	if err == nil && req.gitOpsManager() != "" {
+		edit.Admits, err = v.releasesInReach(ctx, req, edit.After)
 	}
 	if err == nil {
 		err = v.reader.AddGatePeers(ctx, &edit.After, next.Spec.Provider)
@@ -100,6 +100,10 @@ func (v *validator) defaultsEdit(ctx context.Context, req request) (planner.Edit
 	if err != nil {
 		return edit, err
 	}
+	// Flux stores a DefaultTuning before the flag sets of its commit.
+	if req.gitOpsManager() != "" {
+		edit.Admits = planner.FutureReleases
+	}
 	stored, err := v.reader.Defaults(ctx)
 	if err == nil {
 		edit.After, err = v.reader.ForDefaults(ctx, lookup.WithFirst(stored, next))
@@ -125,7 +129,7 @@ func (v *validator) providerEdit(ctx context.Context, req request) (planner.Edit
 		edit.After.Operator, err = v.reader.OperatorVersion(ctx)
 		err = errors.Join(err, v.reader.AddGatePeers(ctx, &edit.After, next.Provider))
 	}
-	next.Previous, next.WarnOnly = old.Resource, next.WarnOnly || req.byInstaller()
+	next.Previous, next.WarnOnly = old.Resource, next.WarnOnly || req.looksAutomatic()
 	if edit.After.Resources = []planner.Resource{next}; req.old != nil {
 		edit.Before = new(edit.After)
 		edit.Before.Resources = []planner.Resource{old}
