@@ -42,7 +42,7 @@ func TestCertificateRotatesUnderLoad(t *testing.T) {
 		t.Errorf("%d of %d requests failed: %v", len(failures), sent, errors.Join(failures...))
 	}
 
-	t.Log("Emptying the Secret brings a new authority, and requests work again at once")
+	t.Log("Emptying the Secret brings a new authority, and requests work again")
 	stop = load(t)
 	old := getCertificate(t).Data[corev1.TLSCertKey]
 	kubectl(t, "", "patch", "secret", certificateKey.Name, "--namespace", certificateKey.Namespace, "--type=merge", `--patch={"data":null}`)

@@ -15,13 +15,27 @@ func TestGenericWorkerCountCrashesCoreUntilItIsTranslated(t *testing.T) {
 	uninstallChart(t)
 
 	t.Log("The stock operator runs what expand writes")
-	for workers, args := range map[int][]string{21: {"expand", "-"}, 22: {"expand", "--ordered", "-"}} {
-		expanded, code := capiflags(t, translated(newCore, workers), args...)
+	expand := func(resource string, args ...string) {
+		expanded, code := capiflags(t, resource, append([]string{"expand", "-"}, args...)...)
 		if code != 0 {
-			t.Fatalf("%q exits %d: %s", args, code, expanded.Stderr)
+			t.Fatalf("expand %q exits %d: %s", args, code, expanded.Stderr)
 		}
 		apply(t, expanded.Stdout)
-		awaitWorkers(t, workers)
+		awaitOperator(t)
+	}
+	expand(translated(newCore, 21))
+	awaitWorkers(t, 21)
+	expand(translated(newCore, 22), "--ordered")
+	awaitWorkers(t, 22)
+
+	t.Log("With --ordered, unrelated edits restart nothing")
+	created := watchCorePods(t)
+	for seconds := range 3 {
+		expand(coreProvider(newCore, fmt.Sprintf("manager: {maxConcurrentReconciles: 22, gracefulShutDown: %ds}", 1+seconds)), "--ordered")
+	}
+	awaitCore(t)
+	if pods := created(); len(pods) > 0 {
+		t.Errorf("%d pods were created", len(pods))
 	}
 
 	t.Log("Without capiflags, the setting crashes the new pod")

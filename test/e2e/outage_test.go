@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -49,7 +50,7 @@ func TestOutageWhenFailingOpen(t *testing.T) {
 	if d := coreDeployment(t); d.Status.ReadyReplicas != 1 || withArg("--v=2")(d.Spec.Template.Spec.Containers[0]) == nil {
 		t.Errorf("want one ready pod and an untuned template, got %+v", d)
 	}
-	if out, code := capiflags(t, "", "status"); code != 1 {
+	if out, code := capiflags(t, "", "status"); code != 1 || !strings.Contains(out.Stdout, "[not-applied]") {
 		t.Errorf("status exits %d for a tuning that is not applied:\n%s", code, out.Stdout)
 	}
 	if err := tryApply(t.Context(), coreTuning("verbosity: 3")); err == nil {
@@ -105,6 +106,33 @@ func TestOutageWhenFailingClosed(t *testing.T) {
 			t.Errorf("%s was created untuned: %v", pod.Name, err)
 		}
 	}
+}
+
+func TestOutageRefusesHandEditsUntilThePolicyIsPatched(t *testing.T) {
+	coreByOperator(t, newCore, failClosed)
+	apply(t, coreTuning("verbosity: 2"))
+	before := awaitCore(t, withArg("--v=2"))
+	restart := killManager(t)
+
+	editByHand := func() error {
+		_, err := node.Tool(t.Context(), "kubectl", "", "annotate", "deployment", coreKey.Name, "--namespace", coreKey.Namespace, "by=hand", "--dry-run=server")
+		return err
+	}
+	if err := editByHand(); err == nil || !strings.Contains(err.Error(), "deployments.capiflags.io") {
+		t.Errorf("a hand edit got %v", err)
+	}
+	t.Log("The manual's patch lets writes through")
+	setPolicy := func(policy string) {
+		kubectl(t, "", "patch", "mutatingwebhookconfiguration", "capiflags", "--field-manager=helm",
+			"--patch", `{"webhooks": [{"name": "deployments.capiflags.io", "failurePolicy": "`+policy+`"}]}`)
+	}
+	setPolicy("Ignore")
+	eventually(t, editByHand)
+	setPolicy("Fail")
+	if pod := awaitCore(t); pod.UID != before.UID {
+		t.Errorf("%s runs in place of %s", pod.Name, before.Name)
+	}
+	restart()
 }
 
 // killManager ends every replica with SIGKILL, and keeps them away until restart is called.
