@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/fluxcd/cli-utils/pkg/kstatus/polling"
 	"github.com/fluxcd/pkg/ssa"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
@@ -106,7 +108,7 @@ func TestUpgradeToAReleaseThatTheCatalogLacksConvergesUnderFlux(t *testing.T) {
 	created := watchCorePods(t)
 	converge(t, coreProvider(laterCore, "")+"---"+coreTuning("flags: {tls-curve-preferences: '29'}"), withTag(laterCore), withArg("--tls-curve-preferences=29"))
 	awaitLearning(t, coreKey.Namespace, v1alpha1.ReasonLearnt)
-	if pods := created(); len(pods) != 1 {
+	if pods := slices.DeleteFunc(created(), func(pod *corev1.Pod) bool { return pod.Name == probePod }); len(pods) != 1 {
 		t.Errorf("the upgrade created %d pods, want 1", len(pods))
 	}
 }
