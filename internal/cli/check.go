@@ -38,7 +38,7 @@ It needs no network. A resource with no Deployment is judged at its spec.version
 	c.addFlags(cmd)
 	c.output, c.to = addFormat(cmd, formatText, formatJSON, formatSARIF, formatJUnit), addUpgrades(cmd)
 	cmd.Flags().BoolVar(&c.strict, "strict", false, "reject warnings too")
-	cmd.Flags().BoolVar(&c.skipUnrelated, "skip-unrelated", false, "pass over named files that show no sign of a provider, as a Git hook needs")
+	cmd.Flags().BoolVar(&c.skipUnrelated, "skip-unrelated", false, "pass over named files that are excluded or show no sign of a provider, as a Git hook needs")
 	return cmd
 }
 

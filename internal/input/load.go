@@ -23,7 +23,7 @@ type Options struct {
 	// repository's [ConfigFile] and its manifests say.
 	Policy  planner.Policy
 	Exclude []string
-	// SkipUnrelated passes over a named file that shows no sign of a provider, as in a folder.
+	// SkipUnrelated passes over a named file that is excluded, or shows no sign of a provider, as in a folder.
 	SkipUnrelated bool
 	// Dir takes the place of the working directory: paths, and the names in
 	// findings, are relative to it.
@@ -64,7 +64,7 @@ func Load(ctx context.Context, paths []string, options Options) (*Repository, er
 	for i, path := range paths {
 		if path != yamledit.StandardInput && tree.IsDir(resolved[i]) {
 			folders, r.searched = append(folders, resolved[i]), cmp.Or(r.searched, path)
-		} else {
+		} else if !l.SkipUnrelated || !t.FitsExclude(resolved[i]) {
 			names = append(names, path)
 		}
 		if path == yamledit.StandardInput {

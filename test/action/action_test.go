@@ -133,11 +133,15 @@ func TestTheHooksFailOnlyForAProvider(t *testing.T) {
 	const strangers = " tsconfig.json template.yaml settings.yaml"
 	sound, _ := pullRequest(t, "{}", "{version: v1.16.1}")
 	broken, _ := pullRequest(t, "{}", "{version: v1.16.1, manager: {featureGates: {Bogus: true}}}")
+	excluded, _ := pullRequest(t, "{}", "{version: v1.16.1}")
+	if out, code := bash(t, excluded, `mkdir old; cp "$BROKEN"/*/vsphere.yaml old; echo 'exclude: [old]' >.capiflags.yaml`, "BROKEN="+broken); code != 0 {
+		t.Fatal(out)
+	}
 	for _, hook := range hooks {
 		for _, test := range []struct {
 			checkout, changed string
 			code              int
-		}{{sound, strangers, 0}, {sound, strangers + " */vsphere.yaml", 0}, {broken, strangers + " */vsphere.yaml", 1}} {
+		}{{sound, strangers, 0}, {sound, strangers + " */vsphere.yaml", 0}, {broken, strangers + " */vsphere.yaml", 1}, {excluded, " */vsphere.yaml", 0}} {
 			command := hook.Entry + " --strict"
 			if hook.PassFilenames == nil {
 				command += test.changed

@@ -104,8 +104,13 @@ func (t *Tree) Walk(folders []string, visitor Visitor) {
 
 // Excluded reports whether a path, or a folder above it, is excluded. What the
 // user named is not.
-func (t *Tree) Excluded(path string) bool {
-	for ; len(t.Exclude) > 0 && len(path) > len(t.Root) && !slices.Contains(t.named, path); path = filepath.Dir(path) {
+func (t *Tree) Excluded(path string) bool { return t.excludedBelow(path, t.named) }
+
+// FitsExclude is [Tree.Excluded] for a path that a program named, and not the user.
+func (t *Tree) FitsExclude(path string) bool { return t.excludedBelow(path, nil) }
+
+func (t *Tree) excludedBelow(path string, exempt []string) bool {
+	for ; len(t.Exclude) > 0 && len(path) > len(t.Root) && !slices.Contains(exempt, path); path = filepath.Dir(path) {
 		if t.excludes(path) {
 			return true
 		}
