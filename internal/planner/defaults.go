@@ -6,6 +6,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/cmdline"
@@ -153,7 +154,7 @@ func (p *planner) addDefaults(target *Target, d *deployment, r *resource) {
 	switch {
 	case req.Defaults == nil:
 	case r != nil:
-		req.Explicit = Explicit(target.Registry, r.Resource.Resource)
+		req.Explicit = Explicit(target.Registry, r.Resource.Resource, nil)
 	case d != nil:
 		req.Explicit = d.Explicit
 	}
@@ -161,14 +162,38 @@ func (p *planner) addDefaults(target *Target, d *deployment, r *resource) {
 
 // Explicit names the flags and gates that a resource sets. Those are a person's
 // choice even at the shipped value, so defaults leave them alone.
-func Explicit(registry *providerflags.Registry, r *operator.Resource) []string {
-	own := r.Fill(new(planner).placeholderRequest(registry, r), operator.DefaultOthers).Origins
-	names := slices.Collect(maps.Keys(own.Gates))
-	for arg := range own.Args {
-		names = append(names, cmdline.FlagName(arg))
+//
+// installed, unless it is nil, holds a Deployment's arguments, and a setting counts
+// only once it is among them. Else its default would go before the setting came.
+func Explicit(registry *providerflags.Registry, r *operator.Resource, installed []string) []string {
+	own := r.Fill(new(planner).placeholderRequest(registry, r), operator.DefaultOthers)
+	have := withGateEntries(installed)
+	var names []string
+	for _, setting := range withGateEntries(own.Manager.Workload.Containers[own.Manager.Container].Args) {
+		name, _, _ := strings.Cut(setting, "=")
+		switch {
+		case installed != nil && !slices.Contains(have, setting) && !strings.Contains(setting, "${"):
+		case own.Origins.Args[setting] != "":
+			names = append(names, cmdline.FlagName(setting))
+		case own.Origins.Gates[name] != "":
+			names = append(names, name)
+		}
 	}
 	slices.Sort(names)
-	return names
+	return slices.Compact(names)
+}
+
+// withGateEntries returns the arguments, and after them each entry of their lists of gates.
+func withGateEntries(args []string) []string {
+	all := slices.Clone(args)
+	for _, arg := range args {
+		if list, isGates := strings.CutPrefix(arg, cmdline.GatesPrefix); isGates {
+			for _, gate := range cmdline.SplitGates(list) {
+				all = append(all, gate.Name+"="+gate.Value)
+			}
+		}
+	}
+	return all
 }
 
 // reportSkips gives each default that a target skipped to the DefaultTuning that holds it.

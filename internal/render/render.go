@@ -158,7 +158,7 @@ func (r *renderer) plan(out *Outcome) {
 	}
 	if out.Target.Request.Defaults != nil && r.Owner != nil {
 		if owner := r.Owner(); owner != nil {
-			d.Explicit = planner.Explicit(r.Registry, owner)
+			d.Explicit = planner.Explicit(r.Registry, owner, append([]string{}, rec.Base.Args...))
 			plan()
 		}
 	}
