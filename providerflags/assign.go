@@ -246,10 +246,14 @@ func (a *assigner) whyNoDeployment(provider string, target v1alpha1.Target) Find
 			"no Deployment named %s runs %s here; %s", text.Name(target.Deployment), provider, fix))
 	}
 	fix := "check the namespace and its " + ProviderLabel + " label"
-	if meant := a.meantProvider(provider); meant != "" && meant != provider {
+	meant := a.meantProvider(provider)
+	misspelt := meant != "" && meant != provider
+	if misspelt {
 		fix = fmt.Sprintf("did you mean %q?", meant)
 	}
-	return refuse(CodeNoDeployment, "spec.provider", fmt.Sprintf("no Deployment runs %s here; %s", provider, fix))
+	refusal := refuse(CodeNoDeployment, "spec.provider", fmt.Sprintf("no Deployment runs %s here; %s", provider, fix))
+	refusal.Typo = misspelt && len(a.bySelector[selector{meant, ""}]) > 0
+	return refusal
 }
 
 func whyNoContainer(w Workload, container string) Finding {

@@ -170,8 +170,8 @@ func (p *planner) explainRefusal(t, rival *tuning) {
 	default:
 		return // Its Deployment is only out of sight, so the tuning is judged alone.
 	}
-	// A tuning whose provider runs nowhere only waits for it.
-	required := p.in.Policy.RequireApplied && !t.Spec.Paused && (refusal.Code != providerflags.CodeNoDeployment || manager != nil)
+	// A tuning whose provider runs nowhere only waits for it, unless it misspells one that runs.
+	required := p.in.Policy.RequireApplied && !t.Spec.Paused && (refusal.Code != providerflags.CodeNoDeployment || manager != nil || refusal.Typo)
 	if purpose == Cluster && !required || t.Spec.Paused && refusal.Code == providerflags.CodeNoDeployment {
 		refusal.Severity = providerflags.Warning
 	}
