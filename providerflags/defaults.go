@@ -128,7 +128,6 @@ func (m defaultsMapper) whyKeepFlag(f *flag, value string) string {
 	shipped, ships := m.release.shipped[f.Name]
 	given := m.line.Last(f.Name)
 	limit, _ := cmdline.Number(f.Type, current)
-	isLease := f.Role == v1alpha1.RoleLeaseDuration || f.Role == v1alpha1.RoleRenewDeadline || f.Role == v1alpha1.RoleRetryPeriod
 	switch compare := adviser(m).compare; {
 	case m.flags[f.Name] != nil || slices.Contains(m.Explicit, f.Name),
 		given != nil && (m.subjectOf(given) == SubjectResource || !ships || !f.same(current, shipped)):
@@ -138,7 +137,7 @@ func (m defaultsMapper) whyKeepFlag(f *flag, value string) string {
 	// client-go takes a negative rate for no limit at all.
 	case f.limitsThroughput() && (compare(f, value, f.Default) < 0 || compare(f, value, current) < 0 || limit < 0):
 		return "its own default is higher"
-	case isLease && !slices.ContainsFunc(m.release.serving(v1alpha1.RoleLeaderElection), func(f *flag) bool { return m.isOn(f.Name) }):
+	case isLeaseTiming(f.Role) && !slices.ContainsFunc(m.release.serving(v1alpha1.RoleLeaderElection), func(f *flag) bool { return m.isOn(f.Name) }):
 		return "leader election is off"
 	}
 	return ""

@@ -8,13 +8,14 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/providerflags/internal/rules"
 )
 
 // CheckDefaults says what is wrong with a DefaultTuning, whichever providers it
 // meets. What only some of them cannot take is skipped by [Registry.Translate].
 func (r *Registry) CheckDefaults(spec v1alpha1.DefaultTuningSpec) Findings {
 	var l findingList
-	readDefaults(spec.DefaultSettings, &l)
+	r.checkCommonRules(&l, readDefaults(spec.DefaultSettings, &l))
 	if selector := spec.Providers; selector != nil {
 		r.checkGlobs(&l, "spec.providers.include", selector.Include)
 		r.checkGlobs(&l, "spec.providers.exclude", selector.Exclude)
@@ -37,6 +38,41 @@ func readDefaults(d v1alpha1.DefaultSettings, l *findingList) []genericSetting {
 		MaxConcurrentReconciles: d.MaxConcurrentReconciles, SyncPeriod: d.SyncPeriod, KubeAPI: d.KubeAPI,
 		Verbosity: d.Verbosity, LeaderElection: d.LeaderElection,
 	})
+}
+
+// checkCommonRules warns of settings that break a rule of every provider among
+// themselves, since each provider would skip them with no more than a note.
+func (r *Registry) checkCommonRules(l *findingList, settings []genericSetting) {
+	values, origins := commonFlags{}, map[string]origin{}
+	for _, fact := range r.catalog.Common.Flags {
+		if fact.Role == v1alpha1.RoleLeaderElection {
+			values[fact.Name] = rules.Value{Name: fact.Name, Type: v1alpha1.TypeBool, Text: "true"}
+		}
+		for _, s := range settings {
+			if s.role == fact.Role && isLeaseTiming(s.role) {
+				values[fact.Name], origins[fact.Name] = rules.Value{Name: fact.Name, Type: v1alpha1.TypeDuration, Text: s.value}, s.origin
+			}
+		}
+	}
+	for i, rule := range r.catalog.Common.Rules {
+		if broken := rules.Check(&r.catalog.Common.Rules[i], values); broken != nil {
+			l.report(Warning, CodeBrokenRule, origins[rule.Flag], "is skipped, as a provider "+broken.Effect+" if "+broken.Cause+"; "+broken.Fix)
+		}
+	}
+}
+
+// commonFlags is a [rules.Config] with some flags, under their usual names, and no gates.
+type commonFlags map[string]rules.Value
+
+func (c commonFlags) FlagValue(name string) (rules.Value, bool) {
+	value, ok := c[name]
+	return value, ok
+}
+
+func (commonFlags) GateValue(string) (rules.Value, bool) { return rules.Value{}, false }
+
+func isLeaseTiming(role v1alpha1.Role) bool {
+	return role == v1alpha1.RoleLeaseDuration || role == v1alpha1.RoleRenewDeadline || role == v1alpha1.RoleRetryPeriod
 }
 
 func (r *Registry) checkGlobs(l *findingList, field string, globs []string) {

@@ -64,6 +64,9 @@ func TestADefaultTuningIsJudgedByItself(t *testing.T) {
 		"featureGates: {ClusterTopologie: true}":                                                          `error: spec.featureGates[ClusterTopologie]: no known release has the gate ClusterTopologie; did you mean "ClusterTopology"?`,
 		"providers: {exclude: ['[']}":                                                                     `error: spec.providers.exclude[0]: "[" is no glob`,
 		"providers: {exclude: [vsphere]}":                                                                 `warning: spec.providers.exclude[0]: "vsphere" matches no known provider; did you mean "infrastructure-vsphere"?`,
+		"leaderElection: {renewDeadline: 40s}":                                                            "",
+		"leaderElection: {leaseDuration: 10s, renewDeadline: 40s}":                                        "warning: spec.leaderElection.leaseDuration: is skipped, as a provider exits if",
+		"leaderElection: {renewDeadline: 11s, retryPeriod: 10s}":                                          "warning: spec.leaderElection.renewDeadline: is skipped",
 		"maxConcurrentReconciles: 0":                                                                      "error: spec.maxConcurrentReconciles: 0 is too low",
 	} {
 		if got := said(providerflags.Builtin().CheckDefaults(*parse[v1alpha1.DefaultTuningSpec](t, spec))); !strings.HasPrefix(got, want) || (got == "") != (want == "") {
