@@ -207,7 +207,7 @@ func (ns *Namespace) Await(name, condition, reason string) (t *v1alpha1.Provider
 // skipUnlessReachable skips a test that waits for pods in a cluster that makes none.
 func (ns *Namespace) skipUnlessReachable(reason string) {
 	ns.T.Helper()
-	if slices.Contains([]string{v1alpha1.ReasonReady, v1alpha1.ReasonRollingOut, v1alpha1.ReasonRolloutFailed}, reason) {
+	if slices.Contains([]string{v1alpha1.ReasonReady, v1alpha1.ReasonRollingOut, v1alpha1.ReasonRolloutFailed, v1alpha1.ReasonScaledToZero}, reason) {
 		ns.Cluster.NeedRollouts(ns.T)
 	}
 }

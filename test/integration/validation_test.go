@@ -258,6 +258,7 @@ func TestWarnOnlyKeepsThePrivilegeRules(t *testing.T) {
 }
 
 func TestProtectedFlagLastsOnlyWhileTheManagerAllowsIt(t *testing.T) {
+	cluster.NeedRollouts(t)
 	ns := cluster.Namespace(t)
 	ns.Install(ns.VSphere())
 	t.Run("allowed", func(t *testing.T) {

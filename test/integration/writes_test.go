@@ -102,6 +102,7 @@ func TestBurstOfEditsBecomesOneFurtherRollout(t *testing.T) {
 }
 
 func TestFirstEditGoesOutAtOnceAndTheNextWaits(t *testing.T) {
+	cluster.NeedRollouts(t)
 	ns := cluster.Namespace(t)
 	t.Run("within the interval", func(t *testing.T) {
 		restartManager(t, "--write-interval=1h")
