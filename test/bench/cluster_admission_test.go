@@ -20,8 +20,8 @@ import (
 const noOpLabel = "bench.capiflags.io/no-op"
 
 // BenchmarkClusterAdmission times the operator's apply of vSphere's Deployment,
-// as a dry run, with no webhook, with one that does nothing, and with ours. The
-// three take turns, so that they share the machine's moods.
+// as a dry run, with no webhook, with one that does nothing, and with ours, and
+// then an apply that changes an argument. They take turns, so that they share the machine's moods.
 func BenchmarkClusterAdmission(b *testing.B) {
 	const rounds = 1000
 	f := newFleet(b, 1, vSphere)
@@ -29,33 +29,37 @@ func BenchmarkClusterAdmission(b *testing.B) {
 	f.converge(b)
 	installNoOpWebhook(b, f)
 
-	apply := func(name string, labels map[string]string, opts ...client.ApplyOption) time.Duration {
-		d := framework.VSphere(fleetNamespace(0), "v1.16.1", "--max-concurrent-reconciles=5")
+	apply := func(name string, labels map[string]string, arg string, opts ...client.ApplyOption) time.Duration {
+		d := framework.VSphere(fleetNamespace(0), "v1.16.1", arg)
 		d.Name, d.Labels = name, labels
 		start := time.Now()
 		succeed(b, f.Apply(b.Context(), d, framework.OperatorFieldManager, append(opts, client.ForceOwnership)...))
 		took := time.Since(start)
-		translated := !slices.Contains(d.Spec.Template.Spec.Containers[0].Args, "--max-concurrent-reconciles=5")
+		translated := !slices.Contains(d.Spec.Template.Spec.Containers[0].Args, arg)
 		if translated != (labels[providerflags.ProviderLabel] != "") {
 			b.Fatalf("%s: translated is %t", name, translated)
 		}
 		return took
 	}
+	const stored, changed = "--max-concurrent-reconciles=5", "--max-concurrent-reconciles=6"
 	routes := []struct {
 		unit, name string
 		labels     map[string]string
+		arg        string
 		samples    []time.Duration
 	}{
-		{unit: "none", name: "plain"},
-		{unit: "no-op", name: "no-op", labels: map[string]string{noOpLabel: ""}},
-		{unit: "capiflags", name: framework.VSphereDeployment, labels: vSphere(0).Labels},
+		{unit: "none", name: "plain", arg: stored},
+		{unit: "no-op", name: "no-op", labels: map[string]string{noOpLabel: ""}, arg: stored},
+		{unit: "capiflags", name: framework.VSphereDeployment, labels: vSphere(0).Labels, arg: stored},
+		{unit: "no-op-change", name: "no-op", labels: map[string]string{noOpLabel: ""}, arg: changed},
+		{unit: "capiflags-change", name: framework.VSphereDeployment, labels: vSphere(0).Labels, arg: changed},
 	}
 	for _, route := range routes {
-		apply(route.name, route.labels)
+		apply(route.name, route.labels, stored)
 	}
 	for range rounds {
 		for i, route := range routes {
-			routes[i].samples = append(routes[i].samples, apply(route.name, route.labels, client.DryRunAll))
+			routes[i].samples = append(routes[i].samples, apply(route.name, route.labels, route.arg, client.DryRunAll))
 		}
 	}
 	figures := handlerFigures(b, m)
