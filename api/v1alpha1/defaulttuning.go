@@ -17,7 +17,7 @@ type DefaultTuning struct {
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
 	// spec holds the wanted settings.
-	// +required
+	// +optional
 	Spec DefaultTuningSpec `json:"spec"`
 
 	// status reports what each provider got.

@@ -27,8 +27,8 @@ webhooks:
   reinvocationPolicy: IfNeeded
   sideEffects: None
   timeoutSeconds: 5
-# This one changes nothing. It answers a value that the CRD refuses with Forbidden,
-# before the schema can answer Invalid, on which Flux with force deletes the object.
+# These two keep a CRD's schema from answering Invalid, on which Flux with force
+# deletes the object. Each fails as the validating webhook for its kinds does.
 - name: precheck.capiflags.io
   admissionReviewVersions: [v1]
   clientConfig:
@@ -36,11 +36,37 @@ webhooks:
   rules:
   - apiGroups: [capiflags.io]
     apiVersions: [v1alpha1]
-    operations: [UPDATE]
+    operations: [CREATE, UPDATE]
     resources: [defaulttunings, providerflagsets, providertunings]
   matchConditions:
   - name: spec-changes
-    expression: "!has(object.spec) || !has(oldObject.spec) || object.spec != oldObject.spec"
+    expression: oldObject == null || !has(object.spec) || !has(oldObject.spec) || object.spec != oldObject.spec
+  failurePolicy: Fail
+  sideEffects: None
+  timeoutSeconds: 5
+- name: precheck-providers.capiflags.io
+  admissionReviewVersions: [v1]
+  clientConfig:
+    service: {name: capiflags-webhook, namespace: capiflags-system, path: /precheck}
+  rules:
+  - apiGroups: [operator.cluster.x-k8s.io]
+    apiVersions: [v1alpha2]
+    operations: [CREATE, UPDATE]
+    resources:
+    - addonproviders
+    - bootstrapproviders
+    - controlplaneproviders
+    - coreproviders
+    - infrastructureproviders
+    - ipamproviders
+    - runtimeextensionproviders
+  - apiGroups: [turtles-capi.cattle.io]
+    apiVersions: [v1alpha1]
+    operations: [CREATE, UPDATE]
+    resources: [capiproviders]
+  matchConditions:
+  - name: spec-changes
+    expression: oldObject == null || !has(object.spec) || !has(oldObject.spec) || object.spec != oldObject.spec
   failurePolicy: Ignore
   sideEffects: None
   timeoutSeconds: 5

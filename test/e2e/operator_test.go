@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 )
 
 func TestGenericWorkerCountCrashesCoreUntilItIsTranslated(t *testing.T) {
@@ -146,14 +146,31 @@ func awaitTuningReady(t testing.TB) {
 	kubectl(t, "", "wait", "providertuning/core", "--namespace", coreKey.Namespace, "--for=condition=Ready", "--timeout=5m")
 }
 
-func TestOperatorResourceWithATypoIsDenied(t *testing.T) {
+func TestFluxDeletesNothingOverATypoOrAnEmptyField(t *testing.T) {
 	coreByOperator(t, newCore)
-	before := getCoreProvider(t)
+	const gate = "featureGates: {ClusterTopology: true}"
+	commit := func(manager, settings string) string {
+		return coreProvider(newCore, "manager: {"+manager+"}") + "---" + coreTuning(settings)
+	}
+	converge(t, commit(gate, gate+", kubeAPI: {qps: 150}"))
+	uids := func() string {
+		return kubectl(t, "", "get", "coreprovider,ptune", "--namespace", coreKey.Namespace, "--output=jsonpath={.items[*].metadata.uid}")
+	}
+	before := uids()
 
-	_, err := fluxApply(t, coreProvider(newCore, `manager: {additionalArgs: {--machine-concurency: "5"}}`))
+	_, err := fluxApply(t, commit(`additionalArgs: {--machine-concurency: "5"}`, gate))
 	expectTypoDenied(t, "Flux", err)
+	for _, bad := range []string{commit("maxConcurrentReconciles: 0", gate), commit(gate, "syncPeriod: 5min")} {
+		if _, err := fluxApply(t, bad); !apierrors.IsForbidden(err) {
+			t.Errorf("got %v for %s", err, bad)
+		}
+	}
+	// The last entry of a map is commented out, or removed.
+	converge(t, commit("featureGates: null", "featureGates: null, kubeAPI: {}"))
+	awaitOperator(t)
+	awaitCore(t, withStockArgs)
 
-	if after := getCoreProvider(t); after.GetUID() != before.GetUID() || after.GetDeletionTimestamp() != nil {
-		t.Errorf("Flux deleted %s, and so the provider", client.ObjectKeyFromObject(before))
+	if after := uids(); after != before {
+		t.Errorf("Flux deleted an object: the UIDs were %s, and are %s", before, after)
 	}
 }

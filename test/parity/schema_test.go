@@ -29,6 +29,7 @@ func TestOfflineRulesAreThoseOfTheCRDs(t *testing.T) {
 		"syncPeriod: .5h", "syncPeriod: +5m", "syncPeriod: 0.5h", "syncPeriod: 1h30m", "syncPeriod: 0s", "syncPeriod: -5m", "syncPeriod: 1d", "syncPeriod: 300", "syncPeriod: 5.m",
 		"leaderElection: {leaseDuration: .5h}", "leaderElection: {leaseDuration: 1h}", "leaderElection: {retryPeriod: 0s}",
 		`featureGates: {NodeAntiAffinity: "true"}`, "featureGates: {" + many("G%d: true", 257) + "}", "workers: 5",
+		"syncPeriod: null", "featureGates: null", "kubeAPI: {qps: null}", "kubeAPI: {}",
 	}
 	specs := map[string][]string{
 		"ProviderTuning": {
@@ -43,7 +44,10 @@ func TestOfflineRulesAreThoseOfTheCRDs(t *testing.T) {
 			"provider: acme, version: v1.0.0, flags: [{name: a, type: int, role: Boss}]", "provider: acme, version: v1.0.0, flags: [{type: int}]",
 			"provider: acme, version: v1.0.0, flags: [{name: a, type: int}, {name: a, type: int}]",
 			"provider: acme, version: v1.0.0, featureGates: [{name: A, stage: Gamma}]",
+			"provider: acme, version: v1.0.0, parser: '', rebuilds: '', flags: [{name: a, type: '', role: '', shorthand: '', default: null}]",
+			"provider: acme, version: v1.0.0, flags: null, featureGates: [{name: A, stage: ''}]", "provider: acme, version: ''",
 		},
+		"DefaultTuning": {"", "providers: {include: null}"},
 	}
 	for _, spec := range shared {
 		specs["ProviderTuning"] = append(specs["ProviderTuning"], vsphere+spec)
@@ -51,7 +55,9 @@ func TestOfflineRulesAreThoseOfTheCRDs(t *testing.T) {
 	}
 	const flux = "kustomize-controller"
 	harmless := map[string]string{
-		"ProviderTuning": vsphere, "ProviderFlagSet": "provider: acme, version: v1.0.0, partial: true", "DefaultTuning": "providers: {include: [none]}",
+		"ProviderTuning":  vsphere + "kubeAPI: {qps: 50}",
+		"ProviderFlagSet": "provider: acme, version: v1.0.0, partial: true",
+		"DefaultTuning":   "providers: {include: [none]}, kubeAPI: {qps: 50}",
 	}
 	for kind, list := range specs {
 		t.Run(kind, func(t *testing.T) {

@@ -26,7 +26,12 @@ import (
 // server but kubectl and Helm.
 func (req request) gitOpsManager() string {
 	manager := fieldManagerOf(req.Request)
-	applies := slices.ContainsFunc(req.next.Metadata.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+	entries := req.next.Metadata.ManagedFields
+	if req.old != nil {
+		// An apply that sets nothing leaves no entry.
+		entries = slices.Concat(entries, req.old.Metadata.ManagedFields)
+	}
+	applies := slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == manager && entry.Operation == metav1.ManagedFieldsOperationApply
 	})
 	if strings.HasPrefix(manager, "argocd") || manager == render.FluxHelmManager || applies && !strings.HasPrefix(manager, "kubectl") && manager != "helm" {

@@ -354,8 +354,6 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
             type: object
-        required:
-        - spec
         type: object
     served: true
     storage: true
