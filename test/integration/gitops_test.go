@@ -150,6 +150,20 @@ func TestTypoIsDeniedAtTheRealWriteAndAtKubectlsDryRun(t *testing.T) {
 	ns.WantDenied(cluster.Apply(ns.Context(), tuningOf(ns, framework.Flags("kubeconfig", "/other")), flux, client.DryRunAll), "kubeconfig")
 }
 
+func TestServerSideApplyMayLeaveAFieldEmptyButNotAFlag(t *testing.T) {
+	ns := parallel(t)
+	apply := func(settings string) error {
+		_, err := cluster.Kubectl(ns.Context(), `
+apiVersion: capiflags.io/v1alpha1
+kind: ProviderTuning
+metadata: {name: vsphere}
+spec: {provider: infrastructure-vsphere, `+settings+`}`, "apply", "--server-side", "--filename=-", "--namespace", ns.Name)
+		return err
+	}
+	ns.Must(apply("flags: null"))
+	ns.WantText(fmt.Sprint(apply("flags: {sync-period: null}")), "spec.flags[sync-period]", "has no value")
+}
+
 func TestFluxsCleanUpKeepsTheRecord(t *testing.T) {
 	ns := parallel(t)
 	ns.Tune(framework.Workers(20))

@@ -31,11 +31,6 @@ func (v *validator) precheck(_ context.Context, req admission.Request) (admissio
 		return admission.Response{}, fmt.Errorf("reading the object: %w", err)
 	}
 	object := document.Content[0]
-	if old != nil && (request{req, next, old}).gitOpsManager() != "" {
-		if refused, err := v.refusedBySchema(req, object); err != nil || len(refused) > 0 {
-			return respond(req, refused), err
-		}
-	}
 	isUnset := func(key string, value *yaml.Node) bool {
 		// The schema wants a flag set's enums and names left out, and not empty.
 		isEmpty := req.Kind.Kind == v1alpha1.ProviderFlagSetKind && key != "default" && value.Kind == yaml.ScalarNode && value.Value == ""
@@ -45,6 +40,12 @@ func (v *validator) precheck(_ context.Context, req admission.Request) (admissio
 	for key, spec := range yamledit.Entries(object) {
 		if key.Value == "spec" {
 			patches = removeUnset("", key.Value, spec, isUnset)
+		}
+	}
+	// A flag or gate without its value is a mistake, which the patch would hide.
+	if len(patches) > 0 || old != nil && (request{req, next, old}).gitOpsManager() != "" {
+		if refused, err := v.refusedBySchema(req, object); err != nil || len(refused) > 0 {
+			return respond(req, refused), err
 		}
 	}
 	return admission.Patched("", patches...), nil
