@@ -31,9 +31,10 @@ func (v *validator) precheck(_ context.Context, req admission.Request) (admissio
 		return admission.Response{}, fmt.Errorf("reading the object: %w", err)
 	}
 	object := document.Content[0]
+	isFlagSet := req.Kind.Kind == v1alpha1.ProviderFlagSetKind
 	isUnset := func(key string, value *yaml.Node) bool {
 		// The schema wants a flag set's enums and names left out, and not empty.
-		isEmpty := req.Kind.Kind == v1alpha1.ProviderFlagSetKind && key != "default" && value.Kind == yaml.ScalarNode && value.Value == ""
+		isEmpty := isFlagSet && key != "default" && value.Kind == yaml.ScalarNode && value.Value == ""
 		return isEmpty || yamledit.IsNull(value)
 	}
 	var patches []jsonpatch.Operation
@@ -42,8 +43,9 @@ func (v *validator) precheck(_ context.Context, req admission.Request) (admissio
 			patches = removeUnset("", key.Value, spec, isUnset)
 		}
 	}
-	// A flag or gate without its value is a mistake, which the patch would hide.
-	if len(patches) > 0 || old != nil && (request{req, next, old}).gitOpsManager() != "" {
+	// In a map of flags or gates, a key with no value is a mistake that the patch would hide.
+	mayHide := len(patches) > 0 && !isFlagSet
+	if mayHide || old != nil && (request{req, next, old}).gitOpsManager() != "" {
 		if refused, err := v.refusedBySchema(req, object); err != nil || len(refused) > 0 {
 			return respond(req, refused), err
 		}
