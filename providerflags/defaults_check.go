@@ -40,8 +40,8 @@ func readDefaults(d v1alpha1.DefaultSettings, l *findingList) []genericSetting {
 	})
 }
 
-// checkCommonRules warns of settings that break a rule of every provider among
-// themselves, since each provider would skip them with no more than a note.
+// checkCommonRules warns of lease timings that contradict each other. Every
+// provider would skip them, and a skip is only a note.
 func (r *Registry) checkCommonRules(l *findingList, settings []genericSetting) {
 	values, origins := commonFlags{}, map[string]origin{}
 	for _, fact := range r.catalog.Common.Flags {
@@ -54,8 +54,8 @@ func (r *Registry) checkCommonRules(l *findingList, settings []genericSetting) {
 			}
 		}
 	}
-	for i, rule := range r.catalog.Common.Rules {
-		if broken := rules.Check(&r.catalog.Common.Rules[i], values); broken != nil {
+	for _, rule := range r.catalog.Common.Rules {
+		if broken := rules.Check(&rule, values); broken != nil {
 			l.report(Warning, CodeBrokenRule, origins[rule.Flag], "is skipped, as a provider "+broken.Effect+" if "+broken.Cause+"; "+broken.Fix)
 		}
 	}

@@ -21,7 +21,7 @@ type Edit struct {
 	Admits Releases
 }
 
-// Releases is a choice among a provider's releases.
+// Releases says which of a provider's releases a setting is judged against.
 type Releases int
 
 const (

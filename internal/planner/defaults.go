@@ -163,8 +163,8 @@ func (p *planner) addDefaults(target *Target, d *deployment, r *resource) {
 // Explicit names the flags and gates that a resource sets. Those are a person's
 // choice even at the shipped value, so defaults leave them alone.
 //
-// installed, unless it is nil, holds a Deployment's arguments, and a setting counts
-// only once it is among them. Else its default would go before the setting came.
+// The resource may be newer than its Deployment. So when installed is not nil, only
+// the settings among those arguments count, and the others keep their defaults for now.
 func Explicit(registry *providerflags.Registry, r *operator.Resource, installed []string) []string {
 	own := r.Fill(new(planner).placeholderRequest(registry, r), operator.DefaultOthers)
 	have := withGateEntries(installed)

@@ -89,8 +89,8 @@ type Policy struct {
 	WarnOnly bool
 	// RequireApplied makes it an error that a tuning in a cluster is not in force.
 	RequireApplied bool
-	// ManagerDown says that no replica of capiflags-manager runs, so that what
-	// a status says is waiting will not come.
+	// ManagerDown says that no replica of capiflags-manager runs, so a change
+	// that a status reports as pending is not being applied.
 	ManagerDown bool
 	// OwnNamespace is that of capiflags-manager, where no tuning applies.
 	OwnNamespace string

@@ -158,6 +158,7 @@ func (r *renderer) plan(out *Outcome) {
 	}
 	if out.Target.Request.Defaults != nil && r.Owner != nil {
 		if owner := r.Owner(); owner != nil {
+			// The copy is never nil, which Explicit would take for no Deployment.
 			d.Explicit = planner.Explicit(r.Registry, owner, append([]string{}, rec.Base.Args...))
 			plan()
 		}

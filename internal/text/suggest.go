@@ -24,8 +24,8 @@ func Nearest(name string, candidates []string) string {
 	return best
 }
 
-// IsTypo reports whether name is meant with at most two slips. [Nearest] reaches
-// further, to what may well be another name: awsmachinepool for awsmachine.
+// IsTypo reports whether name differs from meant by at most two letters. [Nearest]
+// allows more, and so also matches distinct names, such as awsmachinepool and awsmachine.
 func IsTypo(name, meant string) bool {
 	return meant != "" && levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(meant)) <= 2
 }

@@ -21,7 +21,7 @@ const noOpLabel = "bench.capiflags.io/no-op"
 
 // BenchmarkClusterAdmission times the operator's apply of vSphere's Deployment,
 // as a dry run, with no webhook, with one that does nothing, and with ours, and
-// then an apply that changes an argument. They take turns, so that they share the machine's moods.
+// then an apply that changes an argument. They take turns, so that load affects all alike.
 func BenchmarkClusterAdmission(b *testing.B) {
 	const rounds = 1000
 	f := newFleet(b, 1, vSphere)

@@ -88,7 +88,7 @@ func (r *Reconciler) gather(ctx context.Context, namespace string) (inventory, e
 }
 
 // sourceOf returns where the operator fetches a Deployment from, if its resource
-// says. That is all that gives away a fork which keeps upstream's tags.
+// says. Nothing else identifies a fork that keeps upstream's tags.
 func (r *Reconciler) sourceOf(ctx context.Context, d *appsv1.Deployment) string {
 	owner, err := r.Reader.Owner(ctx, d)
 	if err != nil {

@@ -57,7 +57,7 @@ func (o *Observation) Status() v1alpha1.ProviderTuningStatus {
 	}
 	status.Conditions = MergeConditions(t.Status.Conditions, t.Generation, conditions...)
 	if o.Learning && applied.Reason == v1alpha1.ReasonUnknownRelease {
-		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionStalled) // Waiting does mend this.
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionStalled) // The probe is about to make the release known.
 	}
 	return status
 }

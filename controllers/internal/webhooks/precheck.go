@@ -56,8 +56,8 @@ func (v *validator) precheck(_ context.Context, req admission.Request) (admissio
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
 // removeUnset returns the patches that remove a field, or those within it. The API
-// server drops a null from any write but a server-side apply. That one keeps it, and
-// even makes one of a map whose last entry goes.
+// server drops nulls from most writes. Server-side apply keeps them, and turns a map
+// into null when its last entry is removed.
 func removeUnset(parent, key string, value *yaml.Node, isUnset func(string, *yaml.Node) bool) (patches []jsonpatch.Operation) {
 	path := parent + "/" + pointerEscapes.Replace(key)
 	switch {

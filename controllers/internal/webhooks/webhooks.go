@@ -1,5 +1,6 @@
 // Package webhooks is admission. The Deployment webhook renders a provider's
 // arguments and never denies. The validating webhooks deny settings that cannot work.
+// The precheck runs before a CRD's schema, so that Flux deletes nothing over a bad value.
 package webhooks
 
 import (
