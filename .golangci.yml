@@ -42,79 +42,76 @@ linters:
             &imageref github.com/capiflags/capiflags/internal/imageref,
             &catalog github.com/capiflags/capiflags/internal/catalog,
             &yamledit github.com/capiflags/capiflags/internal/yamledit]
-        providerflags:
+        translate:
           list-mode: lax
-          files: ["**/providerflags/**", "!$test"]
+          files: ["**/internal/translate/**", "!$test"]
           deny: *ours
           allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit,
-            &providerflags github.com/capiflags/capiflags/providerflags]
+            &translate github.com/capiflags/capiflags/internal/translate]
         workload:
           list-mode: lax
           files: ["**/internal/workload/**", "!$test"]
           deny: *ours
-          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *providerflags,
+          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *translate,
             &workload github.com/capiflags/capiflags/internal/workload]
         operator:
           list-mode: lax
           files: ["**/internal/operator/**", "!$test"]
           deny: *ours
-          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *providerflags, *workload,
+          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *translate, *workload,
             &operator github.com/capiflags/capiflags/internal/operator]
         planner:
           list-mode: lax
           files: ["**/internal/planner/**", "!$test"]
           deny: *ours
-          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *providerflags, *workload, *operator,
+          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *translate, *workload, *operator,
             &planner github.com/capiflags/capiflags/internal/planner]
         render:
           list-mode: lax
           files: ["**/internal/render/**", "!$test"]
           deny: *ours
-          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *providerflags, *workload, *operator, *planner,
+          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *translate, *workload, *operator, *planner,
             &render github.com/capiflags/capiflags/internal/render]
         input:
           list-mode: lax
           files: ["**/internal/input/**", "!$test"]
           deny: *ours
-          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *providerflags, *workload, *operator, *planner, *render,
+          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *translate, *workload, *operator, *planner, *render,
             &input github.com/capiflags/capiflags/internal/input]
         commands:
           list-mode: lax
-          files: ["**/internal/audit/**", "**/internal/diff/**", "**/internal/expand/**", "**/internal/learn/**", "**/internal/providermetrics/**", "!$test"]
+          files: ["**/internal/audit/**", "**/internal/diff/**", "**/internal/expand/**", "**/internal/kube/**", "**/internal/learn/**", "**/internal/providermetrics/**", "**/internal/upgrade/**", "!$test"]
           deny: *ours
-          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *providerflags, *workload, *operator, *planner, *render, *input,
+          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *translate, *workload, *operator, *planner, *render, *input,
             &audit github.com/capiflags/capiflags/internal/audit,
             &diff github.com/capiflags/capiflags/internal/diff,
             &expand github.com/capiflags/capiflags/internal/expand,
+            &kube github.com/capiflags/capiflags/internal/kube,
             &learn github.com/capiflags/capiflags/internal/learn,
+            &upgrade github.com/capiflags/capiflags/internal/upgrade,
             &providermetrics github.com/capiflags/capiflags/internal/providermetrics]
         report:
           list-mode: lax
           files: ["**/internal/report/**", "!$test"]
           deny: *ours
-          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *providerflags, *workload, *operator, *planner, *render, *input, *audit, *diff, *expand, *learn, *providermetrics,
+          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *translate, *workload, *operator, *planner, *render, *input, *audit, *diff, *expand, *learn, *providermetrics, *upgrade,
             &report github.com/capiflags/capiflags/internal/report]
         lookup:
           list-mode: lax
           files: ["**/controllers/internal/lookup/**", "!$test"]
           deny: *ours
-          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *providerflags, *workload, *operator, *planner, *render,
+          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *translate, *workload, *operator, *planner, *render,
             &lookup github.com/capiflags/capiflags/controllers/internal/lookup]
-        tuning:
-          list-mode: lax
-          files: ["**/controllers/internal/tuning/**", "!$test"]
-          deny: *ours
-          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *providerflags, *workload, *operator, *planner, *render, *lookup]
         controllers:
           list-mode: lax
           files: ["**/controllers/**", "!$test"]
           deny: *ours
-          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *providerflags, *workload, *operator, *planner, *render,
+          allow: [*api, *text, *version, *cmdline, *imageref, *catalog, *yamledit, *translate, *workload, *operator, *planner, *render,
             &internal github.com/capiflags/capiflags/controllers/internal,
             &image github.com/capiflags/capiflags/internal/learn/image]
         pure:
           list-mode: lax
-          files: ["**/providerflags/**", "**/internal/planner/**", "**/internal/render/**", "**/internal/operator/**", "**/internal/learn/image/**", "!$test"]
+          files: ["**/internal/translate/**", "**/internal/planner/**", "**/internal/render/**", "**/internal/operator/**", "**/internal/learn/image/**", "!$test"]
           deny:
           - {pkg: os, desc: decisions take values and return values}
           - {pkg: net/http, desc: decisions take values and return values}

@@ -7,7 +7,7 @@ include make/*.mk
 help: ## List the targets
 	@grep -hE '^[a-z-]+:.*## ' $(MAKEFILE_LIST) | sort | awk -F ':.*## ' '{printf "  %-18s %s\n", $$1, $$2}'
 
-# With cgo, kustomize's support for plugins keeps the linker from dropping unused code.
+# Without cgo the programs are static, as in a release.
 build: ## Build both programs into bin/
 	CGO_ENABLED=0 go build -o bin/ ./cmd/...
 
@@ -28,7 +28,7 @@ generate: ## Write the deep copies, the CRDs and what derives from them
 	$(MAKE) generate-derived catalog-seal
 
 golden: ## Record the arguments that the catalog renders; the diff shows which providers a change restarts
-	go test ./providerflags -run '^TestCatalogChangesThatRestartProvidersAreSeen$$' -update
+	go test ./internal/translate -run '^TestCatalogChangesThatRestartProvidersAreSeen$$' -update
 
 verify: tools generate ## Fail if a generated file, go.mod or go.sum is stale
 	go mod tidy -diff
@@ -37,7 +37,7 @@ verify: tools generate ## Fail if a generated file, go.mod or go.sum is stale
 bench: bench-command bench-cluster ## Run every benchmark
 
 bench-command: tools ## Measure the library and the command, beside kustomize
-	go test ./providerflags -run '^$$' -bench . -benchmem -count 5
+	go test ./internal/translate -run '^$$' -bench . -benchmem -count 5
 	go test ./test/bench -run '^$$' -bench '^Benchmark(Command|Repository)' -benchtime 1x
 
 fuzz: ## Fuzz each of the project's parsers for FUZZTIME

@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net/http"
 	"reflect"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -26,8 +23,8 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/controllers/internal/lookup"
-	"github.com/capiflags/capiflags/internal/render"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 // Configure adds what [Setup] needs to a manager's scheme, mapper and cache
@@ -40,11 +37,6 @@ func Configure(opts *manager.Options) error {
 	if opts.Scheme == nil {
 		opts.Scheme = runtime.NewScheme()
 	}
-	opts.Scheme.AddKnownTypes(appsv1.SchemeGroupVersion, &appsv1.Deployment{}, &appsv1.DeploymentList{}, &appsv1.ReplicaSet{}, &appsv1.ReplicaSetList{})
-	opts.Scheme.AddKnownTypes(corev1.SchemeGroupVersion, &corev1.Pod{}, &corev1.PodList{})
-	metav1.AddToGroupVersion(opts.Scheme, appsv1.SchemeGroupVersion)
-	metav1.AddToGroupVersion(opts.Scheme, corev1.SchemeGroupVersion)
-
 	newMapper := opts.MapperProvider
 	if newMapper == nil {
 		newMapper = apiutil.NewDynamicRESTMapper
@@ -57,20 +49,23 @@ func Configure(opts *manager.Options) error {
 	if opts.Cache.DefaultWatchErrorHandler == nil {
 		opts.Cache.DefaultWatchErrorHandler = explainWatchError
 	}
-	labelled, err := labels.Parse(providerflags.ProviderLabel)
+	labelled, err := labels.Parse(translate.ProviderLabel)
+	if opts.Cache.ByObject == nil {
+		opts.Cache.ByObject = map[client.Object]cache.ByObject{}
+	}
 	cacheSlim(&opts.Cache, &appsv1.Deployment{}, labelled)
 	cacheSlim(&opts.Cache, &v1alpha1.ProviderTuning{}, nil)
 	cacheSlim(&opts.Cache, &v1alpha1.ProviderFlagSet{}, nil)
-	return errors.Join(err, v1alpha1.AddToScheme(opts.Scheme))
+	kinds := runtime.NewSchemeBuilder(appsv1.AddToScheme, corev1.AddToScheme, v1alpha1.AddToScheme)
+	return errors.Join(err, kinds.AddToScheme(opts.Scheme))
 }
 
 // cacheSlim keeps little of a kind in the cache, unless the caller has options for it.
 func cacheSlim(opts *cache.Options, kind client.Object, selector labels.Selector) {
-	if slices.ContainsFunc(slices.Collect(maps.Keys(opts.ByObject)), func(o client.Object) bool { return reflect.TypeOf(o) == reflect.TypeOf(kind) }) {
-		return
-	}
-	if opts.ByObject == nil {
-		opts.ByObject = map[client.Object]cache.ByObject{}
+	for configured := range opts.ByObject {
+		if reflect.TypeOf(configured) == reflect.TypeOf(kind) {
+			return
+		}
 	}
 	// Nothing here changes an object that it has read.
 	opts.ByObject[kind] = cache.ByObject{Label: selector, Transform: slim, UnsafeDisableDeepCopy: new(true)}
@@ -118,7 +113,7 @@ func (m mapper) RESTMappings(kind schema.GroupKind, versions ...string) ([]*meta
 
 func knownKinds() meta.RESTMapper {
 	known := meta.NewDefaultRESTMapper(nil)
-	for _, kind := range append(render.OwnerKinds(),
+	for _, kind := range append(operator.OwnerKinds(),
 		appsv1.SchemeGroupVersion.WithKind("Deployment"),
 		appsv1.SchemeGroupVersion.WithKind("ReplicaSet"),
 		corev1.SchemeGroupVersion.WithKind("Pod"),

@@ -10,7 +10,6 @@ package controllers
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -24,55 +23,58 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
-	"github.com/capiflags/capiflags/controllers/internal/defaults"
-	"github.com/capiflags/capiflags/controllers/internal/deployment"
 	"github.com/capiflags/capiflags/controllers/internal/lookup"
 	"github.com/capiflags/capiflags/controllers/internal/probe"
-	"github.com/capiflags/capiflags/controllers/internal/tuning"
+	"github.com/capiflags/capiflags/controllers/internal/syncer"
 	"github.com/capiflags/capiflags/controllers/internal/webhooks"
 	"github.com/capiflags/capiflags/internal/planner"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 // Options configure the webhooks and the controllers. The zero value works.
 type Options struct {
 	// Catalog holds the known releases, without any flag sets. It defaults to the built-in one.
-	Catalog *providerflags.Registry
+	Catalog *translate.Registry
 	// Namespace is the manager's own, which the Deployment webhook skips. It
 	// defaults to $POD_NAMESPACE, or else capiflags-system.
 	Namespace string
 	// AllowProtected lets tunings set and remove protected flags.
 	AllowProtected bool
-	// WarnOnly turns rejections into warnings, but for the privilege rules.
+	// WarnOnly turns rejections into warnings, except for the privilege rules.
 	WarnOnly bool
-	// Learn has unknown releases learnt from their images, with a probe Pod. It
-	// needs the rights in config/rbac/learn.yaml.
+	// Learn makes the manager learn an unknown release's flags by running its image in a probe Pod. It
+	// needs the permissions in config/rbac/learn.yaml.
 	Learn bool
-	// LearnTimeout is how long that Pod may take, and the wait before the first
+	// LearnTimeout is how long a probe Pod may take, and the wait before the first
 	// retry. An unused flag set is kept twice as long. It defaults to a minute.
 	LearnTimeout time.Duration
 
 	// Workers is the number of Deployments that are synced at once. It defaults to 4.
 	Workers int
-	// WriteInterval is the least time between two rollouts that the controller
-	// starts on one Deployment. With zero, every edit goes out at once.
+	// WriteInterval is the minimum time between two rollouts that the controller
+	// starts on one Deployment. With zero, every edit is applied at once.
 	WriteInterval time.Duration
-	// StatusInterval is how often the pods of an open rollout are read. It defaults to 5s.
+	// StatusInterval is how often the pods of an unfinished rollout are read. It defaults to 5s.
 	StatusInterval time.Duration
+	// StallAfter is how long a tuning that cannot become ready waits for the rest of a commit, before it is Stalled.
+	// It defaults to 3m.
+	StallAfter time.Duration
 	// RetryBaseDelay doubles with each failure, up to RetryMaxDelay. They default to 250ms and 30s.
 	RetryBaseDelay, RetryMaxDelay time.Duration
 	// QPS and Burst limit the controllers' requests, by default to 50 and 100.
-	// The webhooks' reads are not limited, as an installer waits for them.
+	// The webhooks' reads are not limited, because an installer waits for them.
 	QPS   float32
 	Burst int
 }
 
 func (o *Options) setDefaults() {
-	o.Catalog = cmp.Or(o.Catalog, providerflags.Builtin())
+	o.Catalog = cmp.Or(o.Catalog, translate.Builtin())
 	o.Namespace = cmp.Or(o.Namespace, os.Getenv("POD_NAMESPACE"), "capiflags-system")
 	o.Workers, o.StatusInterval = cmp.Or(o.Workers, 4), cmp.Or(o.StatusInterval, 5*time.Second)
-	o.RetryBaseDelay, o.RetryMaxDelay = cmp.Or(o.RetryBaseDelay, 250*time.Millisecond), cmp.Or(o.RetryMaxDelay, 30*time.Second)
+	o.RetryBaseDelay = cmp.Or(o.RetryBaseDelay, 250*time.Millisecond)
+	o.RetryMaxDelay = cmp.Or(o.RetryMaxDelay, 30*time.Second)
 	o.LearnTimeout = cmp.Or(o.LearnTimeout, time.Minute)
+	o.StallAfter = cmp.Or(o.StallAfter, 3*time.Minute)
 	o.QPS, o.Burst = cmp.Or(o.QPS, 50), cmp.Or(o.Burst, 100)
 }
 
@@ -94,41 +96,39 @@ func Setup(ctx context.Context, mgr manager.Manager, opts Options) error {
 		return fmt.Errorf("indexing the cache: %w", err)
 	}
 	policy := planner.Policy{
-		Options: providerflags.Options{AllowProtected: opts.AllowProtected},
-		Purpose: planner.Cluster, WarnOnly: opts.WarnOnly, OwnNamespace: opts.Namespace,
+		Options: translate.Options{AllowProtected: opts.AllowProtected},
+		Live:    true, WarnOnly: opts.WarnOnly, OwnNamespace: opts.Namespace,
 	}
-	webhooks.Register(mgr.GetWebhookServer(), lookup.Reader{Index: index, API: unlimited, Policy: policy, Fresh: true})
+	fresh := lookup.Reader{Index: index, API: unlimited, Policy: policy, Fresh: true}
+	webhooks.Register(mgr.GetWebhookServer(), fresh, unlimited)
 
-	reader := lookup.Reader{Index: index, API: limited, Policy: policy}
-	writer := tuning.Writer{Client: limited, Events: mgr.GetEventRecorder(lookup.FieldManager)}
-	intervals := deployment.Intervals{
-		WriteInterval: opts.WriteInterval, StatusInterval: opts.StatusInterval, RetryBaseDelay: opts.RetryBaseDelay, RetryMaxDelay: opts.RetryMaxDelay,
+	s := &syncer.Syncer{
+		Reader: lookup.Reader{Index: index, API: limited, Policy: policy},
+		Client: limited, Events: mgr.GetEventRecorder(lookup.FieldManager),
+		WriteInterval: opts.WriteInterval, StatusInterval: opts.StatusInterval, StallAfter: opts.StallAfter,
+		RetryBaseDelay: opts.RetryBaseDelay, RetryMaxDelay: opts.RetryMaxDelay,
 	}
-	deployments := &deployment.Reconciler{Reader: reader, Writer: writer, Intervals: intervals}
-	defaultTunings := &defaults.Reconciler{Reader: reader, Writer: writer, Intervals: intervals}
 	if opts.Learn {
 		pods, err := corev1client.NewForConfigAndClient(limitedConfig(mgr, limiter), mgr.GetHTTPClient())
 		if err != nil {
 			return fmt.Errorf("creating a client: %w", err)
 		}
-		deployments.Probes = &probe.Reconciler{Reader: reader, Client: limited, Pods: pods, Events: writer.Events, Timeout: opts.LearnTimeout}
-		if err := deployments.Probes.SetupWithManager(mgr, opts.controller()); err != nil {
+		s.Probes = &probe.Reconciler{
+			Reader: s.Reader, Client: limited, Pods: pods, Events: s.Events, Timeout: opts.LearnTimeout,
+		}
+		if err := s.Probes.SetupWithManager(mgr, opts.controller()); err != nil {
 			return err
 		}
 	}
-	tunings := &tuning.Reconciler{Reader: reader, Writer: writer, ConflictDelay: opts.RetryBaseDelay}
-	return errors.Join(
-		deployments.SetupWithManager(mgr, opts.controller()),
-		tunings.SetupWithManager(mgr, opts.controller()),
-		defaultTunings.SetupWithManager(mgr, opts.controller()),
-	)
+	return s.SetupWithManager(mgr, opts.controller)
 }
 
 func (o *Options) controller() controller.Options {
+	limiter := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](o.RetryBaseDelay, o.RetryMaxDelay)
 	return controller.Options{
 		MaxConcurrentReconciles: o.Workers,
-		RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](o.RetryBaseDelay, o.RetryMaxDelay),
-		// In controller-runtime v0.24 that queue can deadlock when it is shut down
+		RateLimiter:             limiter,
+		// In controller-runtime v0.24 the priority queue can deadlock when it is shut down
 		// with one worker busy and another idle, and the leader then keeps its Lease.
 		UsePriorityQueue: new(false),
 	}
@@ -143,7 +143,8 @@ func limitedConfig(mgr manager.Manager, limiter flowcontrol.RateLimiter) *rest.C
 // newClient returns a client with no cache.
 func newClient(mgr manager.Manager, limiter flowcontrol.RateLimiter) (client.Client, error) {
 	c, err := client.New(limitedConfig(mgr, limiter), client.Options{
-		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(), FieldOwner: lookup.FieldManager,
+		HTTPClient: mgr.GetHTTPClient(), Scheme: mgr.GetScheme(), Mapper: mgr.GetRESTMapper(),
+		FieldOwner: lookup.FieldManager,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("creating a client: %w", err)

@@ -3,7 +3,7 @@
 # holds them all. Progress goes to standard error.
 #
 # They come from KUBEBUILDER_ASSETS if that is set, else from conda-forge where
-# micromamba is present, else from setup-envtest. What that source lacks is
+# micromamba is present, else from setup-envtest. Any other program is
 # taken from PATH or installed.
 set -euo pipefail
 
@@ -21,7 +21,7 @@ fail() {
   exit 1
 }
 
-# Test packages start side by side, and each may call this script.
+# Test packages run in parallel, and each may call this script.
 lock() {
   if command -v flock >/dev/null; then
     exec 9>"$bin/tools.lock"

@@ -4,12 +4,13 @@ TOOL_MODULES := test/tools/cluster-api test/tools/operator
 
 # The image and the real programs are static. With cgo off for these targets
 # too, all share one set of compiled packages.
-e2e bench-e2e lint apidiff: export CGO_ENABLED = 0
+e2e bench-e2e lint: export CGO_ENABLED = 0
 
 .PHONY: e2e bench-e2e lint-modules tidy verify-modules
-e2e: tools bin/oldest ## Run the tests on a real node, as root (RUN selects some)
+# The tests of advice measure a real backlog, so no other package may run beside them.
+e2e: tools bin/oldest bin/argocd ## Run the tests on a real node, as root (RUN selects some)
 	go test -C hack/image -vet=off -run '$(RUN)' .
-	go test -C test/e2e -vet=off -count=1 -timeout 40m -v -run '$(RUN)' ./...
+	go test -C test/e2e -p 1 -vet=off -count=1 -timeout 40m -v -run '$(RUN)' ./...
 
 bench-e2e: tools bin/oldest ## Measure a tuning beside the real operator, as root
 	go test -C test/e2e -run '^$$' -bench . -benchtime 1x -timeout 20m .
@@ -18,6 +19,12 @@ bench-e2e: tools bin/oldest ## Measure a tuning beside the real operator, as roo
 bin/oldest:
 	if command -v micromamba >/dev/null; then \
 		micromamba create --yes --quiet --prefix '$(CURDIR)/$@' -c conda-forge kubernetes-helm=3.19 kustomize=5.7; \
+	fi
+
+# argocd-cli holds all of Argo CD's programs. Without it their tests are skipped.
+bin/argocd:
+	if command -v micromamba >/dev/null; then \
+		micromamba create --yes --quiet --prefix '$(CURDIR)/$@' -c conda-forge argocd-cli=3.4 redis-server=8; \
 	fi
 
 lint: lint-modules

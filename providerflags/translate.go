@@ -1,111 +1,148 @@
 package providerflags
 
 import (
-	"fmt"
-	"slices"
-	"strings"
-
-	"github.com/capiflags/capiflags/internal/cmdline"
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/planner"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// Translate works out one manager's arguments and says what is wrong with its
-// settings. Translating the result again changes nothing.
+// Request asks for the arguments of one manager.
+type Request struct {
+	// Manager holds the arguments as the installer wrote them. A ${VAR} in them is literal text, as in a cluster.
+	Manager Manager
+	// Alone checks a tuning without its Deployment. Set only the Provider of Manager, and name the release in the
+	// tuning's Version. If there is no version, a setting is rejected only if every known release rejects it.
+	Alone bool
+	// Tuning overrides the installer's arguments. It may be nil. Its Provider, Target and Paused do not select
+	// anything here; use [Registry.Assign] to find a tuning's manager.
+	Tuning *v1alpha1.ProviderTuningSpec
+}
+
+// Translate computes one manager's arguments and reports what is wrong with its settings. It replaces generic flags,
+// such as --max-concurrent-reconciles, with the release's own flags, and then applies the tuning. Translating the
+// result again changes nothing.
 func (r *Registry) Translate(req Request) Plan {
-	found := r.resolve(&req)
-	if req.Alone && found.version == "" && len(r.Versions(r.canonical(req.Manager.Provider))) > 0 {
-		return r.translateUnpinned(&req)
+	m := req.Manager
+	plan := planner.Translate(r.registry, translate.Request{
+		Manager: translate.Manager{Provider: m.Provider, Workload: m.Workload.internal(), Container: m.Container},
+		Alone:   req.Alone, Tuning: req.Tuning,
+	})
+	return Plan{
+		Provider: plan.Provider, Version: plan.Version, Release: plan.Release, Confidence: Confidence(plan.Confidence),
+		Command: plan.Command, Args: plan.Args, Findings: convert(plan.Findings, findingOf),
+		Settings: convert(plan.Settings, func(s translate.Setting) Setting {
+			return Setting{s.Flag, s.Gate, s.Value, s.Default, s.Role, s.Removed, Subject(s.Subject), s.Source}
+		}),
 	}
-	return r.newTranslation(&req, found).run()
 }
 
-// translation is what the steps of one translation share: the configuration
-// that they build and judge, and the findings so far.
-type translation struct {
-	*config
-	*findingList
-
-	hints hints
+// Plan is the result of [Registry.Translate].
+type Plan struct {
+	Provider string `json:"provider"`
+	// Version is the version that the image or the tuning states, if any.
+	Version string `json:"version,omitempty"`
+	// Release is the version of the known release that was used, if any.
+	Release    string     `json:"release,omitempty"`
+	Confidence Confidence `json:"confidence"`
+	// Command and Args are for the manager's container. They are set even if the findings reject the configuration:
+	// an invalid setting of the tuning is omitted, and an invalid argument of the installer is kept.
+	Command []string `json:"-"`
+	Args    []string `json:"-"`
+	// Settings are the flags and gates that the tuning or a generic flag decided, sorted by name.
+	Settings []Setting `json:"settings"`
+	Findings Findings  `json:"findings"`
 }
 
-func (r *Registry) newTranslation(req *Request, found resolution) translation {
-	found = r.doubtSource(req, found)
-	return translation{newConfig(r.newProgram(req, found)), &findingList{}, hints{release: found.release}}
+// Confidence is how well the registry knows the release that a manager runs.
+type Confidence string
+
+// The levels of confidence.
+const (
+	Verified Confidence = "Verified" // The exact release is known. An unknown name is an error.
+	Assumed  Confidence = "Assumed"  // The nearest release or an incomplete list is used. An unknown name is a warning.
+	Unknown  Confidence = "Unknown"  // No release matches. Nothing is changed.
+)
+
+// Setting is one flag or feature gate that translation set or removed.
+type Setting struct {
+	// Flag is the flag's name, without dashes.
+	Flag string `json:"flag"`
+	// Gate is set if the setting is one feature gate within Flag.
+	Gate  string `json:"gate,omitempty"`
+	Value string `json:"value"`
+	// Default is the release's value when nothing sets the flag or gate.
+	Default string        `json:"default"`
+	Role    v1alpha1.Role `json:"role,omitempty"`
+	// Removed says that the flag was removed. Value is then empty.
+	Removed bool `json:"removed,omitempty"`
+	// Subject and Source say what decided the value: a field of the tuning, or a generic flag of the Deployment.
+	Subject Subject `json:"subject"`
+	Source  string  `json:"source"`
 }
 
-func (t translation) run() Plan {
-	container := t.container()
-	plan := Plan{Provider: t.provider, Version: t.version}
-	t.giveUpIfUnreadable(container)
-	tuning := tuningReader{t}.read()
-	if t.release == nil {
-		plan.Command, plan.Args = slices.Clone(container.Command), slices.Clone(container.Args)
-	} else {
-		t.parse(container)
-		genericMapper{t}.override(tuning)
-		tuningMapper{t}.override(tuning)
-		defaultsMapper{t}.override()
-		checker{t}.check()
-		plan.Release, plan.Settings = t.release.Version, t.settings()
-		adviser{t}.advise(plan.Settings)
-		plan.Command, plan.Args = t.write()
-	}
-	plan.Confidence, plan.Findings = t.confidence, t.findings()
-	if t.doubt.cause != "" {
-		plan.Findings = slices.Insert(plan.Findings, 0, t.doubtFinding(len(plan.Settings) > 0))
-	}
-	return plan
+// Workload holds the fields of a Deployment that translation needs.
+type Workload struct {
+	Name string
+	// Label is the value of the Deployment's cluster.x-k8s.io/provider label.
+	Label string
+	// Containers are the pod's containers, without its init containers.
+	Containers []Container
+	// Replicas is the desired number of pods, or zero if it is not set.
+	Replicas int32
 }
 
-// giveUpIfUnreadable treats the release as unknown when its flags cannot be read.
-func (t translation) giveUpIfUnreadable(container Container) {
-	var why doubt
-	switch {
-	case cmdline.IsShell(container.Command, container.Args):
-		why = doubt{cause: "the container runs a shell", fix: "run the manager directly"}
-	case isOversized(container):
-		at := origin{subject: SubjectDeployment, field: t.containerField() + ".args"}
-		if t.Alone {
-			at = origin{subject: SubjectResource, field: "spec"}
-		}
-		t.report(Error, CodeInvalidValue, at, fmt.Sprintf("the arguments pass the limit of %d, list items included, or of %d KiB; remove some",
-			maxArguments, maxArgumentBytes>>10))
-	default:
-		return
-	}
-	t.resolution = resolution{version: t.version, confidence: Unknown, doubt: why}
+// Container holds the fields of a container that translation needs. The image's tag selects the release.
+type Container struct {
+	Name    string
+	Image   string
+	Command []string
+	Args    []string
+	// ProbePorts are the ports that the container's probes use, with names resolved.
+	ProbePorts []int32
+	// Ports are the TCP ports that the container declares.
+	Ports []int32
 }
 
-func isOversized(c Container) bool {
-	count, size := 0, 0
-	for _, tokens := range [][]string{c.Command, c.Args} {
-		for _, token := range tokens {
-			if size += len(token); size > maxArgumentBytes {
-				return true
-			}
-			count += 1 + strings.Count(token, ",")
-		}
-	}
-	return count > maxArguments
+// Manager is the container that runs a provider.
+type Manager struct {
+	// Provider is clusterctl's label for the provider, such as infrastructure-vsphere.
+	Provider string
+	Workload Workload
+	// Container is an index into Workload.Containers.
+	Container int
 }
 
-// doubtFinding says why the release is not verified. That is a warning only
-// when somebody asked for something.
-func (t translation) doubtFinding(hasSettings bool) Finding {
-	severity := Note
-	if hasSettings || t.Tuning != nil || mentions(t.container(), genericWorkersFlag) || len(t.Origins.Args)+len(t.Origins.Gates) > 0 {
-		severity = Warning
+// Assignment is the result of [Registry.Assign].
+type Assignment struct {
+	// Managers has one entry for each workload that runs a provider, in the order of the workloads.
+	Managers []Assigned
+	// Refusals says, by a tuning's index, why the tuning has no manager.
+	Refusals map[int]Finding
+}
+
+// Assigned is a manager and its tuning.
+type Assigned struct {
+	Manager
+
+	// Index is an index into the workloads. Tuning is an index into the tunings, or -1 if the manager has none.
+	Index, Tuning int
+}
+
+// Assign finds the managers among the workloads of one namespace, and gives each the oldest tuning that selects it.
+func (r *Registry) Assign(workloads []Workload, tunings []v1alpha1.ProviderTuning) Assignment {
+	found := planner.Assign(r.registry, convert(workloads, Workload.internal), tunings)
+	assignment := Assignment{Refusals: map[int]Finding{}}
+	for _, m := range found.Managers {
+		manager := Manager{m.Provider, workloads[m.Index], m.Container}
+		assignment.Managers = append(assignment.Managers, Assigned{manager, m.Index, m.Tuning})
 	}
-	at, effect := origin{subject: SubjectDeployment, field: t.containerField() + ".image"}, "nothing is checked or changed"
-	switch {
-	case t.Alone && t.Tuning != nil:
-		at = inTuning("spec")
-	case t.Alone:
-		// Its Deployment may yet be recognised by its image, and be changed.
-		at, effect = origin{subject: SubjectResource, field: "spec"}, "this resource is not checked"
+	for i, refusal := range found.Refusals {
+		assignment.Refusals[i] = findingOf(refusal)
 	}
-	code := CodeUnknownRelease
-	if t.confidence != Unknown {
-		code, effect = CodeAssumedRelease, "unknown names only warn"
-	}
-	return at.finding(severity, code, hint{message: t.doubt.cause + ", so " + effect + "; " + t.doubt.fix, detail: t.doubt.detail})
+	return assignment
+}
+
+func (w Workload) internal() translate.Workload {
+	containers := convert(w.Containers, func(c Container) translate.Container { return translate.Container(c) })
+	return translate.Workload{Name: w.Name, Label: w.Label, Containers: containers, Replicas: w.Replicas}
 }

@@ -47,7 +47,7 @@ jobs:
         GH_TOKEN: ${{ github.token }}
       run: |
         cat "$RUNNER_TEMP/summary.md" >>"$GITHUB_STEP_SUMMARY"
-        git add providerflags docs/providers.md
+        git add internal/catalog/data internal/translate/testdata docs/providers.md
         if git diff --cached --quiet; then
           exit 0
         fi

@@ -17,8 +17,14 @@ const (
 	ReasonScaledToZero = "ScaledToZero"
 )
 
-// ConditionStalled is there, and true, while Ready is false for a reason that
-// waiting does not mend. It has that reason. Flux's health check reads it as failed.
+// ConditionReconciling is present, and true, while the tuning is not ready but may
+// become so without an edit. It has the reason of Ready. Flux's health check reads
+// it as in progress.
+const ConditionReconciling = "Reconciling"
+
+// ConditionStalled replaces [ConditionReconciling] when a problem that no retry
+// fixes has outlasted the manager's --stall-after. It has the reason of Ready.
+// Flux's health check reads it as failed.
 const ConditionStalled = "Stalled"
 
 // ConditionValid is true when the release accepts every setting of the spec.

@@ -98,7 +98,7 @@ type DefaultTuningStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// conditions are Ready, which sums up, Valid and Stalled.
+	// conditions are Ready, which sums up, Valid, and Reconciling or Stalled.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

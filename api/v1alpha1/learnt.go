@@ -1,19 +1,22 @@
 package v1alpha1
 
-// LearntLabel marks a ProviderFlagSet that capiflags-manager has learnt from an
+// LearntLabel marks a ProviderFlagSet that capiflags-manager has learned from an
 // image, and so may update or delete. Any other flag set wins over it.
 const LearntLabel = "capiflags.io/learnt"
 
-// ImageIDAnnotation holds the ID of the image that a flag set was learnt from.
+// ImageIDAnnotation holds the ID of the image that a flag set was learned from.
 const ImageIDAnnotation = "capiflags.io/image-id"
 
 // IsLearnt reports whether the flag set has [LearntLabel].
 func (s *ProviderFlagSet) IsLearnt() bool { return s.Labels[LearntLabel] == "true" }
 
-// ConditionLearnt is true when the manager has learnt the flags of the
+// ConditionLearnt is true when the manager has learned the flags of the
 // provider's image, and false when it has tried and failed. It is absent when
-// nothing had to be learnt, and has no bearing on [ConditionReady].
+// nothing had to be learned, and has no bearing on [ConditionReady].
 const ConditionLearnt = "Learnt"
+
+// ActionLearn is the action of the Events on a Deployment that have a reason of [ConditionLearnt].
+const ActionLearn = "Learn"
 
 // The reasons of [ConditionLearnt].
 const (

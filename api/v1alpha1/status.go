@@ -10,7 +10,7 @@ type ProviderTuningStatus struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// conditions are Ready, which sums up, Valid, Applied and Restorable, and
-	// Stalled while something is in the way that only a person can mend.
+	// Reconciling or Stalled while the tuning is not ready.
 	// +optional
 	// +listType=map
 	// +listMapKey=type

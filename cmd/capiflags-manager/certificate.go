@@ -49,7 +49,8 @@ func (c *selfSignedCertificate) serve(config *tls.Config) {
 // load keeps the last certificate while the Secret has none.
 func (c *selfSignedCertificate) load(object any) {
 	if secret, ok := object.(*corev1.Secret); ok {
-		if pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey]); err == nil {
+		pair, err := tls.X509KeyPair(secret.Data[corev1.TLSCertKey], secret.Data[corev1.TLSPrivateKeyKey])
+		if err == nil {
 			c.current.Store(&pair)
 		}
 	}

@@ -9,16 +9,12 @@ import (
 	"github.com/go-logr/logr"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	authentication "k8s.io/client-go/kubernetes/typed/authentication/v1"
-	authorization "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	metrics "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 )
 
 // diagnosticsOptions serves metrics and profiles as Cluster API's managers do.
-// Their helper would link k8s.io/apiserver, CEL, gRPC and OpenTelemetry to send
-// two kinds of request.
 func diagnosticsOptions(o options) metrics.Options {
 	if o.insecureDiagnostics {
 		return metrics.Options{BindAddress: o.diagnosticsAddress}
@@ -36,26 +32,13 @@ func diagnosticsOptions(o options) metrics.Options {
 	}
 }
 
-// authorizer admits a caller if the API server accepts their token and RBAC
-// allows them the request's path.
-type authorizer struct {
-	tokens authentication.TokenReviewInterface
-	access authorization.SubjectAccessReviewInterface
-}
-
-func newAuthFilter(config *rest.Config, client *http.Client) (metrics.Filter, error) {
-	authn, err := authentication.NewForConfigAndClient(config, client)
-	if err != nil {
-		return nil, err
-	}
-	authz, err := authorization.NewForConfigAndClient(config, client)
-	if err != nil {
-		return nil, err
-	}
-	a := authorizer{tokens: authn.TokenReviews(), access: authz.SubjectAccessReviews()}
+// newAuthFilter stands in for controller-runtime's filter, which links k8s.io/apiserver, CEL and gRPC, and so takes
+// the manager to its memory budget of 64 MiB or beyond.
+func newAuthFilter(config *rest.Config, httpClient *http.Client) (metrics.Filter, error) {
+	c, err := client.New(config, client.Options{HTTPClient: httpClient})
 	return func(logger logr.Logger, next http.Handler) (http.Handler, error) {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			code, err := a.authorize(r)
+			code, err := authorize(c, r)
 			if err != nil {
 				logger.Error(err, "Refusing a diagnostics request")
 			}
@@ -65,17 +48,18 @@ func newAuthFilter(config *rest.Config, client *http.Client) (metrics.Filter, er
 			}
 			next.ServeHTTP(w, r)
 		}), nil
-	}, nil
+	}, err
 }
 
-// authorize returns 200 for an allowed request, and else the status to refuse it with.
-func (a authorizer) authorize(r *http.Request) (int, error) {
+// authorize returns 200 if the API server accepts the request's token and RBAC allows its path. Otherwise it returns
+// the status with which to refuse the request.
+func authorize(c client.Writer, r *http.Request) (int, error) {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") || token == "" {
 		return http.StatusUnauthorized, nil
 	}
-	identity, err := a.tokens.Create(r.Context(), &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}, metav1.CreateOptions{})
-	if err != nil {
+	identity := &authenticationv1.TokenReview{Spec: authenticationv1.TokenReviewSpec{Token: token}}
+	if err := c.Create(r.Context(), identity); err != nil {
 		return http.StatusInternalServerError, fmt.Errorf("reviewing the token: %w", err)
 	}
 	if !identity.Status.Authenticated {
@@ -84,13 +68,15 @@ func (a authorizer) authorize(r *http.Request) (int, error) {
 	user := identity.Status.User
 	spec := authorizationv1.SubjectAccessReviewSpec{
 		User: user.Username, UID: user.UID, Groups: user.Groups, Extra: map[string]authorizationv1.ExtraValue{},
-		NonResourceAttributes: &authorizationv1.NonResourceAttributes{Path: r.URL.Path, Verb: strings.ToLower(r.Method)},
+		NonResourceAttributes: &authorizationv1.NonResourceAttributes{
+			Path: r.URL.Path, Verb: strings.ToLower(r.Method),
+		},
 	}
 	for key, values := range user.Extra {
 		spec.Extra[key] = authorizationv1.ExtraValue(values)
 	}
-	review, err := a.access.Create(r.Context(), &authorizationv1.SubjectAccessReview{Spec: spec}, metav1.CreateOptions{})
-	if err != nil {
+	review := &authorizationv1.SubjectAccessReview{Spec: spec}
+	if err := c.Create(r.Context(), review); err != nil {
 		return http.StatusInternalServerError, fmt.Errorf("reviewing access: %w", err)
 	}
 	if !review.Status.Allowed {

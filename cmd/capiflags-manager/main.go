@@ -9,9 +9,6 @@ import (
 	"io"
 	"log/slog"
 	"os"
-	"runtime"
-	"runtime/debug"
-	"strings"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/pflag"
@@ -27,8 +24,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"github.com/capiflags/capiflags/controllers"
+	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/version"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
 const name = "capiflags-manager"
@@ -38,18 +36,7 @@ const name = "capiflags-manager"
 // which hold providers' arguments.
 const maxVerbosity = 4
 
-// gcPercent is the default for GOGC, at half of Go's. The live heap is a few
-// MiB, so the extra collections cost little and save resident memory.
-const gcPercent = 50
-
 func main() {
-	// Sampling allocations costs resident memory, so it is off unless GODEBUG asks for it.
-	if !strings.Contains(os.Getenv("GODEBUG"), "memprofilerate=") {
-		runtime.MemProfileRate = 0
-	}
-	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
-	}
 	os.Exit(run(signals.SetupSignalHandler(), os.Args[1:], os.Stdout, os.Stderr))
 }
 
@@ -65,7 +52,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 		_, _ = fmt.Fprintf(stderr, "%v\nSee %s --help.\n", err, name)
 		return 2
 	case o.showVersion:
-		_, _ = fmt.Fprintf(stdout, "%s %s, catalog revision %d\n", name, version.String(), providerflags.Builtin().Revision())
+		revision := translate.Builtin().Revision()
+		_, _ = fmt.Fprintf(stdout, "%s %s, catalog revision %d\n", name, version.String(), revision)
 		return 0
 	}
 
@@ -73,7 +61,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	log.SetLogger(logger)
 	klog.SetLogger(logger)
 	if err := serve(ctx, o, logger); err != nil {
-		logger.Error(err, "Exiting")
+		// client-go quotes a server or a proxy that it cannot use, with any credentials in the URL.
+		logger.Error(errors.New(text.WithoutCredentials(err.Error())), "Exiting")
 		return 1
 	}
 	return 0
@@ -89,8 +78,8 @@ func newLogger(o options, to io.Writer) logr.Logger {
 
 func serve(ctx context.Context, o options, logger logr.Logger) (err error) {
 	if o.catalogDir == "" {
-		o.Catalog = providerflags.Builtin()
-	} else if o.Catalog, err = providerflags.Load(os.DirFS(o.catalogDir)); err != nil {
+		o.Catalog = translate.Builtin()
+	} else if o.Catalog, err = translate.Load(os.DirFS(o.catalogDir)); err != nil {
 		return fmt.Errorf("--catalog-dir=%s: %w", o.catalogDir, err)
 	}
 	mgr, err := newManager(ctx, o)
@@ -105,7 +94,8 @@ func serve(ctx context.Context, o options, logger logr.Logger) (err error) {
 	if err != nil {
 		return err
 	}
-	logger.Info("Starting", "version", version.String(), "catalogRevision", o.Catalog.Revision(), "namespace", o.Namespace)
+	logger.Info("Starting", "version", version.String(), "catalogRevision", o.Catalog.Revision(),
+		"namespace", o.Namespace)
 	return start(ctx, mgr)
 }
 
@@ -156,7 +146,9 @@ func newManager(ctx context.Context, o options) (manager.Manager, error) {
 		Cache:                  cache.Options{SyncPeriod: &o.syncPeriod},
 		HealthProbeBindAddress: o.healthAddress,
 		Metrics:                diagnosticsOptions(o),
-		WebhookServer:          webhook.NewServer(webhook.Options{Host: o.webhookHost, Port: o.webhookPort, CertDir: o.webhookCertDir, TLSOpts: webhookTLS}),
+		WebhookServer: webhook.NewServer(webhook.Options{
+			Host: o.webhookHost, Port: o.webhookPort, CertDir: o.webhookCertDir, TLSOpts: webhookTLS,
+		}),
 
 		LeaderElection:                o.leaderElect,
 		LeaderElectionID:              name,

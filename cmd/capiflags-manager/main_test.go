@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 func TestCommandLine(t *testing.T) {
@@ -22,7 +22,9 @@ func TestCommandLine(t *testing.T) {
 		{"--version", 0, []string{"capiflags-manager ", "catalog revision"}},
 		{"--help", 0, []string{"--write-interval"}},
 		{"--no-such-flag", 2, []string{"unknown flag: --no-such-flag", "--help"}},
-		{"--validation=off --retry-max-delay=1ms", 2, []string{"--validation=off: must be enforce or warn", "--retry-max-delay=1ms: must be no less"}},
+		{"--validation=off --retry-max-delay=1ms", 2, []string{
+			"--validation=off: must be enforce or warn", "--retry-max-delay=1ms: must be no less",
+		}},
 		{"--leader-elect --leader-elect-lease-duration=5s", 2, []string{"must be above --leader-elect-renew-deadline"}},
 		{"--leader-elect false", 2, []string{`unexpected argument "false"`}},
 		{"--catalog-dir=" + t.TempDir(), 1, []string{"--catalog-dir", "index.yaml"}},
@@ -40,12 +42,26 @@ func TestCommandLine(t *testing.T) {
 	}
 }
 
+func TestBadKubeconfigIsReportedWithoutItsCredentials(t *testing.T) {
+	const config = `{current-context: c, contexts: [{name: c, context: {cluster: c}}],
+  clusters: [{name: c, cluster: {server: "https://example.invalid", proxy-url: "ftp://me:hunter2@example.invalid"}}]}`
+	path := t.TempDir() + "/kubeconfig"
+	if err := os.WriteFile(path, []byte("---\n"+config), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var out bytes.Buffer
+	code := run(t.Context(), []string{"--kubeconfig=" + path}, &out, &out)
+	if said := out.String(); code != 1 || !strings.Contains(said, "proxy-url") || strings.Contains(said, "hunter2") {
+		t.Errorf("exit code %d with: %s", code, said)
+	}
+}
+
 func TestCatalogEntryHasTheRealFlags(t *testing.T) {
-	versions := providerflags.Builtin().Versions(name)
+	versions := translate.Builtin().Versions(name)
 	if len(versions) == 0 {
 		t.Fatalf("the catalog lacks %s", name)
 	}
-	release, err := providerflags.Builtin().Release(name, versions[len(versions)-1])
+	release, err := translate.Builtin().Release(name, versions[len(versions)-1])
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -54,8 +70,9 @@ func TestCatalogEntryHasTheRealFlags(t *testing.T) {
 		listed[f.Name] = f
 	}
 	new(options).flagSet().VisitAll(func(f *pflag.Flag) {
-		if got := listed[f.Name]; string(got.Type) != f.Value.Type() || got.Default != f.DefValue || got.Shorthand != f.Shorthand {
-			t.Errorf("providerflags/catalog/releases/%s.yaml should have %s: {type: %s, default: %q, shorthand: %q}",
+		got := listed[f.Name]
+		if string(got.Type) != f.Value.Type() || got.Default != f.DefValue || got.Shorthand != f.Shorthand {
+			t.Errorf("internal/catalog/data/releases/%s.yaml should have %s: {type: %s, default: %q, shorthand: %q}",
 				name, f.Name, f.Value.Type(), f.DefValue, f.Shorthand)
 		}
 		delete(listed, f.Name)

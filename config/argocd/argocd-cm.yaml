@@ -13,6 +13,7 @@ data:
       conditions[condition.type] = condition
     end
     local ready, stalled = conditions.Ready or {}, conditions.Stalled or {}
+    local reconciling = conditions.Reconciling or {}
 
     if stalled.status == "True" then
       return {status = "Degraded", message = stalled.message}
@@ -21,5 +22,5 @@ data:
     elseif ready.status == "True" or ready.reason == "ScaledToZero" then
       return {status = "Healthy", message = ready.message}
     end
-    return {status = "Progressing", message = ready.message}
+    return {status = "Progressing", message = reconciling.message or ready.message}
   resource.customizations.health.capiflags.io_DefaultTuning: *health

@@ -1,12 +1,4 @@
 apiVersion: cert-manager.io/v1
-kind: Issuer
-metadata:
-  name: capiflags-selfsigned
-  namespace: capiflags-system
-spec:
-  selfSigned: {}
----
-apiVersion: cert-manager.io/v1
 kind: Certificate
 metadata:
   name: capiflags-webhook
@@ -16,6 +8,9 @@ spec:
   dnsNames:
   - capiflags-webhook.capiflags-system.svc
   - capiflags-webhook.capiflags-system.svc.cluster.local
+  commonName: capiflags-webhook
+  privateKey:
+    rotationPolicy: Always
   issuerRef:
     kind: Issuer
-    name: capiflags-selfsigned
+    name: capiflags-ca

@@ -9,7 +9,7 @@ groups:
     labels: {severity: critical}
     annotations:
       summary: No replica of capiflags-manager can be scraped.
-      description: Writes to providers' Deployments are stored untuned or refused, as the failure policy says.
+      description: Tunings cannot be edited, and by default installers cannot change a tuned provider.
   - alert: CapiflagsTuningNotApplied
     # The reason is left out, so that a change of reason does not restart the wait.
     expr: max by (provider_namespace, tuning) (capiflags_tuning_unapplied) == 1

@@ -1,4 +1,4 @@
-# docs/chart.md describes every value.
+# docs/manager.md describes every value.
 
 image:
   repository: capiflags-manager
@@ -17,15 +17,17 @@ allowProtectedFlags: false
 learn: true
 
 # What becomes of a write to a provider's Deployment while no replica answers.
-# Ignore stores it untuned, and Fail makes the installer wait. docs/outages.md
+# FailIfTuned makes an installer wait if its write could lose a tuning. Fail
+# makes every write wait, and Ignore stores every write untuned. docs/outages.md
 # says what each costs.
-deploymentFailurePolicy: Ignore
+deploymentFailurePolicy: FailIfTuned
 
 # The sync controller's own tuning. What is unset keeps the manager's default.
 controller: {}
 #  syncPeriod: 10m
 #  maxConcurrentReconciles: 4
 #  writeInterval: 10s
+#  stallAfter: 3m
 #  statusUpdateFrequency: 5s
 #  kubeAPIQPS: 50
 #  kubeAPIBurst: 100
@@ -44,7 +46,7 @@ certificate:
   # The PEM certificate that signed existingSecret. When empty, it is read from
   # the Secret's ca.crt at install.
   caBundle: ""
-  # cert-manager's issuer. When empty, the chart adds a self-signed one.
+  # cert-manager's issuer. When empty, the chart adds an authority of its own.
   issuerRef: {}
 
 crds:
@@ -58,6 +60,9 @@ metrics:
   serviceMonitor:
     enabled: false
     interval: ""
+    # A Secret whose key "token" belongs to one of the readers. When empty, the
+    # chart adds a ServiceAccount that may only read /metrics, and its token.
+    tokenSecret: ""
     labels: {}
   # The alerts of alerts.yaml, for the Prometheus operator.
   prometheusRule:

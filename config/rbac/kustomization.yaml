@@ -6,3 +6,4 @@ resources:
 - learn.yaml
 - leader-election.yaml
 - metrics-reader.yaml
+- policies.yaml

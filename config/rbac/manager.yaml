@@ -1,12 +1,13 @@
-# docs/threat-model.md says what these rights amount to.
+# policies.yaml narrows these rights, and docs/threat-model.md says what they amount to.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: capiflags-manager
 rules:
+# The patches of these kinds, and of the operator's, are the precheck's dry runs. policies.yaml enforces that.
 - apiGroups: [capiflags.io]
   resources: [defaulttunings, providerflagsets, providertunings]
-  verbs: [get, list, watch]
+  verbs: [get, list, watch, patch]
 - apiGroups: [capiflags.io]
   resources: [defaulttunings/status, providertunings/status]
   verbs: [update]
@@ -35,10 +36,10 @@ rules:
   - infrastructureproviders
   - ipamproviders
   - runtimeextensionproviders
-  verbs: [get]
+  verbs: [get, patch]
 - apiGroups: [turtles-capi.cattle.io]
   resources: [capiproviders]
-  verbs: [get]
+  verbs: [get, patch]
 # The diagnostics endpoint asks the API server who may read it.
 - apiGroups: [authentication.k8s.io]
   resources: [tokenreviews]

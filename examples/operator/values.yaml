@@ -2,6 +2,8 @@
 infrastructure:
   vsphere:
     version: v1.16.1
+    configSecret:
+      name: vsphere-variables
     manager:
       maxConcurrentReconciles: 20
       featureGates:

@@ -6,6 +6,8 @@ metadata:
   namespace: capv-system
 spec:
   version: v1.16.1
+  configSecret:
+    name: vsphere-variables
   manager:
     maxConcurrentReconciles: 20
     syncPeriod: 5m

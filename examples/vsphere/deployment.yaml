@@ -20,3 +20,6 @@ spec:
         args:
         - --leader-elect
         - --v=4
+        - --diagnostics-address=:8443
+        - --insecure-diagnostics=false
+        - --vm-operator-api-version=v1alpha5

@@ -18,7 +18,7 @@ import (
 	"github.com/capiflags/capiflags/internal/learn/source"
 )
 
-const builtinCatalog = "../../providerflags/catalog"
+const builtinCatalog = "../../internal/catalog/data"
 
 func folderFrom(t *testing.T, variable string) string {
 	t.Helper()
@@ -87,8 +87,8 @@ var (
 
 	helpTypeName = regexp.MustCompile(`^($|u?int|float|string|duration|map|quantity|value|[lL]evel)`)
 
-	// otherDefaults are not as the help has them. Programs set the first before
-	// parsing, and the second comes from a module that is not at hand.
+	// otherDefaults are the flags whose default differs from the help text. Programs set the first flag before
+	// parsing, and the default of the second comes from a module whose source is unavailable.
 	otherDefaults = []string{"v", "vm-operator-api-version"}
 
 	// helpTypes are the words that help uses for a type in place of its name.

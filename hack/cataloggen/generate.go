@@ -21,11 +21,11 @@ import (
 type generator struct {
 	// catalog and clones are folders.
 	catalog, clones string
-	// remote, when set, is the URL under which the repositories are fetched first.
+	// remote, if set, is the base URL from which the repositories are fetched first.
 	remote string
-	// onlyNew keeps what the catalog has of a tag, unless the tag has moved.
+	// onlyNew skips the tags that the catalog already has, unless a tag has moved to another commit.
 	onlyNew bool
-	// summary is told what changed, in Markdown.
+	// summary receives a Markdown description of the changes.
 	summary io.Writer
 
 	files      *catalog.Catalog
@@ -34,21 +34,10 @@ type generator struct {
 	newest time.Time
 }
 
-// provider is what the catalog says on how to read one provider.
-type provider struct {
-	name     string
-	identity catalog.Identity
-	source   catalog.Source
-}
-
-// generate reads the named providers or, given none, all that have a
-// repository. A provider that fails keeps its files, and the others go on.
+// generate reads the named providers, or all providers if names is empty. If a provider fails, its files stay
+// unchanged and the other providers are still read.
 func (g *generator) generate(ctx context.Context, names ...string) (err error) {
 	if g.files, err = catalog.Open(os.DirFS(g.catalog)); err != nil {
-		return err
-	}
-	byRepository, err := g.providersByRepository(names)
-	if err != nil {
 		return err
 	}
 	if _, covered := g.files.Index[clusterAPIProvider]; covered {
@@ -57,66 +46,47 @@ func (g *generator) generate(ctx context.Context, names ...string) (err error) {
 		}
 		defer g.clusterAPI.Close()
 	}
+	if len(names) == 0 {
+		names = append(slices.Clone(g.files.Providers), operatorName)
+	}
 	var failures []error
-	for _, repository := range slices.Sorted(maps.Keys(byRepository)) {
-		failures = append(failures, g.generateRepository(ctx, repository, byRepository[repository]))
+	for _, name := range names {
+		if name == operatorName {
+			if err := g.generateOperator(ctx); err != nil {
+				failures = append(failures, fmt.Errorf("%s: %w", catalog.OperatorPath, err))
+			}
+		} else if err := g.generateProvider(ctx, name); err != nil {
+			failures = append(failures, fmt.Errorf("%s: %w", catalog.FactsPath(name), err))
+		}
 	}
 	return errors.Join(append(failures, g.writeDate())...)
 }
 
-func (g *generator) providersByRepository(names []string) (map[string][]provider, error) {
-	all := len(names) == 0
-	if all {
-		names = g.files.Providers
+// generateProvider does nothing for a provider that has releases but no repository, because its releases are curated.
+func (g *generator) generateProvider(ctx context.Context, provider string) error {
+	identity, ok := g.files.Index[provider]
+	if !ok {
+		return fmt.Errorf("%s has no provider %q; add it there", catalog.IndexPath, provider)
 	}
-	byRepository := map[string][]provider{}
-	for _, name := range names {
-		identity, ok := g.files.Index[name]
-		if !ok {
-			return nil, fmt.Errorf("%s has no provider %q; add it there, and write %s", catalog.IndexPath, name, catalog.FactsPath(name))
-		}
-		facts, err := g.files.Facts(name)
-		if err != nil {
-			return nil, err
-		}
-		if repository := facts.Source.Repository; repository != "" || !all {
-			byRepository[repository] = append(byRepository[repository], provider{name, identity, facts.Source})
-		}
+	facts, err := g.files.Facts(provider)
+	from, recorded := facts.Source, g.recorded(provider)
+	if err != nil || from.Repository == "" && len(recorded) > 0 {
+		return err
 	}
-	return byRepository, nil
-}
-
-// generateRepository reads the providers of one repository, which share its parsed files.
-func (g *generator) generateRepository(ctx context.Context, repository string, providers []provider) error {
-	clone, err := g.open(ctx, repository)
+	clone, err := g.open(ctx, from.Repository)
 	if err != nil {
-		return fmt.Errorf("%s: %w", catalog.FactsPath(providers[0].name), err)
+		return err
 	}
 	defer clone.Close()
-	reader := &releaseReader{cache: &source.Cache{}, dependency: g.dependency}
-	var failures []error
-	for _, p := range providers {
-		if err := g.generateProvider(ctx, p, clone, reader); err != nil {
-			failures = append(failures, fmt.Errorf("%s: %w", catalog.FactsPath(p.name), err))
-		}
-	}
-	return errors.Join(failures...)
-}
-
-func (g *generator) generateProvider(ctx context.Context, p provider, clone *gittree.Repository, reader *releaseReader) error {
-	names, err := clone.Tags(ctx)
+	tags, err := releaseTags(clone.Tags, from)
 	if err != nil {
 		return err
 	}
-	tags, err := releaseTags(names, p.source)
-	if err != nil {
+	if err := checkNoneLost(provider, from, recorded, tags); err != nil {
 		return err
 	}
-	recorded := g.recorded(p.name)
-	if err := checkNoneLost(p, recorded, tags); err != nil {
-		return err
-	}
-	releases := make([]release, len(tags))
+	options := source.Options{Main: from.Main, Tags: from.Tags, Cache: source.NewCache(), Dependency: g.dependency}
+	releases, imports := make([]release, len(tags)), importCache{}
 	for i, tag := range tags {
 		commit, err := clone.Tag(tag.name)
 		if err != nil {
@@ -127,42 +97,45 @@ func (g *generator) generateProvider(ctx context.Context, p provider, clone *git
 			releases[i] = old
 			continue
 		}
-		if releases[i], err = reader.read(ctx, p, tag.version, commit); err != nil {
+		if releases[i], err = readRelease(ctx, from, identity, tag.version, commit, options, imports); err != nil {
 			return fmt.Errorf("reading %s: %w", tag.name, err)
 		}
 		if commit.Time.After(g.newest) {
 			g.newest = commit.Time
 		}
 	}
-	if err := g.write(p.name, releases); err != nil {
+	if err := g.write(provider, releases); err != nil {
 		return err
 	}
-	_, err = io.WriteString(g.summary, summarise(p.name, recorded, releases))
+	_, err = io.WriteString(g.summary, summarize(provider, recorded, releases))
 	return err
 }
 
-// recorded returns the releases that the catalog has, by version. Files that
-// are missing or broken give none, and are written anew.
+// recorded returns the catalog's releases by version. It returns nil if a generated file is missing or invalid, so
+// that the files are regenerated.
 func (g *generator) recorded(provider string) map[string]release {
 	history, historyErr := g.files.Releases(provider)
 	manifests, manifestsErr := g.files.Manifests(provider)
 	workers, workersErr := g.files.Workers(provider)
-	if errors.Join(historyErr, manifestsErr, workersErr) != nil {
+	needs, needsErr := g.files.Needs(provider)
+	if errors.Join(historyErr, manifestsErr, workersErr, needsErr) != nil {
 		return nil
 	}
 	recorded := map[string]release{}
 	for _, r := range history {
-		recorded[r.Version] = release{Release: r, manifest: manifests.At(r.Version), workers: workers.At(r.Version)}
+		recorded[r.Version] = release{
+			Release: r, manifest: manifests.At(r.Version), workers: workers.At(r.Version), needs: needs.At(r.Version),
+		}
 	}
 	return recorded
 }
 
-// checkNoneLost stops a stale or shallow clone from taking releases out of the catalog.
-func checkNoneLost(p provider, recorded map[string]release, tags []tag) error {
+// checkNoneLost prevents a stale or shallow clone from removing releases from the catalog.
+func checkNoneLost(provider string, from catalog.Source, recorded map[string]release, tags []tag) error {
 	for _, version := range slices.Sorted(maps.Keys(recorded)) {
-		if isWanted(version, p.source) && !slices.ContainsFunc(tags, func(t tag) bool { return t.version == version }) {
-			return fmt.Errorf("the clone lacks the tag of %s, which the catalog has; run git fetch --tags, or delete %s to drop it",
-				version, catalog.ReleasesPath(p.name))
+		if isWanted(version, from) && !slices.ContainsFunc(tags, func(t tag) bool { return t.version == version }) {
+			return fmt.Errorf("the clone lacks the tag of %s, which the catalog has; "+
+				"run git fetch --tags, or delete %s to drop it", version, catalog.ReleasesPath(provider))
 		}
 	}
 	return nil
@@ -172,13 +145,16 @@ func (g *generator) write(provider string, releases []release) error {
 	var history []catalog.Release
 	var manifests catalog.Manifests
 	var workers catalog.Workers
+	var needs catalog.Timeline[catalog.Needs]
 	for _, r := range releases {
 		history = append(history, r.Release)
+		needs = needs.With(r.Version, r.needs)
 		manifests, workers = manifests.With(r.Version, r.manifest), workers.With(r.Version, r.workers)
 	}
 	return errors.Join(
 		g.writeList(catalog.ManifestsPath(provider), len(manifests), manifests.Encode),
 		g.writeList(catalog.WorkersPath(provider), len(workers), workers.Encode),
+		g.writeList(catalog.NeedsPath(provider), len(needs), needs.Encode),
 		g.writeList(catalog.ReleasesPath(provider), len(history), catalog.NewHistory(history, g.files.Shared).Encode),
 	)
 }
@@ -196,7 +172,7 @@ func (g *generator) writeList(name string, entries int, encode func() ([]byte, e
 	return writeFile(name, text)
 }
 
-// writeDate dates the catalog by its newest release, so that the same tags always give the same files.
+// writeDate sets the catalog's date to that of its newest release, so that the output depends only on the tags.
 func (g *generator) writeDate() error {
 	revision := g.files.Revision
 	if !g.newest.After(revision.Date) {

@@ -2,14 +2,16 @@ package main
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/capiflags/capiflags/hack/cataloggen/gittree"
 	"github.com/capiflags/capiflags/internal/catalog"
@@ -51,7 +53,8 @@ func (f *fixture) read(name string) string {
 
 func (f *fixture) git(args ...string) {
 	f.Helper()
-	cmd := exec.CommandContext(f.Context(), "git", append([]string{"-C", f.clone, "-c", "user.name=test", "-c", "user.email=test@example.com"}, args...)...)
+	options := []string{"-C", f.clone, "-c", "user.name=test", "-c", "user.email=test@example.com"}
+	cmd := exec.CommandContext(f.Context(), "git", append(options, args...)...)
 	cmd.Env = append(os.Environ(), "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_COMMITTER_DATE="+f.today+"T12:00:00Z")
 	if output, err := cmd.CombinedOutput(); err != nil {
 		f.Fatalf("git %v: %v\n%s", args, err, output)
@@ -60,7 +63,7 @@ func (f *fixture) git(args ...string) {
 
 func (f *fixture) release(tag, code string) {
 	f.Helper()
-	f.put(f.clone, "cmd/main.go", fmt.Sprintf("package main\nimport \"flag\"\nfunc main() { %s; flag.Parse() }\n", code))
+	f.put(f.clone, "cmd/main.go", "package main\nimport \"flag\"\nfunc main() { "+code+"; flag.Parse() }\n")
 	f.git("add", ".")
 	f.git("commit", "--quiet", "--allow-empty", "--message", tag)
 	f.git("tag", "--annotate", "--message", tag, tag)
@@ -105,7 +108,8 @@ func TestGenerateWritesEachReleaseAsItsChanges(t *testing.T) {
 	if got := f.releases(); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
-	if gap := "  - partial: cmd/main.go:3: a flag's name cannot be computed"; !strings.Contains(f.report.String(), gap) {
+	const gap = "  - partial: cmd/main.go:3: a flag's name cannot be computed"
+	if !strings.Contains(f.report.String(), gap) {
 		t.Errorf("the report lacks %q:\n%s", gap, &f.report)
 	}
 }
@@ -114,7 +118,8 @@ func TestStatedFlagsArePartialInAnyLayoutOfClones(t *testing.T) {
 	for _, layout := range []string{"corp/acme", "corp+acme", "corp+acme/repo", "acme"} {
 		f := newFixture(t, layout, "stated: {parser: pflag, flags: {install: {type: bool}}}")
 		f.release("v1.0.0", "")
-		if got := f.releases(); !strings.Contains(got, "evidence: partial\n  parser: pflag\n  flags:\n    install: {type: bool}\n") {
+		const want = "evidence: partial\n  parser: pflag\n  flags:\n    install: {type: bool}\n"
+		if got := f.releases(); !strings.Contains(got, want) {
 			t.Errorf("%s gave:\n%s", layout, got)
 		}
 	}
@@ -170,12 +175,15 @@ func TestRefreshClonesThenReadsOnlyNewTags(t *testing.T) {
 	refresh("### acme\n\n- v1.0.0 (new)\n\n")
 	refresh("")
 
-	// The edit would not outlive a second reading of v1.0.0.
-	f.put(f.catalog, "manifests/acme.yaml", strings.Replace(f.read("manifests/acme.yaml"), "--workers=2", "--workers=9", 1))
+	// This manual edit would be lost if v1.0.0 were read again.
+	edited := strings.Replace(f.read("manifests/acme.yaml"), "--workers=2", "--workers=9", 1)
+	f.put(f.catalog, "manifests/acme.yaml", edited)
 	f.today = "2026-02-07"
 	f.release("v1.1.0", `flag.Int("workers", 5, ""); flag.Int("port", 1, "")`)
-	refresh("### acme\n\n- v1.1.0 (new)\n  - flags added: `port`\n  - flags changed: `workers`\n  - flags removed: `old`\n  - the manifest changed\n\n")
-	if got := f.read("manifests/acme.yaml"); !regexp.MustCompile(`(?s)v1.0.0.*--workers=9.*v1.1.0.*--workers=2`).MatchString(got) {
+	refresh("### acme\n\n- v1.1.0 (new)\n  - flags added: `port`\n  - flags changed: `workers`\n" +
+		"  - flags removed: `old`\n  - the manifest changed\n\n")
+	want := regexp.MustCompile(`(?s)v1.0.0.*--workers=9.*v1.1.0.*--workers=2`)
+	if got := f.read("manifests/acme.yaml"); !want.MatchString(got) {
 		t.Errorf("got the manifests:\n%s", got)
 	}
 	if got := f.read("revision.yaml"); !strings.Contains(got, "date: 2026-02-07\n") {
@@ -188,7 +196,8 @@ func TestRefreshClonesThenReadsOnlyNewTags(t *testing.T) {
 
 	before := f.read("releases/acme.yaml")
 	f.remote = t.TempDir()
-	if err := f.generate(t.Context()); err == nil || !strings.Contains(err.Error(), "fetching") || f.read("releases/acme.yaml") != before {
+	err := f.generate(t.Context())
+	if err == nil || !strings.Contains(err.Error(), "fetching") || f.read("releases/acme.yaml") != before {
 		t.Errorf("a repository that is gone gave %v", err)
 	}
 }
@@ -202,7 +211,8 @@ func TestReleaseWhoseComponentsDoNotBuildHasNoManifest(t *testing.T) {
 	f.release("v1.1.0", "")
 	f.releases()
 	manifests := must(f.files.Manifests("acme"))
-	if manifests.At("v1.0.5") == nil || manifests.At("v1.1.0") != nil || !strings.Contains(f.report.String(), "no manifest: building config/default") {
+	if manifests.At("v1.0.5") == nil || manifests.At("v1.1.0") != nil ||
+		!strings.Contains(f.report.String(), "no manifest: building config/default") {
 		t.Errorf("got the manifests:\n%s\nand the summary:\n%s", f.read("manifests/acme.yaml"), &f.report)
 	}
 }
@@ -212,12 +222,17 @@ func TestTagIsAFileSystem(t *testing.T) {
 	f.put(f.clone, "cmd.txt", "git sorts this before the folder cmd")
 	f.release("v1.0.0", "")
 	clone := must(gittree.Open(t.Context(), f.clone))
-	commit, err := clone.Tag("v1.0.0")
-	if err == nil {
-		err = fstest.TestFS(commit.Files, "go.mod", "cmd.txt", "cmd/main.go")
+	files := must(clone.Tag("v1.0.0")).Files
+	if got := must(fs.Glob(files, "*")); !slices.Equal(got, []string{"cmd", "cmd.txt", "go.mod"}) {
+		t.Errorf("the root holds %v", got)
 	}
-	if err != nil {
-		t.Error(err)
+	if got := must(fs.ReadFile(files, "cmd/main.go")); !bytes.HasPrefix(got, []byte("package main")) {
+		t.Errorf("cmd/main.go holds %q", got)
+	}
+	for _, name := range []string{"gone", "cmd/gone", "cmd.txt/main.go", "cmd/../go.mod", "cmd/", "/cmd"} {
+		if _, err := files.Open(name); !errors.Is(err, fs.ErrNotExist) {
+			t.Errorf("opening %s gave %v", name, err)
+		}
 	}
 	if _, err := clone.Tag("v9.9.9"); err == nil {
 		t.Error("a missing tag gave no error")
@@ -236,7 +251,8 @@ func TestRevisionGrowsOnlyWithAChange(t *testing.T) {
 		if err := seal(f.catalog, filepath.Join(f.catalog, "table.md")); err != nil {
 			t.Fatal(err)
 		}
-		if got := must(catalog.Read[catalog.Revision](os.DirFS(f.catalog), catalog.RevisionPath)).Revision; got != want {
+		got := must(catalog.Read[catalog.Revision](os.DirFS(f.catalog), catalog.RevisionPath)).Revision
+		if got != want {
 			t.Fatalf("got the revision %d, want %d", got, want)
 		}
 	}
@@ -254,7 +270,7 @@ func TestRevisionGrowsOnlyWithAChange(t *testing.T) {
 
 func TestBuiltinCatalogIsSealed(t *testing.T) {
 	files := os.DirFS(builtinCatalog)
-	if must(dueRevision(files)) != must(catalog.Read[catalog.Revision](files, catalog.RevisionPath)) {
+	if must(expectedRevision(files)) != must(catalog.Read[catalog.Revision](files, catalog.RevisionPath)) {
 		t.Error("the catalog's revision is stale; run make catalog-seal")
 	}
 	if !bytes.Equal(must(supportTable(files)), must(os.ReadFile("../../docs/providers.md"))) {

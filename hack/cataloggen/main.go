@@ -1,6 +1,6 @@
-// Command cataloggen writes the generated parts of the catalog: what the
-// providers' repositories say of each release, the revision and the support
-// table. Run it through make catalog, catalog-refresh or catalog-seal.
+// Command cataloggen writes the generated parts of the catalog: the data read from each provider release, the
+// revision and the support table. Run it with make catalog, make catalog-refresh or make catalog-seal. To seal the
+// catalog is to update only the revision and the support table.
 package main
 
 import (
@@ -20,9 +20,9 @@ func main() {
 
 func run() error {
 	g := generator{summary: os.Stdout}
-	flag.StringVar(&g.catalog, "catalog", "providerflags/catalog", "the catalog's `folder`")
-	flag.StringVar(&g.clones, "clones", "", "a `folder` of clones, from which to read the providers given as arguments, or all; without it, the catalog is only sealed")
-	flag.StringVar(&g.remote, "remote", "", "the `URL` under which OWNER/NAME is each repository, to clone or update from first")
+	flag.StringVar(&g.catalog, "catalog", "internal/catalog/data", "the catalog's `folder`")
+	flag.StringVar(&g.clones, "clones", "", "a `folder` of clones of the providers; without it, only seal the catalog")
+	flag.StringVar(&g.remote, "remote", "", "the base `URL` from which to fetch each OWNER/NAME repository first")
 	flag.BoolVar(&g.onlyNew, "new", false, "read only the tags that the catalog lacks, or has at another commit")
 	table := flag.String("table", "docs/providers.md", "the support table's `file`")
 	flag.Parse()

@@ -8,59 +8,60 @@ import (
 	"os/exec"
 	"path"
 	"slices"
-	"strings"
+
+	"golang.org/x/mod/semver"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/hack/cataloggen/components"
 	"github.com/capiflags/capiflags/hack/cataloggen/gittree"
 	"github.com/capiflags/capiflags/internal/catalog"
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/learn/source"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// release is all that is generated of one release.
+// release holds all the generated data of one release.
 type release struct {
 	catalog.Release
 
 	manifest *catalog.Manifest
 	workers  map[string][]string
-	// gaps say what could not be read, for the summary.
+	needs    catalog.Needs
+	// gaps describe what could not be read. They appear in the summary.
 	gaps []string
 }
 
-// releaseReader reads releases of one repository.
-type releaseReader struct {
-	cache      *source.Cache
-	dependency func(module, version string) fs.FS
-	builder    components.Builder
-}
-
-func (rr *releaseReader) read(ctx context.Context, p provider, version string, commit gittree.Commit) (release, error) {
-	result := stated(p.source.Stated, version)
-	if p.source.Stated == nil {
-		var err error
-		options := source.Options{Main: p.source.Main, Tags: p.source.Tags, Cache: rr.cache, Dependency: rr.dependency}
-		if result, err = source.Read(commit.Files, options); err != nil {
-			return release{}, err
-		}
+// readRelease reads the flags, gates, manifest and needs of a provider at one commit.
+func readRelease(
+	ctx context.Context, from catalog.Source, identity catalog.Identity,
+	version string, commit gittree.Commit, options source.Options, imports importCache,
+) (release, error) {
+	result, err := readProgram(from.Stated, version, commit.Files, options)
+	if err != nil {
+		return release{}, err
 	}
-	const commitLength = 12
 	r := fromResult(result)
-	r.Version, r.Commit = version, commit.ID[:commitLength]
-	if r.Evidence == catalog.EvidenceSource && slices.Contains(p.source.Help, version) {
+	r.Version, r.Commit = version, commit.ID[:12]
+	if r.Evidence == catalog.EvidenceSource && slices.Contains(from.Help, version) {
 		r.Evidence = catalog.EvidenceHelp
 	}
 
-	folders := p.source.Manifest
+	r.needs = readNeeds(commit.Files, result.Main, version, imports)
+	r.needs.NoSeries = r.needs.NoSeries && !from.AddsSeries
+
+	folders := from.Manifest
 	if len(folders) == 0 {
 		folders = slices.Compact([]string{path.Join(result.Main, "config/default"), "config/default"})
 	}
-	deployments, err := rr.builder.Build(ctx, commit.Files, folders, p.source.Namespace)
+	built, err := components.Build(ctx, commit.Files, folders, from.Namespace)
 	if errors.Is(err, exec.ErrNotFound) {
 		return release{}, fmt.Errorf("%w; install it, or run make tools", err)
 	}
 	if err == nil {
-		r.manifest, err = managerIn(deployments, p.identity)
+		if from.EscapesVariables == nil || !from.EscapesVariables.Contains(version) {
+			r.needs.Variables = built.Required
+		}
+		r.manifest, err = managerIn(built.Deployments, identity)
 	}
 	if err != nil {
 		r.gaps = append(r.gaps, "no manifest: "+err.Error())
@@ -68,22 +69,24 @@ func (rr *releaseReader) read(ctx context.Context, p provider, version string, c
 	return r, nil
 }
 
-// stated is the reading of a program whose command line the catalog states.
-func stated(program *catalog.Stated, version string) source.Result {
-	result := source.Result{Parser: v1alpha1.ParserNone}
+// readProgram reads a program's flags from its source, unless the catalog states them explicitly.
+func readProgram(program *catalog.Stated, version string, files fs.FS, options source.Options) (source.Result, error) {
 	if program == nil {
-		return result
+		return source.Read(files, options)
 	}
+	result := source.Result{Parser: v1alpha1.ParserNone}
 	if !slices.Contains(program.Confirmed, version) {
 		result.Unresolved = []string{"its flags are stated, not read"}
 	}
 	if program.Versions.Contains(version) {
 		result.Parser = program.Parser
 		for name, f := range program.Flags {
-			result.Flags = append(result.Flags, v1alpha1.Flag{Name: name, Type: f.Type, Default: f.Default, Shorthand: f.Shorthand, Deprecated: f.Deprecated})
+			result.Flags = append(result.Flags, v1alpha1.Flag{
+				Name: name, Type: f.Type, Default: f.Default, Shorthand: f.Shorthand, Deprecated: f.Deprecated,
+			})
 		}
 	}
-	return result
+	return result, nil
 }
 
 func fromResult(result source.Result) release {
@@ -91,11 +94,15 @@ func fromResult(result source.Result) release {
 		Evidence: catalog.EvidenceSource, Parser: result.Parser, Underscores: result.Underscores,
 		Flags: map[string]catalog.Flag{}, Gates: map[string]catalog.Gate{},
 	}}
-	for _, flag := range result.Flags {
-		r.Flags[flag.Name] = catalog.Flag{Type: flag.Type, Default: flag.Default, Shorthand: flag.Shorthand, Deprecated: flag.Deprecated}
+	r.RateLimited = result.ControllerRuntime != "" && semver.Compare(result.ControllerRuntime, "v0.21.0") < 0
+	for _, f := range result.Flags {
+		r.Flags[f.Name] = catalog.Flag{
+			Type: f.Type, Default: f.Default, Shorthand: f.Shorthand, Deprecated: f.Deprecated,
+		}
 	}
 	for _, gate := range result.Gates {
-		r.Gates[gate.Name] = catalog.Gate{Default: gate.Default, Stage: gate.Stage, Locked: gate.Locked, Unread: slices.Contains(result.UnreadGates, gate.Name)}
+		unread := slices.Contains(result.UnreadGates, gate.Name)
+		r.Gates[gate.Name] = catalog.Gate{Default: gate.Default, Stage: gate.Stage, Locked: gate.Locked, Unread: unread}
 	}
 	if len(result.Controllers) > 0 {
 		r.workers = result.Controllers
@@ -106,8 +113,8 @@ func fromResult(result source.Result) release {
 	return r
 }
 
-// managerIn picks the manager's Deployment and container by the names in the
-// index. Early releases often had other names, so a sole candidate will do.
+// managerIn selects the manager's Deployment and container by the names in the index. Early releases often used
+// other names, so a single candidate is accepted whatever its name.
 func managerIn(deployments []components.Deployment, identity catalog.Identity) (*catalog.Manifest, error) {
 	deployments = slices.DeleteFunc(deployments, func(d components.Deployment) bool {
 		// Under the v1alpha3 contract, a second copy of the manager served only the webhooks.
@@ -118,15 +125,18 @@ func managerIn(deployments []components.Deployment, identity catalog.Identity) (
 		return nil, fmt.Errorf("%s names none of the components' %d Deployments", catalog.IndexPath, len(deployments))
 	}
 	d := deployments[i]
-	manager := namedOrSole(d.Containers, append([]string{"manager"}, identity.Containers...), func(c providerflags.Container) string { return c.Name })
+	names := append([]string{"manager"}, identity.Containers...)
+	manager := namedOrSole(d.Containers, names, func(c translate.Container) string { return c.Name })
 	if manager < 0 {
 		return nil, fmt.Errorf("%s names none of the containers of %s", catalog.IndexPath, d.Name)
 	}
-	// Kubernetes runs one pod unless it is told otherwise.
-	manifest := &catalog.Manifest{Namespace: d.Namespace, Deployment: d.Name, Replicas: max(d.Replicas, 1), Manager: manager}
+	// Kubernetes defaults replicas to 1.
+	replicas := max(d.Replicas, 1)
+	manifest := &catalog.Manifest{Namespace: d.Namespace, Deployment: d.Name, Replicas: replicas, Manager: manager}
 	for _, c := range d.Containers {
+		repository, _ := imageref.Split(c.Image)
 		manifest.Containers = append(manifest.Containers, catalog.Container{
-			Name: c.Name, Image: repositoryOf(c.Image), Command: orNil(c.Command), Args: orNil(c.Args),
+			Name: c.Name, Image: repository, Command: orNil(c.Command), Args: orNil(c.Args),
 			Ports: orNil(c.Ports), ProbePorts: orNil(c.ProbePorts),
 		})
 	}
@@ -140,14 +150,5 @@ func namedOrSole[T any](candidates []T, names []string, nameOf func(T) string) i
 	return slices.IndexFunc(candidates, func(candidate T) bool { return slices.Contains(names, nameOf(candidate)) })
 }
 
-// repositoryOf takes the tag and the digest off an image.
-func repositoryOf(image string) string {
-	image, _, _ = strings.Cut(image, "@")
-	if colon := strings.LastIndex(image, ":"); colon > strings.LastIndex(image, "/") && !strings.Contains(image[colon:], "}") {
-		return image[:colon]
-	}
-	return image
-}
-
-// orNil makes an empty list equal to one that was written to a file and read back.
+// orNil turns an empty list into nil, so that it compares equal to a list that was read back from a file.
 func orNil[T any](list []T) []T { return append([]T(nil), list...) }

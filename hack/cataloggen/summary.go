@@ -8,10 +8,9 @@ import (
 	"strings"
 )
 
-// summarise says in Markdown what a run changed of a provider: for a new
-// release what differs from the one before it, and for a recorded one what
-// differs from the record. It is empty if nothing changed.
-func summarise(provider string, recorded map[string]release, releases []release) string {
+// summarize describes the changes to a provider in Markdown, or returns "" if there are none. A new release is
+// compared with the previous release, and a recorded release with its recorded data.
+func summarize(provider string, recorded map[string]release, releases []release) string {
 	var text strings.Builder
 	for i, r := range releases {
 		before, known := recorded[r.Version]
@@ -19,7 +18,14 @@ func summarise(provider string, recorded map[string]release, releases []release)
 		if !known {
 			heading, before = "new", releases[max(i-1, 0)]
 		}
-		changes := differences(before, r)
+		changes := slices.Concat(
+			compare("flags", before.Flags, r.Flags),
+			compare("gates", before.Gates, r.Gates),
+			compare("controllers of worker flags", before.workers, r.workers),
+		)
+		if !reflect.DeepEqual(before.manifest, r.manifest) {
+			changes = append(changes, "the manifest changed")
+		}
 		if known && before.Commit != r.Commit {
 			changes = append(changes, fmt.Sprintf("its tag moved from %s to %s", before.Commit, r.Commit))
 		}
@@ -35,18 +41,6 @@ func summarise(provider string, recorded map[string]release, releases []release)
 		return ""
 	}
 	return fmt.Sprintf("### %s\n\n%s\n", provider, &text)
-}
-
-func differences(before, after release) []string {
-	lines := slices.Concat(
-		compare("flags", before.Flags, after.Flags),
-		compare("gates", before.Gates, after.Gates),
-		compare("controllers of worker flags", before.workers, after.workers),
-	)
-	if !reflect.DeepEqual(before.manifest, after.manifest) {
-		lines = append(lines, "the manifest changed")
-	}
-	return lines
 }
 
 // compare names the entries that were added, removed or changed.

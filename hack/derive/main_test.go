@@ -26,8 +26,8 @@ func must(t *testing.T, err error) {
 func TestDerivedFilesAreCurrent(t *testing.T) {
 	want, err := derive(checkout)
 	must(t, err)
-	for name, content := range want {
-		if got, _ := fs.ReadFile(checkout, name); !bytes.Equal(got, content) {
+	for name, file := range want {
+		if got, _ := fs.ReadFile(checkout, name); !bytes.Equal(got, file.Data) {
 			t.Errorf("%s is stale; run make generate", name)
 		}
 	}
@@ -73,7 +73,8 @@ func TestSchemasNameTheMistake(t *testing.T) {
 		{"ProviderFlagSet", "{provider: a, version: v1, flags: [{name: a, type: integer}]}", "spec.flags[0].type"},
 		{"ProviderFlagSet", "{provider: a, version: v1, flags: [{name: a, rol: None}]}", "rol"},
 	} {
-		document := "{apiVersion: capiflags.io/v1alpha1, kind: " + c.kind + ", metadata: {name: a}, spec: " + c.spec + "}"
+		document := "{apiVersion: capiflags.io/v1alpha1, kind: " + c.kind +
+			", metadata: {name: a}, spec: " + c.spec + "}"
 		err := check(t, c.kind, []byte(document))
 		if (err == nil) != (c.mistake == "") || err != nil && !strings.Contains(err.Error(), c.mistake) {
 			t.Errorf("%s: got %v, want a mistake at %q", c.spec, err, c.mistake)

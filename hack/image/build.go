@@ -44,7 +44,7 @@ func buildIndex(ctx context.Context, root, version string, platforms []string) (
 }
 
 func buildImage(ctx context.Context, root, version, arch string) (v1.Image, error) {
-	// The programs stay in bin/, where the next build finds them up to date.
+	// Keep the programs in bin/, so that the next build can skip linking them.
 	out := filepath.Join("bin", "image", arch)
 	cmd := exec.CommandContext(ctx, "go", "build", "-o", out+"/",
 		"-ldflags=-s -w -X github.com/capiflags/capiflags/internal/version.stamp="+version,

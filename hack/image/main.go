@@ -4,16 +4,21 @@
 package main
 
 import (
+	"archive/tar"
 	"context"
 	"errors"
 	"flag"
 	"fmt"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
@@ -60,7 +65,8 @@ func run(ctx context.Context, o options) error {
 		}
 	}
 	if o.push {
-		if err := remote.WriteIndex(tag, index, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
+		auth := remote.WithAuthFromKeychain(authn.DefaultKeychain)
+		if err := remote.WriteIndex(tag, index, remote.WithContext(ctx), auth); err != nil {
 			return fmt.Errorf("pushing %s: %w", tag, err)
 		}
 	}
@@ -70,4 +76,38 @@ func run(ctx context.Context, o options) error {
 	}
 	fmt.Printf("%s@%s\n", tag, digest)
 	return nil
+}
+
+// writeArchive writes an OCI layout as a tar file. A failure leaves the previous archive unchanged.
+func writeArchive(path string, tag name.Tag, index v1.ImageIndex) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
+		return err
+	}
+	work, err := os.MkdirTemp(filepath.Dir(path), ".image-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(work) }()
+
+	dir, err := layout.Write(filepath.Join(work, "layout"), empty.Index)
+	if err != nil {
+		return err
+	}
+	err = dir.AppendIndex(index, layout.WithAnnotations(map[string]string{
+		// containerd spells the default registry docker.io.
+		"io.containerd.image.name":          strings.Replace(tag.Name(), name.DefaultRegistry+"/", "docker.io/", 1),
+		"org.opencontainers.image.ref.name": tag.TagStr(),
+	}))
+	if err != nil {
+		return err
+	}
+	draft, err := os.Create(filepath.Join(work, "image.tar"))
+	if err != nil {
+		return err
+	}
+	archive := tar.NewWriter(draft)
+	if err := errors.Join(archive.AddFS(os.DirFS(string(dir))), archive.Close(), draft.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft.Name(), path)
 }

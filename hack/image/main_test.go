@@ -47,7 +47,9 @@ func TestPushedImageIsStaticAndNonRootOnEachPlatform(t *testing.T) {
 	defer server.Close()
 	tag, err := name.NewTag(server.Listener.Addr().String() + "/capiflags-manager:v1")
 	must(t, err)
-	must(t, run(t.Context(), options{root: emptyPrograms(t), version: "v1", platforms: "linux/amd64 linux/arm64", name: tag.String(), push: true}))
+	must(t, run(t.Context(), options{
+		root: emptyPrograms(t), version: "v1", platforms: "linux/amd64 linux/arm64", name: tag.String(), push: true,
+	}))
 
 	for arch, machine := range map[string]elf.Machine{"amd64": elf.EM_X86_64, "arm64": elf.EM_AARCH64} {
 		image, err := remote.Image(tag, remote.WithPlatform(v1.Platform{OS: "linux", Architecture: arch}))

@@ -1,5 +1,4 @@
-// Package catalog is the format of the catalog's files. The library reads
-// them and the generator writes the generated ones.
+// Package catalog defines the format of the catalog's files, and embeds them.
 //
 //	index.yaml               curated    how to recognise each provider
 //	common.yaml              curated    facts that hold for every provider
@@ -8,18 +7,20 @@
 //	releases/PROVIDER.yaml   generated  each release, as changes from the one before
 //	manifests/PROVIDER.yaml  generated  the manager's Deployment, wherever a release changes it
 //	workers/PROVIDER.yaml    generated  the controllers of each worker flag, wherever a release changes them
+//	needs/PROVIDER.yaml      generated  the contract, core's API and the variables, wherever a release changes them
+//	operator.yaml            generated  the contracts and names that each release of the operator accepts
 //	revision.yaml            generated  a number that grows when any of the above changes
 package catalog
 
 import (
 	"bytes"
+	"embed"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"gopkg.in/yaml.v3"
@@ -30,6 +31,7 @@ const (
 	IndexPath    = "index.yaml"
 	CommonPath   = "common.yaml"
 	SharedPath   = "shared.yaml"
+	OperatorPath = "operator.yaml"
 	RevisionPath = "revision.yaml"
 )
 
@@ -45,10 +47,13 @@ func ManifestsPath(provider string) string { return "manifests/" + provider + ".
 // WorkersPath is the file that holds a provider's [Workers].
 func WorkersPath(provider string) string { return "workers/" + provider + ".yaml" }
 
-// Revision orders catalogs, so that an older one never undoes a newer one's work.
+// NeedsPath is the file that holds the [Needs] of a provider's releases.
+func NeedsPath(provider string) string { return "needs/" + provider + ".yaml" }
+
+// Revision orders catalogs, so that a manager with an older catalog never undoes the work of a newer one.
 type Revision struct {
 	Revision int `yaml:"revision"`
-	// Digest covers every other file, to show when Revision is due to grow.
+	// Digest covers every other file. A change of the digest means that Revision must increase.
 	Digest string `yaml:"digest"`
 	// Date is the day on which the newest release in the catalog was committed.
 	Date time.Time `yaml:"date"`
@@ -63,8 +68,8 @@ type Catalog struct {
 	Revision Revision
 	// Providers are the keys of Index, sorted.
 	Providers []string
-	// ByLabel maps a value of the provider label to the providers that use it.
-	// A provider that is named so comes first.
+	// ByLabel maps a value of the provider label to the providers that use it. A provider with exactly that name comes
+	// first.
 	ByLabel map[string][]string
 
 	files fs.FS
@@ -73,14 +78,11 @@ type Catalog struct {
 // Open reads the files that concern every provider.
 func Open(files fs.FS) (*Catalog, error) {
 	c := &Catalog{files: files}
-	// Decoding YAML is a good part of the programs' start-up, so the largest file is read beside the rest.
 	var indexErr, commonErr, sharedErr, revisionErr error
-	var reads sync.WaitGroup
-	reads.Go(func() { c.Index, indexErr = Read[Index](files, IndexPath) })
+	c.Index, indexErr = Read[Index](files, IndexPath)
 	c.Common, commonErr = Read[Facts](files, CommonPath)
 	c.Shared, sharedErr = Read[Shared](files, SharedPath)
 	c.Revision, revisionErr = Read[Revision](files, RevisionPath)
-	reads.Wait()
 	if err := errors.Join(indexErr, commonErr, sharedErr, revisionErr); err != nil {
 		return nil, err
 	}
@@ -94,7 +96,7 @@ func Open(files fs.FS) (*Catalog, error) {
 	return c, nil
 }
 
-// Facts reads what is curated about a provider.
+// Facts reads a provider's curated facts.
 func (c *Catalog) Facts(provider string) (Facts, error) {
 	return Read[Facts](c.files, FactsPath(provider))
 }
@@ -112,12 +114,13 @@ func (c *Catalog) Releases(provider string) ([]Release, error) {
 	return releases, nil
 }
 
-// Manifests reads a provider's manifests. A provider need not have any.
+// Manifests reads a provider's manifests, which are optional.
 func (c *Catalog) Manifests(provider string) (Manifests, error) {
 	manifests, err := readOptional[Manifests](c.files, ManifestsPath(provider))
 	for _, entry := range manifests {
 		if m := entry.Value; m != nil && (m.Manager < 0 || m.Manager >= len(m.Containers)) {
-			return nil, fmt.Errorf("reading the catalog's %s: %s has no container %d; run make catalog", ManifestsPath(provider), entry.Version, m.Manager)
+			return nil, fmt.Errorf("reading the catalog's %s: %s has no container %d; run make catalog",
+				ManifestsPath(provider), entry.Version, m.Manager)
 		}
 	}
 	return manifests, err
@@ -138,10 +141,10 @@ func readOptional[T File](files fs.FS, path string) (T, error) {
 
 // File is any catalog file's content.
 type File interface {
-	Index | Facts | Shared | Revision | History | Manifests | Workers
+	Index | Facts | Shared | Revision | History | Manifests | Workers | Timeline[Needs] | Timeline[Operator]
 }
 
-// Read decodes one catalog file and refuses fields that it does not know.
+// Read decodes one catalog file. An unknown field is an error.
 func Read[T File](files fs.FS, path string) (T, error) {
 	var content T
 	data, err := fs.ReadFile(files, path)
@@ -154,4 +157,13 @@ func Read[T File](files fs.FS, path string) (T, error) {
 		return content, fmt.Errorf("reading the catalog's %s: %w", path, err)
 	}
 	return content, nil
+}
+
+//go:embed data
+var embedded embed.FS
+
+// Embedded returns the catalog files that are compiled into the program.
+func Embedded() fs.FS {
+	files, _ := fs.Sub(embedded, "data") // Sub fails only for a malformed path.
+	return files
 }

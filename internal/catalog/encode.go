@@ -24,6 +24,9 @@ func NewHistory(releases []Release, shared Shared) History {
 		if release.Underscores != before.Underscores {
 			change.Underscores = &release.Underscores
 		}
+		if release.RateLimited != before.RateLimited {
+			change.RateLimited = &release.RateLimited
+		}
 		change.Flags, change.RemoveFlags = difference(before.Flags, release.Flags)
 		change.Gates, change.RemoveGates = difference(before.Gates, release.Gates)
 		for _, name := range slices.Sorted(maps.Keys(change.Flags)) {
@@ -54,11 +57,9 @@ func difference[T Flag | Gate](before, after map[string]T) (set map[string]T, re
 
 // Encode writes the history with a line for each flag and gate, and a single
 // line for a release that changes nothing.
-func (h History) Encode() ([]byte, error) {
-	var document yaml.Node
-	if err := document.Encode(h); err != nil {
-		return nil, fmt.Errorf("encoding releases: %w", err)
-	}
+func (h History) Encode() ([]byte, error) { return encode(h, flowChanges) }
+
+func flowChanges(document *yaml.Node) {
 	const fieldsOfEveryRelease = 3
 	for _, change := range document.Content {
 		if len(change.Content) == 2*fieldsOfEveryRelease {
@@ -75,18 +76,10 @@ func (h History) Encode() ([]byte, error) {
 			}
 		}
 	}
-	return encode(&document)
 }
 
 // Encode writes the timeline with a line for each list of plain values.
-func (t Timeline[T]) Encode() ([]byte, error) {
-	var document yaml.Node
-	if err := document.Encode(t); err != nil {
-		return nil, fmt.Errorf("encoding a catalog file: %w", err)
-	}
-	flowLists(&document)
-	return encode(&document)
-}
+func (t Timeline[T]) Encode() ([]byte, error) { return encode(t, flowLists) }
 
 func flowLists(node *yaml.Node) {
 	for _, child := range node.Content {
@@ -97,7 +90,12 @@ func flowLists(node *yaml.Node) {
 	}
 }
 
-func encode(document *yaml.Node) ([]byte, error) {
+func encode(content any, setStyles func(*yaml.Node)) ([]byte, error) {
+	document := &yaml.Node{}
+	if err := document.Encode(content); err != nil {
+		return nil, fmt.Errorf("encoding a catalog file: %w", err)
+	}
+	setStyles(document)
 	text := bytes.NewBufferString(generatedHeader)
 	encoder := yaml.NewEncoder(text)
 	encoder.SetIndent(2)

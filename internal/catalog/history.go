@@ -7,20 +7,22 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 )
 
-// Evidence is what a release's entry rests on.
+// Evidence says how a release's flags are known.
 type Evidence string
 
 // The kinds of evidence.
 const (
-	// EvidenceHelp is source that agrees with the real binary's help.
+	// EvidenceHelp is source code that agrees with the real binary's help text.
 	EvidenceHelp Evidence = "help"
 	// EvidenceSource is source that was read in full.
 	EvidenceSource Evidence = "source"
 	// EvidencePartial is source with parts that could not be resolved.
 	EvidencePartial Evidence = "partial"
+	// EvidenceFlagSet is a ProviderFlagSet. No catalog file uses it.
+	EvidenceFlagSet Evidence = "flagset"
 )
 
-// Flag is what the source says of a flag.
+// Flag is a flag's definition in the source code.
 type Flag struct {
 	Type       v1alpha1.FlagType `yaml:"type"`
 	Default    string            `yaml:"default,omitempty"`
@@ -28,12 +30,12 @@ type Flag struct {
 	Deprecated bool              `yaml:"deprecated,omitempty"`
 }
 
-// Gate is what the source says of a feature gate.
+// Gate is a feature gate's definition in the source code.
 type Gate struct {
 	Default bool           `yaml:"default"`
 	Stage   v1alpha1.Stage `yaml:"stage,omitempty"`
 	Locked  bool           `yaml:"locked,omitempty"`
-	// Unread says that the program accepts the gate and never asks for its value.
+	// Unread says that the program accepts the gate but never reads its value.
 	Unread bool `yaml:"unread,omitempty"`
 }
 
@@ -49,11 +51,11 @@ type Change struct {
 	Commit   string   `yaml:"commit"`
 	Evidence Evidence `yaml:"evidence"`
 
-	// Parser and Underscores are given where they change.
+	// Parser, Underscores and RateLimited are given where they change.
 	Parser      v1alpha1.Parser `yaml:"parser,omitempty"`
 	Underscores *bool           `yaml:"underscores,omitempty"`
-	// Shared and Flags are the flags that are new or changed: those that
-	// equal their shared definition, and the rest.
+	RateLimited *bool           `yaml:"rateLimited,omitempty"`
+	// Shared and Flags are the new or changed flags. Shared names those that equal their shared definition.
 	Shared      []string        `yaml:"shared,omitempty"`
 	Flags       map[string]Flag `yaml:"flags,omitempty"`
 	RemoveFlags []string        `yaml:"removeFlags,omitempty"`
@@ -61,14 +63,16 @@ type Change struct {
 	RemoveGates []string        `yaml:"removeGates,omitempty"`
 }
 
-// Release is one release in full. Releases that do not differ share their
-// maps, so treat those as read-only.
+// Release is one complete release. Releases with the same flags or gates share a map, so do not modify the maps.
 type Release struct {
 	Version     string
 	Commit      string
 	Evidence    Evidence
 	Parser      v1alpha1.Parser
 	Underscores bool
+	// RateLimited says that the release is built with controller-runtime before v0.21, whose client has a rate limit
+	// even if no flag sets one.
+	RateLimited bool
 	Flags       map[string]Flag
 	Gates       map[string]Gate
 }
@@ -85,11 +89,15 @@ func (h History) Releases(shared Shared) ([]Release, error) {
 		if change.Underscores != nil {
 			current.Underscores = *change.Underscores
 		}
+		if change.RateLimited != nil {
+			current.RateLimited = *change.RateLimited
+		}
 		flags := make(map[string]Flag, len(change.Shared)+len(change.Flags))
 		for _, name := range change.Shared {
 			definition, ok := shared[name]
 			if !ok {
-				return nil, fmt.Errorf("%s refers to %q, which %s lacks; run make catalog", change.Version, name, SharedPath)
+				return nil, fmt.Errorf("%s refers to %q, which %s lacks; run make catalog",
+					change.Version, name, SharedPath)
 			}
 			flags[name] = definition
 		}

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -38,9 +37,6 @@ type adviseCommand struct {
 	prometheusLabels []string
 }
 
-// sampler gets two samples of a provider.
-type sampler func(context.Context, *candidate) (providermetrics.Window, error)
-
 func newAdvise() *cobra.Command {
 	var c adviseCommand
 	cmd := &cobra.Command{
@@ -64,13 +60,16 @@ metrics cannot be read. Any verdict exits with 0.`,
 	flags := cmd.Flags()
 	c.output = addFormat(cmd, formatText, formatJSON, formatYAML)
 	flags.StringVar(&c.provider, "provider", "", "look at this provider only")
-	flags.DurationVar(&c.interval, "interval", 0, "the time between the two samples (default 30s; 1h with --prometheus)")
-	flags.StringVar(&c.serviceAccount, "service-account", "", "send secure endpoints a short-lived token of this ServiceAccount, as `[NAMESPACE/]NAME`")
+	flags.DurationVar(&c.interval, "interval", 0,
+		"the time between the two samples (default 30s; 1h with --prometheus)")
+	flags.StringVar(&c.serviceAccount, "service-account", "",
+		"send secure endpoints a short-lived token of this ServiceAccount, as `[NAMESPACE/]NAME`")
 	flags.StringVar(&c.before, "before", "", "the `FILE` with the earlier scrape")
 	flags.StringVar(&c.after, "after", "", "the `FILE` with the later scrape")
 	flags.StringVar(&c.prometheus, "prometheus", "", "read the history from the Prometheus server at this `URL`")
 	flags.StringVar(&c.prometheusToken, "prometheus-token-file", "", "send Prometheus the bearer token in this `FILE`")
-	flags.StringArrayVar(&c.prometheusLabels, "prometheus-label", nil, "read only series with this label, as `NAME=VALUE`; may be repeated")
+	flags.StringArrayVar(&c.prometheusLabels, "prometheus-label", nil,
+		"read only series with this label, as `NAME=VALUE`; may be repeated")
 	c.input.addFlags(cmd)
 	c.cluster.addFlags(cmd)
 	return cmd
@@ -84,13 +83,13 @@ func (c *adviseCommand) validate(cmd *cobra.Command, paths []string) error {
 	case saved && (c.before == "" || c.after == ""):
 		return errors.New("give both --before and --after")
 	case saved && !cmd.Flags().Changed("interval"):
-		return errors.New("a scrape has no clock; give the time between the two with --interval, as in 25s")
+		return errors.New("a scrape has no timestamp; give the time between the two with --interval, as in 25s")
 	case saved && len(paths) == 0:
 		return errors.New("name the file with the provider's Deployment, as `kubectl get deployment -o yaml` prints it")
 	case cmd.Flags().Changed("interval") && c.interval < time.Second:
 		return errors.New("--interval must be 1s or more")
 	case len(paths) > 0 && !saved && !history:
-		return errors.New("files go with --before and --after, or with --prometheus; leave them out to read a cluster's pods")
+		return errors.New("files need --before and --after, or --prometheus; leave them out to read a cluster's pods")
 	case !history && (c.prometheusToken != "" || len(c.prometheusLabels) > 0):
 		return errors.New("--prometheus-label and --prometheus-token-file need --prometheus")
 	}
@@ -101,74 +100,67 @@ func (c *adviseCommand) run(cmd *cobra.Command, paths []string) error {
 	if err := c.validate(cmd, paths); err != nil {
 		return err
 	}
-	candidates, err := c.candidates(cmd, paths)
+	providers, err := c.providers(cmd, paths)
 	if err != nil {
 		return err
 	}
-	read, done, err := c.source(cmd, candidates)
+	source, err := c.source(cmd, providers)
 	if err != nil {
 		return err
 	}
-	windows, failures := make([]providermetrics.Window, len(candidates)), make([]error, len(candidates))
+	stopCountdown := func() {}
+	if _, live := source.(*scrape.Live); live {
+		stopCountdown = showCountdown(cmd.ErrOrStderr(), cmp.Or(c.interval, liveInterval))
+	}
+	windows, failures := make([]providermetrics.Window, len(providers)), make([]error, len(providers))
 	var reading sync.WaitGroup
-	for i := range candidates {
-		reading.Go(func() { windows[i], failures[i] = read(cmd.Context(), &candidates[i]) })
+	for i := range providers {
+		reading.Go(func() { windows[i], failures[i] = source.Window(cmd.Context(), &providers[i]) })
 	}
 	reading.Wait()
-	done()
+	stopCountdown()
 
-	// One provider that cannot be read does not hold back the advice on the others.
+	// A provider that cannot be read does not prevent advice on the others.
 	var all []providermetrics.Advice
-	for i, candidate := range candidates {
+	for i, p := range providers {
 		if failures[i] == nil {
-			all = append(all, providermetrics.Advise(candidate.Provider, windows[i]))
+			all = append(all, providermetrics.Advise(p, windows[i]))
 		} else if c.before == "" {
-			failures[i] = fmt.Errorf("%s: %w", candidate.Target.Plan.Provider, failures[i])
+			failures[i] = fmt.Errorf("%s: %w", p.Target.Plan.Provider, failures[i])
 		}
 	}
 	if len(all) > 0 {
 		failures = append(failures, c.write(cmd, all))
 	}
-	if err := errors.Join(failures...); err != nil {
-		return err
-	}
-	if slices.ContainsFunc(all, func(a providermetrics.Advice) bool { return !a.TookEffect() }) {
-		return errRejected
-	}
-	return nil
+	ineffective := slices.ContainsFunc(all, func(a providermetrics.Advice) bool { return !a.TookEffect() })
+	return cmp.Or(errors.Join(failures...), rejectIf(ineffective))
 }
 
-// source returns the source that the flags name. The caller calls done once it has read.
-func (c *adviseCommand) source(cmd *cobra.Command, candidates []candidate) (read sampler, done func(), err error) {
+// source returns the source of samples that the flags select.
+func (c *adviseCommand) source(cmd *cobra.Command, providers []providermetrics.Provider) (scrape.Source, error) {
 	switch {
+	case c.before != "" && len(providers) > 1:
+		return nil, fmt.Errorf("scrapes are of one provider, but the files have %s and %s; choose with "+
+			"--provider or --namespace, or name one file", providers[0].Target.Object, providers[1].Target.Object)
 	case c.before != "":
-		read, err = c.savedSource(candidates)
+		return scrape.Saved{Before: c.before, After: c.after, Interval: c.interval}, nil
 	case cmd.Flags().Changed("prometheus"):
-		read, err = c.prometheusSource(cmd)
-	default:
-		return c.liveSource(cmd)
+		return c.prometheusSource(cmd)
 	}
-	return read, func() {}, err
+	config, err := c.cluster.connection()
+	if err != nil {
+		return nil, err
+	}
+	return scrape.NewLive(config, c.serviceAccount, cmp.Or(c.interval, liveInterval))
 }
 
-func (c *adviseCommand) savedSource(candidates []candidate) (sampler, error) {
-	if len(candidates) > 1 {
-		return nil, fmt.Errorf("scrapes are of one provider, but the files have %s and %s; choose with --provider or --namespace, or name one file",
-			candidates[0].Target.Object, candidates[1].Target.Object)
-	}
-	before, beforeErr := scrape.ReadFile(c.before)
-	after, afterErr := scrape.ReadFile(c.after)
-	return func(context.Context, *candidate) (providermetrics.Window, error) {
-		return scrape.Saved(before, after, c.interval)
-	}, errors.Join(beforeErr, afterErr)
-}
-
-func (c *adviseCommand) prometheusSource(cmd *cobra.Command) (_ sampler, err error) {
+func (c *adviseCommand) prometheusSource(cmd *cobra.Command) (_ scrape.Source, err error) {
 	labels := model.LabelSet{}
 	for _, pair := range c.prometheusLabels {
 		name, value, found := strings.Cut(pair, "=")
 		if !found || name == "" {
-			return nil, fmt.Errorf("--prometheus-label %s: write NAME=VALUE, such as cluster=management", text.Quote(pair))
+			return nil, fmt.Errorf("--prometheus-label %s: write NAME=VALUE, such as cluster=management",
+				text.Quote(pair))
 		}
 		labels[model.LabelName(name)] = model.LabelValue(value)
 	}
@@ -178,34 +170,24 @@ func (c *adviseCommand) prometheusSource(cmd *cobra.Command) (_ sampler, err err
 			return nil, err
 		}
 	}
-	server, err := scrape.NewPrometheus(c.prometheus, strings.TrimSpace(token), labels)
-	return func(ctx context.Context, p *candidate) (providermetrics.Window, error) {
-		return server.Window(ctx, &p.Provider, cmp.Or(c.interval, historyInterval))
-	}, err
-}
-
-func (c *adviseCommand) liveSource(cmd *cobra.Command) (read sampler, done func(), err error) {
-	config, err := c.cluster.connection()
-	if err != nil {
-		return nil, nil, err
-	}
-	live, err := scrape.NewLive(config, c.serviceAccount)
-	if err != nil {
-		return nil, nil, err
-	}
-	interval := cmp.Or(c.interval, liveInterval)
-	return func(ctx context.Context, p *candidate) (providermetrics.Window, error) {
-		return live.Window(ctx, &p.Provider, p.deployment, interval)
-	}, showCountdown(cmd.ErrOrStderr(), interval), nil
+	return scrape.NewPrometheus(c.prometheus, strings.TrimSpace(token), labels, cmp.Or(c.interval, historyInterval))
 }
 
 func (c *adviseCommand) write(cmd *cobra.Command, all []providermetrics.Advice) error {
-	stdout, stderr := cmd.OutOrStdout(), cmd.ErrOrStderr()
-	switch c.output.name {
-	case formatJSON:
-		return report.AdviceJSON(stdout, all)
-	case formatYAML:
-		return errors.Join(printf(stderr, "%s", report.AdviceInBrief(all, paletteFor(stderr))), report.AdvisedTunings(stdout, all))
+	stdout := cmd.OutOrStdout()
+	if c.output.name != formatYAML {
+		value := map[string][]providermetrics.Advice{"providers": all}
+		return c.output.print(cmd, value, report.Advice(all, paletteFor(stdout)))
 	}
-	return printf(stdout, "%s", report.Advice(all, paletteFor(stdout)))
+	cmd.PrintErr(report.AdviceInBrief(all, paletteFor(cmd.ErrOrStderr())))
+	separator := ""
+	for _, a := range all {
+		if a.Tuning != nil {
+			if err := cmp.Or(report.Write(stdout, separator), report.WriteYAML(stdout, a.Tuning)); err != nil {
+				return err
+			}
+			separator = "---\n"
+		}
+	}
+	return nil
 }

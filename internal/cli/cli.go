@@ -3,33 +3,85 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
-	"slices"
 	"strings"
+	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/capiflags/capiflags/internal/report"
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/version"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
 // The exit codes.
 const (
-	exitFine     = 0
-	exitRejected = 1
-	exitFailed   = 2
+	exitOK         = 0
+	exitRejected   = 1
+	exitFailed     = 2
+	exitIncomplete = 3
 )
 
-// errRejected ends a command that has already said why.
+// errRejected makes a command exit with 1 after it has printed its findings.
 var errRejected = errors.New("the configuration is rejected")
+
+// errIncomplete makes a command exit with 3 after it has printed its findings.
+var errIncomplete = errors.New("something that concerns a provider was not checked")
+
+func rejectIf(rejected bool) error {
+	if rejected {
+		return errRejected
+	}
+	return nil
+}
+
+// verdict returns the error that gives a command its exit code. An error outranks what was not checked.
+func verdict(rejected, incomplete bool) error {
+	if incomplete && !rejected {
+		return errIncomplete
+	}
+	return rejectIf(rejected)
+}
+
+// catchSignals returns a context that ends on an interrupt, a request to terminate or a hang-up, so that the command
+// can stop its child processes and remove its temporary files. A second signal ends the process at once.
+func catchSignals(ctx context.Context) (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // It is ignored under nohup.
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(ctx, signals...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+// cleanupTime is how long an interrupted read may take to stop Helm and remove its temporary files.
+const cleanupTime = 3 * time.Second
+
+// interruptible runs work, and fails if ctx ends first. Parsers and kustomize cannot be canceled, so work that outlasts
+// ctx by cleanupTime is abandoned. After an error, the caller must not read what work writes.
+func interruptible(ctx context.Context, work func() error) error {
+	done := make(chan error, 1)
+	go func() { done <- work() }()
+	select {
+	case err := <-done:
+		return cmp.Or(ctx.Err(), err)
+	case <-ctx.Done():
+	}
+	select {
+	case <-done:
+	case <-time.After(cleanupTime):
+	}
+	return ctx.Err()
+}
 
 // Main runs the command with the process's arguments and streams, and returns
 // its exit code.
@@ -38,11 +90,16 @@ func Main() int {
 	if strings.HasPrefix(filepath.Base(os.Args[0]), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl capiflags"}
 	}
-	switch err := root.ExecuteContext(context.Background()); {
+	switch err := root.Execute(); {
 	case err == nil:
-		return exitFine
+		return exitOK
 	case errors.Is(err, errRejected):
 		return exitRejected
+	case errors.Is(err, errIncomplete):
+		return exitIncomplete
+	case errors.Is(err, context.Canceled):
+		fmt.Fprintln(os.Stderr, "capiflags: interrupted")
+		return exitFailed
 	default:
 		for line := range strings.Lines(strings.TrimSpace("capiflags: " + err.Error())) {
 			fmt.Fprintln(os.Stderr, text.Escape(strings.ReplaceAll(strings.TrimSuffix(line, "\n"), "\t", "  ")))
@@ -59,7 +116,11 @@ func newRoot() *cobra.Command {
 settings, such as concurrency and the sync period, into those flags, and rejects
 settings that cannot work.
 
-Exit codes: 0 fine, warnings allowed; 1 configuration rejected; 2 could not run.`,
+Exit codes:
+  0  The configuration is valid. There may be warnings.
+  1  The configuration is rejected.
+  2  The command could not run.
+  3  Something that concerns a provider was not checked (check and diff).`,
 		Version:       version.String(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -68,7 +129,7 @@ Exit codes: 0 fine, warnings allowed; 1 configuration rejected; 2 could not run.
 		return fmt.Errorf("%w; see `%s --help`", err, cmd.CommandPath())
 	})
 	root.AddCommand(
-		newRender(), newCheck(), newExplain(), newDiff(), newExpand(), newKRM(),
+		newRender(), newCheck(), newExplain(), newDiff(), newUpgrade(), newExpand(), newKRM(),
 		newCatalog(), newLearn(), newStatus(), newAdvise(), newVersion(),
 	)
 	return root
@@ -80,67 +141,9 @@ func newVersion() *cobra.Command {
 		Short: "Print the version and the catalog's revision",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return printf(cmd.OutOrStdout(), "capiflags %s, catalog revision %d\n", version.String(), providerflags.Builtin().Revision())
+			revision := translate.Builtin().Revision()
+			about := fmt.Sprintf("capiflags %s, catalog revision %d\n", version.String(), revision)
+			return report.Write(cmd.OutOrStdout(), about)
 		},
 	}
-}
-
-func printf(w io.Writer, format string, values ...any) error {
-	if _, err := fmt.Fprintf(w, format, values...); err != nil {
-		return fmt.Errorf("writing the output: %w", err)
-	}
-	return nil
-}
-
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// paletteFor colours a terminal, unless NO_COLOR says not to.
-func paletteFor(w io.Writer) report.Palette {
-	return report.Palette{Enabled: canRedraw(w) && os.Getenv("NO_COLOR") == ""}
-}
-
-// The output formats.
-const (
-	formatText     = "text"
-	formatJSON     = "json"
-	formatYAML     = "yaml"
-	formatMarkdown = "markdown"
-	formatSARIF    = "sarif"
-	formatJUnit    = "junit"
-)
-
-// format is the value of --output.
-type format struct {
-	name    string
-	choices []string
-}
-
-// addFormat adds --output to a command. The first choice is the default.
-func addFormat(cmd *cobra.Command, choices ...string) *format {
-	f := &format{name: choices[0], choices: choices}
-	cmd.Flags().VarP(f, "output", "o", "output format: "+strings.Join(choices, ", "))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
-	return f
-}
-
-func (f *format) String() string { return f.name }
-func (f *format) Type() string   { return "format" }
-
-func (f *format) Set(name string) error {
-	if !slices.Contains(f.choices, name) {
-		return errors.New(text.Choice(name, f.choices))
-	}
-	f.name = name
-	return nil
-}
-
-// writeData writes a value as JSON or YAML.
-func writeData[T any](w io.Writer, f *format, value T) error {
-	if f.name == formatYAML {
-		return report.WriteYAML(w, value)
-	}
-	return report.WriteJSON(w, value)
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,7 +17,7 @@ import (
 )
 
 type diffCommand struct {
-	repositoryFlags
+	inputFlags
 	base   string
 	output *format
 }
@@ -26,107 +28,114 @@ func newDiff() *cobra.Command {
 		Use:   "diff {OLD NEW | --base REF [PATH]}",
 		Short: "Show what a change does to each provider",
 		Long: `Diff compares two folders, or a Git revision with the work tree. For each provider
-that changes it shows the versions, every flag and gate whose effective value
-moves, whether the pods restart, and the findings that are new.
+that changes, it shows the versions, every flag and gate whose effective value
+changes, whether the pods restart, and any new findings.
 
-It exits with 1 only for an error that the old state did not have.`,
+It exits with 1 only for an error that the old state did not have, and with 3
+if a source changed that cannot be checked and is not accepted.`,
 		Example: `  capiflags diff --base origin/main
   capiflags diff --base HEAD -o markdown clusters/management
   capiflags diff old/ new/`,
 		RunE: c.run,
 	}
-	c.addFlags(cmd)
+	c.addRepositoryFlags(cmd)
 	c.output = addFormat(cmd, formatText, formatMarkdown, formatJSON)
 	cmd.Flags().StringVar(&c.base, "base", "", "compare the work tree with this Git `REF`")
 	return cmd
 }
 
-// state is a file or a folder to compare. Each is read from its own directory,
-// so that the clusters of both get the same names.
+func (c *diffCommand) run(cmd *cobra.Command, paths []string) error {
+	if c.base == "" && len(paths) != 2 || c.base != "" && len(paths) > 1 {
+		return errors.New("name two folders, OLD and NEW, or give --base REF and at most one folder")
+	}
+	if len(paths) == 0 {
+		paths = []string{"."}
+	}
+	result, err := c.compare(cmd, paths[0], paths[len(paths)-1])
+	if err != nil {
+		return err
+	}
+	lines := report.DiffText(result, paletteFor(cmd.OutOrStdout()))
+	if c.output.name == formatMarkdown {
+		lines = report.DiffMarkdown(result)
+	}
+	return cmp.Or(c.output.print(cmd, result, lines), verdict(result.Rejected(), result.Incomplete()))
+}
+
+// state is a file or a folder. Each state is read from its own directory, so that a cluster gets the same name in both.
 type state struct{ dir, name string }
 
-func stateAt(path string) (state, error) {
+func stateOf(path string) (state, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 		return state{}, fmt.Errorf("%s: %w; name a readable folder or file", path, errors.Unwrap(err))
 	case info.IsDir():
 		return state{path, "."}, nil
+	default:
+		return state{filepath.Dir(path), filepath.Base(path)}, nil
 	}
-	return state{filepath.Dir(path), filepath.Base(path)}, nil
 }
 
-func (c *diffCommand) run(cmd *cobra.Command, paths []string) error {
-	if c.base == "" && len(paths) != 2 || c.base != "" && len(paths) > 1 {
-		return errors.New("name two folders, OLD and NEW, or give --base REF and at most one")
+func (s state) exists() bool {
+	_, err := os.Stat(filepath.Join(s.dir, s.name))
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// compare reads and compares the two states. It leaves no temporary file.
+func (c *diffCommand) compare(cmd *cobra.Command, oldPath, newPath string) (_ *diff.Report, err error) {
+	old, oldErr := stateOf(oldPath)
+	next, nextErr := stateOf(newPath)
+	if err := cmp.Or(oldErr, nextErr); err != nil {
+		return nil, err
 	}
-	paths = append([]string{"."}, paths...)
-	next, err := stateAt(paths[len(paths)-1])
-	if err != nil {
-		return err
-	}
-	var before *input.Repository
+	shownDir := next.dir
 	if c.base != "" {
-		before, err = c.loadBase(cmd, next)
-	} else {
-		before, err = c.loadPath(cmd, paths[1])
-	}
-	if err != nil {
-		return err
+		ctx, stop := catchSignals(cmd.Context())
+		defer stop()
+		defer func() { err = cmp.Or(ctx.Err(), err) }() // A signal also makes Git fail.
+		cmd.SetContext(ctx)
+		scratch, err := os.MkdirTemp("", "capiflags-")
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = os.RemoveAll(scratch) }()
+		if old, next, err = c.checkOut(ctx, next, scratch); err != nil {
+			return nil, fmt.Errorf("--base: %w", err)
+		}
 	}
 	after, err := c.loadRepository(cmd, next.dir, []string{next.name})
 	if err != nil {
-		return err
+		return nil, err
+	}
+	c.Successor = after
+	before := &input.Repository{}
+	if old.exists() {
+		if before, err = c.loadRepository(cmd, old.dir, []string{old.name}); err != nil {
+			return nil, fmt.Errorf("at %s: %w", cmp.Or(c.base, oldPath), err)
+		}
 	}
 	result := diff.Compare(before, after)
-	for i := range result.Findings {
-		result.Findings[i].File = filepath.Join(next.dir, result.Findings[i].File)
+	for _, findings := range [][]input.Finding{result.Findings, result.Unchecked} {
+		for i := range findings {
+			findings[i].File = filepath.Join(shownDir, findings[i].File)
+		}
 	}
-	if err := c.write(cmd, result); err != nil {
-		return err
-	}
-	if result.Rejected() {
-		return errRejected
-	}
-	return nil
+	return result, nil
 }
 
-func (c *diffCommand) loadPath(cmd *cobra.Command, path string) (*input.Repository, error) {
-	old, err := stateAt(path)
+// checkOut writes the base revision and the work tree below scratch, and returns the counterparts of a state there.
+func (c *diffCommand) checkOut(ctx context.Context, named state, scratch string) (old, next state, err error) {
+	checkout, err := diff.Open(ctx, named.dir)
 	if err != nil {
-		return nil, err
+		return old, next, err
 	}
-	return c.loadRepository(cmd, old.dir, []string{old.name})
-}
-
-func (c *diffCommand) loadBase(cmd *cobra.Command, next state) (*input.Repository, error) {
-	scratch, err := os.MkdirTemp("", "capiflags-")
-	if err != nil {
-		return nil, err
+	old, next = named, named
+	if old.dir, err = checkout.WriteRevision(ctx, c.base, scratch); err != nil {
+		return old, next, err
 	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-
-	dir, err := diff.CheckOut(cmd.Context(), next.dir, c.base, scratch)
-	if err != nil {
-		return nil, fmt.Errorf("--base: %w", err)
+	if next.dir, err = checkout.WriteWorkTree(ctx, filepath.Join(scratch, "new")); err == nil && !next.exists() {
+		next = named // Git ignores the path, but the user asked for it.
 	}
-	if _, err := os.Stat(filepath.Join(dir, next.name)); errors.Is(err, fs.ErrNotExist) {
-		return &input.Repository{}, nil // The file is new.
-	}
-	repository, err := c.loadRepository(cmd, dir, []string{next.name})
-	if err != nil {
-		return nil, fmt.Errorf("at %s: %w", c.base, err)
-	}
-	return repository, nil
-}
-
-func (c *diffCommand) write(cmd *cobra.Command, result *diff.Report) error {
-	switch out := cmd.OutOrStdout(); c.output.name {
-	case formatJSON:
-		return report.WriteJSON(out, result)
-	case formatMarkdown:
-		return report.DiffMarkdown(out, result)
-	default:
-		return report.DiffText(out, result, paletteFor(out))
-	}
+	return old, next, err
 }

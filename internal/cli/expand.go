@@ -1,64 +1,78 @@
 package cli
 
 import (
-	"errors"
-	"os"
-	"os/signal"
+	"context"
 	"slices"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/capiflags/capiflags/internal/expand"
 	"github.com/capiflags/capiflags/internal/input"
-	"github.com/capiflags/capiflags/internal/text"
 	"github.com/capiflags/capiflags/internal/yamledit"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
+type expandCommand struct {
+	inputFlags
+
+	expandOptions expand.Options
+}
+
 func newExpand() *cobra.Command {
-	var in inputFlags
-	var write, ordered bool
+	var c expandCommand
 	cmd := &cobra.Command{
 		Use:   "expand PATH...",
 		Short: "Rewrite operator resources so that they work with a stock operator",
-		Long: `Expand replaces the generic fields of operator resources that would crash the
-provider with the release's own flags, under deployment.containers[].args.
-Comments and all other documents are kept. It needs a pinned spec.version; run it
-again when you upgrade.`,
+		Long: `Expand finds the generic fields of operator resources that would crash the provider,
+and replaces them with the release's own flags under deployment.containers[].args.
+It does the same for the providers in the values of the operator's chart.
+Comments and all other documents are kept. Each resource must pin spec.version.
+Run expand again when you upgrade.
+
+Expand reads a folder as check does, and builds the result before it writes. If the
+edit would change anything else in any cluster, no file is changed.`,
 		Example: `  capiflags expand providers.yaml
-  capiflags expand --write --ordered clusters/management/`,
+  capiflags expand --write --ordered .`,
 		Args: needsPaths,
-		RunE: func(cmd *cobra.Command, paths []string) error {
-			if write && slices.Contains(paths, yamledit.StandardInput) {
-				return errors.New("--write cannot edit standard input; name files, or leave --write out")
-			}
-			files, err := in.load(cmd, paths)
-			if err != nil {
-				return err
-			}
-			result := expand.Run(providerflags.Builtin(), files, expand.Options{Policy: in.policy(), Ordered: ordered})
-			if err := conclude(cmd, result); err != nil {
-				return err
-			}
-			if !write {
-				return printFiles(cmd, files)
-			}
-			// Catching a signal gives Save the time to remove its drafts.
-			ctx, stop := signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-			defer stop()
-			saved, err := input.Save(ctx, files)
-			if len(saved) > 0 {
-				err = errors.Join(err, warnOfReformatting(cmd, files))
-			}
-			for _, name := range saved {
-				err = errors.Join(err, printf(cmd.ErrOrStderr(), "Wrote %s\n", text.Escape(name)))
-			}
-			return err
-		},
+		RunE: c.run,
 	}
-	cmd.Flags().BoolVarP(&write, "write", "w", false, "edit the files in place, each atomically")
-	cmd.Flags().BoolVar(&ordered, "ordered", false, "write the flags as a patch, which the operator does not reorder (v0.25 and later)")
-	addOperatorVersion(cmd, &in.operator)
+	cmd.Flags().BoolVarP(&c.expandOptions.Write, "write", "w", false, "edit the files in place, all of them or none")
+	cmd.Flags().BoolVar(&c.expandOptions.Ordered, "ordered", false,
+		"write the flags as a patch, which the operator does not reorder (needs operator v0.25 or later)")
+	c.addExclude(cmd)
+	addOperatorVersion(cmd, &c.Policy.Operator)
 	return cmd
+}
+
+func (c *expandCommand) run(cmd *cobra.Command, paths []string) error {
+	if c.expandOptions.Write && slices.Contains(paths, yamledit.StandardInput) {
+		return errWriteStandardInput
+	}
+	var workspace *input.Workspace
+	var result *input.Result
+	if err := c.read(cmd, paths, func(ctx context.Context, options input.Options) (err error) {
+		if workspace, err = input.OpenWorkspace(paths, options); err == nil {
+			result, err = expand.Run(ctx, workspace, c.expandOptions)
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	if err := conclude(cmd, result); err != nil {
+		return err
+	}
+	if c.expandOptions.Write {
+		contents, err := yamledit.ContentsOf(workspace.Edited())
+		if err == nil {
+			err = save(cmd, contents)
+		}
+		if err == nil {
+			warnOfReformatting(cmd, workspace.Edited())
+		}
+		return err
+	}
+	files, err := workspace.Manifests()
+	if err != nil {
+		return err
+	}
+	return printFiles(cmd, files)
 }

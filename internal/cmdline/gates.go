@@ -55,8 +55,7 @@ func MergeGates(list string, gates map[string]string) string {
 	return strings.Join(entries, ",")
 }
 
-// IsBlank reports whether an entry is, or will by default become, empty or a
-// pair of quotes.
+// IsBlank reports whether an entry, with variables at their defaults, has only spaces and quotes.
 func (v Variables) IsBlank(entry string) bool {
 	value, known := v.AtDefaults(entry)
 	return known && strings.Trim(value, `" `) == ""

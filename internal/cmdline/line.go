@@ -13,26 +13,23 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 )
 
-// Syntax is what a program's parser knows.
-type Syntax interface {
+// Syntax describes a program's flag parser.
+type Syntax struct {
 	// Parser is empty when it is not known which library the program uses.
-	Parser() v1alpha1.Parser
+	Parser v1alpha1.Parser
 	// Flag and Shorthand return nil for a name that the program lacks.
-	Flag(name string) *v1alpha1.Flag
-	Shorthand(letter string) *v1alpha1.Flag
+	Flag, Shorthand func(name string) *v1alpha1.Flag
 	// IsSwitch reports whether a flag of unknown type takes no separate value.
-	IsSwitch(name string) bool
+	IsSwitch func(name string) bool
 }
 
-// Line is a container's command and args as its parser reads them. Edits touch
-// only the tokens that they must.
+// Line is a container's command and args as the program parses them. An edit changes as few tokens as possible.
 type Line struct {
-	// Tokens is the command followed by the args. The first InCommand are the command's.
+	// Tokens is the command followed by the args. InCommand is the length of the command.
 	Tokens    []string
 	InCommand int
-	// Arguments are the uses of flags, and Words are the indexes of the other
-	// tokens, the program's name included.
-	Arguments []Argument
+	// Arguments are the uses of flags. Words are the indexes of the other tokens, including the program's name.
+	Arguments []*Argument
 	Words     []int
 	// Start is the first token after the program's name, and End the first at
 	// which the parser no longer reads flags.
@@ -48,7 +45,7 @@ type Argument struct {
 	Name  string
 	Flag  *v1alpha1.Flag
 	Value string
-	// Index is the place of its first token.
+	// Index is the index of the argument's first token.
 	Index int
 	Form  Form
 	// OneDash marks a long name with a single dash, which pflag refuses.
@@ -71,7 +68,7 @@ func (a *Argument) Typed() bool {
 	return a.Flag != nil && a.Flag.Type != "" && a.Flag.Type != v1alpha1.TypeUnknown
 }
 
-// IsShell reports whether a container runs a script, whose flags are out of reach.
+// IsShell reports whether a container runs a shell script, whose flags cannot be parsed or edited.
 func IsShell(command, args []string) bool {
 	if len(command)+len(args) < 2 {
 		return false
@@ -79,22 +76,23 @@ func IsShell(command, args []string) bool {
 	if len(command) == 0 {
 		command = args
 	}
-	return !strings.HasPrefix(command[0], "-") && slices.Contains([]string{"sh", "bash", "ash", "dash", "zsh"}, path.Base(command[0]))
+	shells := []string{"sh", "bash", "ash", "dash", "zsh"}
+	return !strings.HasPrefix(command[0], "-") && slices.Contains(shells, path.Base(command[0]))
 }
 
 // Parse reads a container's command and args. It changes neither.
-func Parse(command, args []string, syntax Syntax, variables Variables) *Line {
+func Parse(command, args []string, variables Variables, syntax Syntax) *Line {
 	tokens := slices.Concat(command, args)
 	l := &Line{
 		Tokens: tokens, InCommand: len(command), Start: afterProgram(command, tokens), End: len(tokens),
-		Arguments: make([]Argument, 0, len(tokens)), removed: make([]bool, len(tokens)),
+		removed: make([]bool, len(tokens)),
 	}
 	for i := 0; i < len(tokens); i++ {
 		token := tokens[i]
 		switch isFlag := len(token) > 1 && token[0] == '-'; {
 		case i < l.Start || i > l.End || variables.In(Key(token)) && !isShorthand(token, syntax):
 			l.Words = append(l.Words, i)
-		case token == "--" || !isFlag && syntax.Parser() == v1alpha1.ParserFlag:
+		case token == "--" || !isFlag && syntax.Parser == v1alpha1.ParserFlag:
 			l.Words, l.End = append(l.Words, i), i
 		case !isFlag:
 			l.Words = append(l.Words, i)
@@ -105,7 +103,7 @@ func Parse(command, args []string, syntax Syntax, variables Variables) *Line {
 			case Separate:
 				i++
 			case Valueless:
-				l.End = i // It would take whatever came after it for its value.
+				l.End = i // A flag appended after this one would be parsed as its value.
 			default:
 			}
 		}
@@ -113,8 +111,8 @@ func Parse(command, args []string, syntax Syntax, variables Variables) *Line {
 	return l
 }
 
-// afterProgram returns the index of the first token after the program's name,
-// passing over a wrapper such as "tini -- /manager".
+// afterProgram returns the index of the first token after the program's name. It skips a wrapper such as "tini --
+// /manager".
 func afterProgram(command, tokens []string) int {
 	if i := slices.Index(command, "--"); i > 0 && i+1 < len(tokens) && strings.HasPrefix(tokens[i+1], "/") {
 		return i + 2
@@ -127,21 +125,21 @@ func afterProgram(command, tokens []string) int {
 
 // isShorthand reports whether token starts with one of pflag's one-letter forms.
 func isShorthand(token string, syntax Syntax) bool {
-	if len(token) < 2 || token[0] != '-' || token[1] == '-' || syntax.Parser() == v1alpha1.ParserFlag {
+	if len(token) < 2 || token[0] != '-' || token[1] == '-' || syntax.Parser == v1alpha1.ParserFlag {
 		return false
 	}
 	name, _, _ := strings.Cut(token[1:], "=")
-	if syntax.Parser() == "" && len(name) > 1 && syntax.Flag(name) != nil {
+	if syntax.Parser == "" && len(name) > 1 && syntax.Flag(name) != nil {
 		return false
 	}
-	// klog's -v5 is recognised even where the program lacks it.
+	// klog's -v5 is recognized even if the program lacks it.
 	return syntax.Shorthand(token[1:2]) != nil || token[1] == 'v' && strings.Trim(name[1:], "0123456789") == ""
 }
 
 // readFlag reads the flag that starts at tokens[i].
-func readFlag(tokens []string, i int, syntax Syntax) Argument {
+func readFlag(tokens []string, i int, syntax Syntax) *Argument {
 	token := tokens[i]
-	a := Argument{Index: i}
+	a := &Argument{Index: i}
 	var hasValue bool
 	if isShorthand(token, syntax) {
 		a.Name, a.Flag = token[1:2], syntax.Shorthand(token[1:2])
@@ -156,7 +154,7 @@ func readFlag(tokens []string, i int, syntax Syntax) Argument {
 	} else {
 		a.Name, a.Value, hasValue = strings.Cut(strings.TrimPrefix(token[1:], "-"), "=")
 		a.Flag = syntax.Flag(a.Name)
-		a.OneDash = token[1] != '-' && syntax.Parser() == v1alpha1.ParserPflag
+		a.OneDash = token[1] != '-' && syntax.Parser == v1alpha1.ParserPflag
 	}
 	if a.Flag != nil {
 		a.Name = a.Flag.Name
@@ -164,7 +162,8 @@ func readFlag(tokens []string, i int, syntax Syntax) Argument {
 
 	switch {
 	case hasValue:
-	case a.Typed() && a.Flag.Type == v1alpha1.TypeBool, !a.Typed() && (!valueFollows(tokens, i) || syntax.IsSwitch(a.Name)):
+	case a.Typed() && a.Flag.Type == v1alpha1.TypeBool,
+		!a.Typed() && (!valueFollows(tokens, i) || syntax.IsSwitch(a.Name)):
 		a.Form, a.Value = Bare, "true"
 	case i+1 < len(tokens):
 		a.Form, a.Value = Separate, tokens[i+1]
@@ -177,25 +176,25 @@ func readFlag(tokens []string, i int, syntax Syntax) Argument {
 // Uses returns the uses of a flag that have not been removed, in order.
 func (l *Line) Uses(name string) []*Argument {
 	var uses []*Argument
-	for i := range l.Arguments {
-		if a := &l.Arguments[i]; a.Name == name && !l.Removed(a) {
+	for _, a := range l.Arguments {
+		if a.Name == name && !l.Removed(a) {
 			uses = append(uses, a)
 		}
 	}
 	return uses
 }
 
-// Last returns the use of a flag that counts, or nil.
+// Last returns the last use of a flag that has not been removed, or nil.
 func (l *Line) Last(name string) *Argument {
-	for i := len(l.Arguments) - 1; i >= 0; i-- {
-		if a := &l.Arguments[i]; a.Name == name && !l.Removed(a) {
+	for _, a := range slices.Backward(l.Arguments) {
+		if a.Name == name && !l.Removed(a) {
 			return a
 		}
 	}
 	return nil
 }
 
-// Replace gives an argument another value, in its own spelling where that works.
+// Replace changes an argument's value. It keeps the argument's spelling if the parser accepts that spelling.
 func (l *Line) Replace(a *Argument, value string) {
 	token := l.Tokens[a.Index]
 	written, _, hasEquals := strings.Cut(token, "=")
@@ -216,7 +215,7 @@ func (l *Line) Replace(a *Argument, value string) {
 	a.Value = value
 }
 
-// Remove takes an argument out.
+// Remove removes an argument.
 func (l *Line) Remove(a *Argument) {
 	l.removed[a.Index] = true
 	if a.Form == Separate {
@@ -224,7 +223,14 @@ func (l *Line) Remove(a *Argument) {
 	}
 }
 
-// Removed reports whether an argument was taken out.
+// RemoveAll removes every use of a flag.
+func (l *Line) RemoveAll(name string) {
+	for _, a := range l.Uses(name) {
+		l.Remove(a)
+	}
+}
+
+// Removed reports whether an argument was removed.
 func (l *Line) Removed(a *Argument) bool { return l.removed[a.Index] }
 
 // Add appends a flag.
@@ -234,7 +240,6 @@ func (l *Line) Add(name, value string) { l.added = append(l.added, "--"+name+"="
 // sorted, but before anything that stops the parser.
 func (l *Line) Result() (command, args []string) {
 	slices.Sort(l.added)
-	args = make([]string, 0, len(l.Tokens)-l.InCommand+len(l.added))
 	for i := 0; i <= len(l.Tokens); i++ {
 		into := &args
 		if i < l.InCommand {
@@ -246,9 +251,6 @@ func (l *Line) Result() (command, args []string) {
 		if i < len(l.Tokens) && !l.removed[i] {
 			*into = append(*into, l.Tokens[i])
 		}
-	}
-	if len(args) == 0 {
-		args = nil
 	}
 	return command, args
 }

@@ -9,8 +9,8 @@ type Item struct {
 	Paired     bool
 }
 
-// Split reads the tokens of a program whose flags are not known. Whether a
-// flag takes the token after it is then a guess, but always the same guess.
+// Split parses the tokens of a program whose flags are not known. It assumes that a flag without = takes the next token
+// as its value, unless that token starts with a dash.
 func Split(tokens []string) []Item {
 	items := make([]Item, 0, len(tokens))
 	for i := 0; i < len(tokens); i++ {

@@ -10,7 +10,7 @@ import (
 	"github.com/capiflags/capiflags/internal/cmdline"
 )
 
-// The tests of providerflags hold Parse to the real parsers.
+// The tests of package translate compare Parse with the real parsers.
 func TestSplitPairsAFlagWithTheWordAfterIt(t *testing.T) {
 	var got []string
 	for _, item := range cmdline.Split(strings.Fields("/manager --v 4 --leader-elect --a=b=c word -- -x")) {

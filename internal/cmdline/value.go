@@ -4,6 +4,8 @@ import (
 	"encoding/csv"
 	"errors"
 	"net"
+	"net/netip"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,43 +17,32 @@ import (
 	"github.com/capiflags/capiflags/internal/text"
 )
 
-// integerBits returns the width of an integer type, and zero for any other.
-func integerBits(t v1alpha1.FlagType) (bits int, signed bool) {
-	switch t {
-	case v1alpha1.TypeInt, v1alpha1.TypeInt64:
-		return 64, true
-	case v1alpha1.TypeInt32:
-		return 32, true
-	case v1alpha1.TypeUint, v1alpha1.TypeUint64:
-		return 64, false
-	case v1alpha1.TypeUint32:
-		return 32, false
-	case v1alpha1.TypeUint16:
-		return 16, false
-	default:
-		return 0, false
-	}
+// integers holds the width of each integer type.
+var integers = map[v1alpha1.FlagType]struct {
+	bits   int
+	signed bool
+}{
+	v1alpha1.TypeInt: {64, true}, v1alpha1.TypeInt64: {64, true}, v1alpha1.TypeInt32: {32, true},
+	v1alpha1.TypeUint: {64, false}, v1alpha1.TypeUint64: {64, false},
+	v1alpha1.TypeUint32: {32, false}, v1alpha1.TypeUint16: {16, false},
 }
 
 // IsInteger reports whether a type holds whole numbers.
-func IsInteger(t v1alpha1.FlagType) bool {
-	bits, _ := integerBits(t)
-	return bits > 0
-}
+func IsInteger(t v1alpha1.FlagType) bool { return integers[t].bits > 0 }
 
-// Accumulates reports whether the repeats of a flag of this type add up.
+// Accumulates reports whether repeating a flag of this type adds to its value instead of replacing it.
 func Accumulates(t v1alpha1.FlagType) bool {
 	return t == v1alpha1.TypeStringSlice || t == v1alpha1.TypeStringArray || t == v1alpha1.TypeMapStringBool
 }
 
 var zapLevels = []string{"debug", "info", "error", "panic"}
 
-// Wants returns "" when a type takes a value, and otherwise describes what it takes.
+// Wants returns "" if a value is valid for a type, and otherwise describes a valid value.
 func Wants(t v1alpha1.FlagType, value string) string {
 	var err error
 	var wanted string
-	switch bits, signed := integerBits(t); {
-	case signed:
+	switch bits := integers[t].bits; {
+	case integers[t].signed:
 		_, err = strconv.ParseInt(value, 0, bits)
 		wanted = "a whole number"
 	case bits > 0:
@@ -68,7 +59,7 @@ func Wants(t v1alpha1.FlagType, value string) string {
 		wanted = "a number"
 	case t == v1alpha1.TypeDuration:
 		_, err = time.ParseDuration(value)
-		wanted = "a duration with a unit, such as 30s or 10m"
+		wanted = "a duration with a unit (s, m or h)"
 	case t == v1alpha1.TypeLevel:
 		_, err = strconv.ParseInt(value, 10, 32)
 		wanted = "a whole number"
@@ -108,7 +99,7 @@ func Number(t v1alpha1.FlagType, value string) (float64, bool) {
 	}
 }
 
-// Canonical spells equal values alike: 300s and 5m, or 1 and true.
+// Canonical returns one spelling for equal values, such as 5m for 300s, or true for 1.
 func Canonical(t v1alpha1.FlagType, value string) string {
 	switch {
 	case IsInteger(t):
@@ -134,7 +125,12 @@ func Canonical(t v1alpha1.FlagType, value string) string {
 // Same reports whether two values mean the same to a flag of this type.
 func Same(t v1alpha1.FlagType, a, b string) bool { return a == b || Canonical(t, a) == Canonical(t, b) }
 
-// SplitAddress reads an address to listen on, such as :8080.
+var (
+	hostName    = regexp.MustCompile(`^[\w.-]*$`)
+	serviceName = regexp.MustCompile(`^[\w.-]*[a-zA-Z][\w.-]*$`)
+)
+
+// SplitAddress parses an address with a port number, such as :8080.
 func SplitAddress(address string) (host string, port int32, ok bool) {
 	host, digits, err := net.SplitHostPort(address)
 	if err != nil {
@@ -142,4 +138,18 @@ func SplitAddress(address string) (host string, port int32, ok bool) {
 	}
 	number, err := strconv.ParseUint(digits, 10, 16)
 	return host, int32(number), err == nil
+}
+
+// IsListenAddress reports whether net.Listen accepts the form of an address. It does not resolve the host or a named
+// port, because the result depends on the pod.
+func IsListenAddress(address string) bool {
+	host, port, err := net.SplitHostPort(address)
+	if err != nil {
+		return false
+	}
+	if _, err := netip.ParseAddr(host); err != nil && !hostName.MatchString(host) {
+		return false
+	}
+	number, err := strconv.Atoi(port)
+	return port == "" || err == nil && number >= 0 && number <= 65535 || serviceName.MatchString(port)
 }

@@ -4,152 +4,116 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/planner"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/yamledit"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
-// plan judges the resource by itself, since no tuning's settings belong in it.
-// The first target is its manager.
-func (x *expansion) plan() []planner.Target {
-	return planner.Plan(planner.Input{
-		Registry: x.registry, Resources: []planner.Resource{{Resource: x.resource()}}, Policy: x.Policy,
-	}).Targets
-}
+var errUnpinned = errors.New("the right flags depend on the release; " +
+	"expand needs a pinned version that the catalog or a ProviderFlagSet knows")
 
-func (x *expansion) rewrite() {
-	if x.skipped {
+// rewrite replaces the resource's generic fields with the release's own flags.
+func (x *expansion) rewrite(layouts map[string]layout) {
+	if x.ordered && !x.policy.Operator.HasPatches() {
+		x.report(translate.Error, translate.CodeInvalidPatch, "spec", fmt.Sprintf("--ordered writes spec.patches, "+
+			"which the operator %s lacks; upgrade it to v0.25.0, or leave --ordered out", x.policy.Operator))
 		return
 	}
-	if x.Ordered && !x.Operator.HasPatches() {
-		x.report(providerflags.Error, providerflags.CodeInvalidPatch, "spec", fmt.Sprintf(
-			"--ordered writes spec.patches, which the operator %s lacks; upgrade it to v0.25.0, or leave --ordered out", x.Operator))
-		x.skipped = true
-		return
-	}
-	for _, target := range x.plan() {
-		if err := x.rewriteManager(target); err != nil {
-			code := providerflags.CodeInvalidPatch
+	// The resource is planned on its own, because a tuning's settings must not be written into it.
+	in := planner.Input{Registry: x.registry, Resources: []planner.Resource{{Resource: x.resource()}}, Policy: x.policy}
+	for i, target := range planner.Plan(in).Targets {
+		if err := x.rewriteManager(target, i == 0, layouts); err != nil {
+			code := translate.CodeInvalidPatch
 			if errors.Is(err, errUnpinned) {
-				code = providerflags.CodeUnpinnedVersion
+				code = translate.CodeUnpinnedVersion
 			}
-			x.report(providerflags.Error, code, "spec.version", err.Error())
-			x.skipped = true
+			x.report(translate.Error, code, "spec.version", err.Error())
 			return
 		}
 	}
 }
 
-var errUnpinned = errors.New("the right flags depend on the release; expand needs a pinned version that the catalog or a ProviderFlagSet knows")
-
-// rewriteManager rewrites what the resource asks of its main Deployment, or of an additional one.
-func (x *expansion) rewriteManager(target planner.Target) error {
-	resource, plan, manager := x.resource(), target.Plan, target.Request.Manager
+// rewriteManager rewrites the resource's settings for its main Deployment, or for an additional Deployment.
+func (x *expansion) rewriteManager(target planner.Target, isMain bool, layouts map[string]layout) error {
+	plan, manager := target.Plan, target.Request.Manager
+	translated := slices.ContainsFunc(plan.Findings, planner.NeedsTranslation)
 	release, _ := x.registry.Resolve(target.Request)
 	if release == nil {
-		// Without a release, only the flags that the user wrote out can stay as they are.
-		if slices.ContainsFunc(target.Arguments, func(arg operator.Argument) bool { return !arg.FromMap || x.Ordered }) || slices.ContainsFunc(plan.Findings, planner.NeedsTranslation) {
+		// Without a release, only flags that the user wrote in the args map can stay as they are.
+		mayMove := func(arg operator.Argument) bool { return !arg.FromMap || x.ordered }
+		if translated || slices.ContainsFunc(target.Arguments, mayMove) {
 			return errUnpinned
 		}
 		return nil
 	}
-
 	// Remove a setting from the user's file only if the release is certain.
-	if plan.Confidence != providerflags.Verified && slices.ContainsFunc(plan.Findings, func(f providerflags.Finding) bool { return f.Code == providerflags.CodeDroppedFlag }) {
+	isDropped := func(f translate.Finding) bool { return f.Code == translate.CodeDroppedFlag }
+	if plan.Confidence != translate.Verified && slices.ContainsFunc(plan.Findings, isDropped) {
 		return errUnpinned
 	}
-
-	moved := x.argumentsToMove(target.Arguments, plan, release)
-	if len(moved) == 0 {
+	moved := x.argumentsToMove(target, release)
+	// An earlier patch must be written back even if the operator ignores the args map, as it does for some Deployments.
+	if len(moved) == 0 && (!isMain || !x.ordered || len(x.patchedFlags) == 0) {
 		return nil
 	}
-	var flags []providerflags.Setting
-	for _, s := range plan.Settings {
-		if s.Gate == "" && slices.ContainsFunc(moved, func(arg operator.Argument) bool { return arg.Field == s.Source }) {
-			flags = append(flags, s)
-		}
+	x.wroteFlags = x.wroteFlags || translated
+	name := manager.Workload.Containers[manager.Container].Name
+	if len(moved) > 0 && moved[0].Path[1] == "additionalDeployments" {
+		x.move(moved, plan, containerIn(name, "additionalDeployments", manager.Workload.Name))
+		return nil
 	}
-	base, main := []string{"spec"}, moved[0].Path[1] != "additionalDeployments"
-	if !main {
-		base = append(base, "additionalDeployments", manager.Workload.Name)
-	}
-	container := manager.Workload.Containers[manager.Container].Name
-	// Writing first keeps a container's entry, and its comments, from going with its last old flag.
-	for _, s := range flags {
-		x.setArgument(base, container, "--"+s.Flag, s.Value)
-	}
-	for _, arg := range moved {
-		if !slices.Contains(arg.Path, "containers") || !slices.ContainsFunc(flags, func(s providerflags.Setting) bool { return "--"+s.Flag == arg.Flag }) {
-			x.remove(arg.Path)
-		}
-	}
-	if main {
-		x.pruneContainer(container)
-		x.recordWorkers(resource.Spec.Version, moved, flags)
-	}
-	x.wrote = x.wrote || slices.ContainsFunc(plan.Findings, planner.NeedsTranslation)
-	if x.Ordered && main {
-		return x.mapToPatch(resource, release, container)
+	c := containerIn(name)
+	flags := x.move(moved, plan, c)
+	x.prune(c)
+	x.recordWorkers(moved, flags)
+	if x.ordered {
+		return x.mapToPatch(release, c, layouts)
 	}
 	return nil
 }
 
-// argumentsToMove returns the arguments that must give way to the provider's own flags.
-func (x *expansion) argumentsToMove(arguments []operator.Argument, plan providerflags.Plan, release *providerflags.Release) []operator.Argument {
-	crashes := func(arg operator.Argument) bool {
-		return slices.ContainsFunc(plan.Findings, func(f providerflags.Finding) bool { return planner.NeedsTranslation(f) && f.Field == arg.Field })
+// move replaces arguments with the flags that the plan translates them to, and returns those flags.
+func (x *expansion) move(arguments []operator.Argument, plan translate.Plan, c container) (flags []translate.Setting) {
+	// Write before removing, so that the container's entry and its comments are not removed with its last old flag.
+	written := map[string]bool{}
+	for _, s := range plan.Settings {
+		isSource := func(arg operator.Argument) bool { return arg.Field == s.Source }
+		if s.Gate == "" && slices.ContainsFunc(arguments, isSource) {
+			x.setArgument(c, "--"+s.Flag, s.Value)
+			flags, written["--"+s.Flag] = append(flags, s), true
+		}
 	}
-	// The operator sets the rest of leaderElection only along with leaderElect.
-	elects := func(arg operator.Argument) bool { return slices.Contains(arg.Path, "leaderElection") }
-	electionMoves := slices.ContainsFunc(arguments, func(arg operator.Argument) bool { return elects(arg) && crashes(arg) })
-	return slices.DeleteFunc(slices.Clone(arguments), func(arg operator.Argument) bool {
-		_, shipped := release.Shipped(strings.TrimPrefix(arg.Flag, "--"))
-		moves := crashes(arg) || electionMoves && elects(arg) || x.Ordered && arg.FromMap && !shipped
-		return !moves
+	for _, arg := range arguments {
+		if i := slices.Index(arg.Path, "leaderElection"); i >= 0 {
+			x.node = yamledit.Delete(x.node, arg.Path[:i+1]...)
+		} else if !slices.Contains(arg.Path, "containers") || !written[arg.Flag] {
+			x.node = yamledit.Delete(x.node, arg.Path...)
+		}
+	}
+	return flags
+}
+
+// argumentsToMove returns the arguments that must be replaced with the provider's own flags.
+func (x *expansion) argumentsToMove(target planner.Target, release *translate.Release) []operator.Argument {
+	crashing := map[string]bool{}
+	for _, f := range target.Plan.Findings {
+		crashing[f.Field] = crashing[f.Field] || planner.NeedsTranslation(f)
+	}
+	// The operator applies the rest of leaderElection only together with leaderElect, so the block moves as a whole.
+	inElection := func(arg operator.Argument) bool { return slices.Contains(arg.Path, "leaderElection") }
+	electionMoves := slices.ContainsFunc(target.Arguments, func(arg operator.Argument) bool {
+		return inElection(arg) && crashing[arg.Field]
+	})
+	return slices.DeleteFunc(slices.Clone(target.Arguments), func(arg operator.Argument) bool {
+		mustOrder := x.ordered && arg.FromMap && !ships(release, arg.Flag)
+		return !crashing[arg.Field] && !mustOrder && !x.isDropped(arg) && (!electionMoves || !inElection(arg))
 	})
 }
 
-func (x *expansion) remove(path []string) {
-	if i := slices.Index(path, "leaderElection"); i >= 0 {
-		path = path[:i+1]
-	}
-	x.node = yamledit.Delete(x.node, path...)
-}
-
-// containerPath returns the path of a container's entry, or nil.
-func (x *expansion) containerPath(base []string, container string) []string {
-	path := slices.Concat(base, []string{"deployment", "containers"})
-	for i, entry := range yamledit.Items(x.node, path...) {
-		if yamledit.Text(entry, "name") == container {
-			return append(path, strconv.Itoa(i))
-		}
-	}
-	return nil
-}
-
-func (x *expansion) setArgument(base []string, container, flag, value string) {
-	if x.containerPath(base, container) == nil {
-		path := slices.Concat(base, []string{"deployment", "containers"})
-		entry := yamledit.Set(nil, yamledit.String(container), "name")
-		x.node = yamledit.Set(x.node, yamledit.Append(yamledit.Get(x.node, path...), entry), path...)
-	}
-	x.node = yamledit.Set(x.node, yamledit.String(value), append(x.containerPath(base, container), "args", flag)...)
-}
-
-func (x *expansion) removeArgument(container, flag string) {
-	if path := x.containerPath([]string{"spec"}, container); path != nil {
-		x.node = yamledit.Delete(x.node, append(path, "args", flag)...)
-		x.pruneContainer(container)
-	}
-}
-
-// pruneContainer removes a container's entry that is left with only its name.
-func (x *expansion) pruneContainer(container string) {
-	if path := x.containerPath([]string{"spec"}, container); path != nil && len(yamledit.Get(x.node, path...).Content) == 2 {
-		x.node = yamledit.Delete(x.node, path...)
-	}
+func ships(release *translate.Release, flag string) bool {
+	_, shipped := release.Shipped(strings.TrimPrefix(flag, "--"))
+	return shipped
 }

@@ -5,202 +5,199 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/input/cluster"
-	"github.com/capiflags/capiflags/internal/input/discover"
+	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/input/manifest"
-	"github.com/capiflags/capiflags/internal/input/tree"
+	"github.com/capiflags/capiflags/internal/input/sources"
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/workload"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
-// role is what an object means to its cluster.
-type role struct {
-	cluster.Item
+// deployed is an object that is deployed.
+type deployed struct {
+	manifest.Object
+	// role and index, the object's place in the input, are set once all builds are done.
+	role
+	index int
 
-	// installs is the operator's name or ours, if the object installs either.
-	installs string
+	scope Scope
+	// named says that the object comes from a file that the user named.
+	named bool
+}
+
+// nearest returns the objects among others that share the most folders and builds with o.
+func (o *deployed) nearest(others []*deployed) []*deployed {
+	return nearest(others, func(other *deployed) int { return sharedPrefix(o.scope, other.scope) })
+}
+
+func (o *deployed) isResource() bool { return operator.Handles(o.APIVersion, o.Kind) }
+
+// role is what an object means to its cluster. It is zero for an object that has nothing to do with providers.
+type role struct {
+	// identity is what a cluster can have only one of.
+	identity string
+	// provider and version are set for a provider's resource, and for its manager's Deployment.
+	provider, version             string
+	isDeployment, installsManager bool
+	// operator is the version of the operator that the object installs, if that is known.
 	operator operator.Version
 }
 
-func roleOf(registry *providerflags.Registry, o manifest.Object) role {
-	r := role{Item: cluster.Item{Namespace: o.Namespace(), Identity: Ref{o.Kind, o.Namespace(), o.Name()}.String()}}
+func (l *loader) roleOf(o manifest.Object) role {
+	r := role{identity: Ref{o.Kind, o.Namespace(), o.Name()}.String()}
 	switch {
 	case o.Kind == manifest.InstallationKind:
-		r.Identity, r.installs, r.operator = o.Name(), o.Name(), operator.Version(o.Text("version"))
+		r.identity, r.operator = o.Text("program"), operator.Version(o.Text("version"))
+		r.installsManager = r.identity == manifest.OwnName
 	case isOurs(o.APIVersion, o.Kind):
-		r.installs = manifest.OwnName
 	case operator.Handles(o.APIVersion, o.Kind):
 		resource := operator.Read(o.Kind, o.Node)
-		if r.Provider = resource.Provider; !o.Get("spec", "fetchConfig", "selector").Exists() {
-			r.Version = resource.PinnedVersion()
+		if r.provider = resource.Provider; !o.Get("spec", "fetchConfig", "selector").Exists() {
+			r.version = resource.PinnedVersion()
 		}
 	case isDeployment(o.APIVersion, o.Kind):
-		return deploymentRole(registry, o, r)
+		w, _ := workload.Read(o.Node)
+		for _, c := range w.Containers {
+			if version, ok := operator.ImageVersion(c.Image); ok {
+				return role{identity: r.identity, operator: version}
+			}
+		}
+		manager, _, ok := l.Registry.Recognize(w)
+		if !ok {
+			return role{}
+		}
+		r.provider, r.isDeployment = manager.Provider, true
+		r.version, _ = imageref.TagVersion(w.Containers[manager.Container].Image)
+		r.installsManager = r.provider == manifest.OwnName+"-manager"
 	default:
 		return role{}
 	}
 	return r
 }
 
-// operatorIn returns the version of the operator that an object runs, or zero.
-func operatorIn(o manifest.Object) operator.Version {
-	for _, container := range o.Items(workload.ContainersPath()...) {
-		if version, ok := operator.ImageVersion(container.Text("image")); ok {
-			return version
-		}
-	}
-	return ""
-}
+func (l *loader) concernsProvider(o manifest.Object) bool { return l.roleOf(o).identity != "" }
 
-func deploymentRole(registry *providerflags.Registry, o manifest.Object, r role) role {
-	w, _ := workload.Read(o.Node)
-	for _, c := range w.Containers {
-		if version, ok := operator.ImageVersion(c.Image); ok {
-			r.installs, r.operator = manifest.OperatorName, version
-			return r
-		}
-	}
-	managers := registry.Assign([]providerflags.Workload{w}, nil).Managers
-	if len(managers) == 0 {
-		return role{}
-	}
-	r.Provider, r.IsDeployment = managers[0].Provider, true
-	r.Version, _ = providerflags.ImageVersion(w.Containers[managers[0].Container].Image)
-	if r.Provider == manifest.OwnName+"-manager" {
-		r.installs = manifest.OwnName
-	}
-	return r
-}
-
-// inventory is all that was found, with the role of each object at the same index.
-type inventory struct {
-	*loader
-
-	objects []discover.Object
-	roles   []role
-}
-
-// clusters returns the clusters that the configuration names, and then those into which the rest splits.
-func (l *loader) clusters(objects []discover.Object) []*Set {
-	in := inventory{loader: l, objects: objects}
-	items := make([]cluster.Item, len(objects))
-	named := make([]cluster.Cluster, len(l.config.Clusters))
-	var rest, everywhere []int
+// clusters returns the clusters that the configuration names, and then those into which the other objects split.
+func (l *loader) clusters(objects []*deployed) (sets []*Set) {
+	own := map[string][]*deployed{}
+	var rest, everywhere []*deployed
 	for i, o := range objects {
-		in.roles = append(in.roles, roleOf(l.Registry, o.Object))
-		owners := in.owners(o)
-		switch {
-		case o.Named: // The files that the user named count in every cluster.
-			everywhere = append(everywhere, i)
-			continue
+		o.role, o.index = l.roleOf(o.Object), i
+		// An operator resource that no configured cluster lists must not get the settings of such a cluster.
+		standsApart := len(l.config.Clusters) > 0 && o.isResource()
+		switch owners := l.owners(o); {
 		case len(owners) > 0:
-			for _, owner := range owners {
-				named[owner].Own = append(named[owner].Own, i)
+			for _, c := range owners {
+				own[c.Name] = append(own[c.Name], o)
 			}
-			continue
-		}
-		items[i], rest = in.roles[i].Item, append(rest, i)
-		items[i].Scope = o.Scope
-	}
-
-	var all []cluster.Cluster
-	var own []settings
-	for i, c := range named {
-		if c.Name = l.config.Clusters[i].Name; len(c.Own) > 0 {
-			c.Shared = in.above(rest, l.config.Clusters[i])
-			all, own = append(all, c), append(own, l.config.Clusters[i].settings)
+		case o.named && !standsApart:
+			everywhere = append(everywhere, o)
+		default:
+			rest = append(rest, o)
 		}
 	}
-	if len(all) == 0 || slices.ContainsFunc(rest, func(i int) bool {
-		return in.roles[i].Identity != "" && !slices.ContainsFunc(all, func(c cluster.Cluster) bool { return slices.Contains(c.Shared, i) })
-	}) {
-		all = append(all, cluster.Split(items, rest)...)
+	// The objects that no set reads would only slow down the split.
+	rest = filter(rest, l.isRead)
+	all, unplaced := l.configuredClusters(own, rest)
+	if len(all) == 0 || unplaced {
+		all = append(all, split(rest, 0, ".")...)
 	}
-	own = append(own, make([]settings, len(all)-len(own))...)
-	sets := make([]*Set, len(all))
+	named := &pool{everywhere}
 	for i, c := range all {
-		sets[i] = in.set(c.Name, in.members(c, all, everywhere), own[i].or(l.config.settings))
+		all[i].shared = append(slices.Clip(c.shared), named)
+	}
+	for i, objects := range members(all) {
+		sets = append(sets, l.set(all[i].name, objects, all[i].settings.or(l.config.settings)))
 	}
 	return sets
 }
 
-// owners returns the configured clusters of an object. The first folder or file
-// on the way to it that any of them lists decides.
-func (in inventory) owners(o discover.Object) []int {
-	if len(in.config.Clusters) == 0 {
+// configuredClusters returns the configured clusters that own objects. Each shares the other objects in the folders
+// above its paths, except providers. unplaced says that an object that concerns a provider is in no cluster.
+func (l *loader) configuredClusters(own map[string][]*deployed, rest []*deployed) (all []cluster, unplaced bool) {
+	byFolder := map[string]*pool{}
+	for _, c := range l.config.Clusters {
+		if len(own[c.Name]) == 0 {
+			continue
+		}
+		var shared []*pool
+		for _, glob := range c.Paths {
+			for _, folder := range ancestors(filepath.Join(l.tree.Root, glob)) {
+				byFolder[folder] = cmp.Or(byFolder[folder], &pool{})
+				shared = append(shared, byFolder[folder])
+			}
+		}
+		all = append(all, cluster{c.Name, own[c.Name], unique(shared), c.settings})
+	}
+	if len(all) == 0 { // Finding an object's position is slow.
+		return nil, true
+	}
+	for _, o := range rest {
+		if p := byFolder[filepath.Dir(l.pathOf(o.Document))]; p != nil && o.provider == "" {
+			p.objects = append(p.objects, o)
+		} else if o.identity != "" {
+			unplaced = true
+		}
+	}
+	return all, unplaced
+}
+
+// owners returns the configured clusters of an object. The first listed folder or file in its scope decides.
+func (l *loader) owners(o *deployed) []clusterConfig {
+	if len(l.config.Clusters) == 0 { // Finding an object's position is slow.
 		return nil
 	}
-	for _, step := range append(slices.Clip(o.Scope), cluster.Step{Name: o.Position().File}) {
-		if owners := in.config.clustersOf(in.tree, in.tree.Path(cmp.Or(step.File, step.Name))); len(owners) > 0 {
+	for _, step := range append(slices.Clip(o.scope), Step{Name: o.Position().File}) {
+		if owners := l.clustersOf(l.tree.Path(cmp.Or(step.File, step.Name))); len(owners) > 0 {
 			return owners
 		}
 	}
 	return nil
 }
 
-// above returns those of some objects that install no provider, and lie in a folder above a cluster's.
-func (in inventory) above(indexes []int, c clusterConfig) []int {
-	return slices.DeleteFunc(slices.Clone(indexes), func(i int) bool {
-		folder := filepath.Dir(in.tree.Path(in.objects[i].Position().File))
-		return in.roles[i].Provider != "" || !slices.ContainsFunc(c.Paths, func(glob string) bool { return tree.Within(filepath.Join(in.tree.Root, glob), folder) })
-	})
+// isRead reports whether an object has any effect on the set of its cluster.
+func (l *loader) isRead(o *deployed) bool {
+	return l.isChecked(o) || o.Kind == "Secret" || o.Kind == sources.ClusterctlKind ||
+		o.Is(operator.TurtlesGroup, operator.TurtlesConfigKind)
 }
 
-// members returns a cluster's objects in the order of the input. A shared
-// tuning is left out where it finds no provider, if it finds one elsewhere.
-func (in inventory) members(c cluster.Cluster, all []cluster.Cluster, everywhere []int) []int {
-	shared := slices.DeleteFunc(slices.Concat(c.Shared, everywhere), func(i int) bool {
-		t := in.objects[i]
-		if t.Kind != v1alpha1.ProviderTuningKind || len(all) == 1 {
-			return false
-		}
-		fits := func(c cluster.Cluster) bool {
-			return slices.ContainsFunc(slices.Concat(c.Own, c.Shared, everywhere), func(j int) bool {
-				r := in.roles[j]
-				return r.Provider == t.Text("spec", "provider") && (r.Namespace == "" || t.Namespace() == "" || r.Namespace == t.Namespace())
-			})
-		}
-		return !fits(c) && slices.ContainsFunc(all, fits)
-	})
-	members := slices.Concat(c.Own, shared)
-	slices.Sort(members)
-	return slices.Compact(members)
+// isChecked reports whether the planner gets an object.
+func (l *loader) isChecked(o *deployed) bool {
+	return o.named || o.identity != "" || isDeployment(o.APIVersion, o.Kind) || l.isMisspelledProvider(o.Object)
 }
 
 // set returns the planner's input for a cluster.
-func (in inventory) set(name string, members []int, configured settings) *Set {
-	s := newSet(in.Registry, in.Policy)
-	s.Name, s.Operator = name, configured.operator()
-	installed := map[string]bool{}
-	var secrets []manifest.Object
-	filled := in.clusterctl(members)
-	for _, i := range members {
-		if o := in.objects[i]; o.Kind == "Secret" {
-			secrets = append(secrets, o.Object)
-		}
-		installed[in.roles[i].installs], s.Operator = true, cmp.Or(s.Operator, in.roles[i].operator)
-		if o := in.objects[i]; o.Named || in.roles[i].Identity != "" || isDeployment(o.APIVersion, o.Kind) || in.meantForProvider(o.Object) {
-			s.read(&source{Object: filled(i)})
-		}
+func (l *loader) set(name string, members []*deployed, configured settings) *Set {
+	s := l.newSet(name)
+	s.Operator = configured.operator()
+	if s.Policy.Manager == planner.ManagerUnknown {
+		s.Policy.Manager = configured.manager()
 	}
-	switch {
-	case s.Policy.StockOperator != "":
-	case configured.StockOperator != nil && *configured.StockOperator:
-		s.Policy.StockOperator = providerflags.Error
-	case configured.StockOperator != nil:
-		s.Policy.StockOperator = providerflags.Note
-	case installed[manifest.OperatorName] && !installed[manifest.OwnName]:
-		s.Policy.StockOperator = providerflags.Warning
+	members = slices.DeleteFunc(members, replacedDefaults(members))
+	secrets, fill, turtles := objectIndex{}, clusterctlFiller(members), turtlesOf(members)
+	for _, o := range members {
+		if o.identity != "" {
+			s.Scopes = append(s.Scopes, o.scope)
+		}
+		if o.Kind == "Secret" {
+			secrets.add(o.Object)
+		}
+		if o.operator != "" && s.Operator == "" && s.Policy.Operator == "" {
+			s.OperatorSource = o.Object
+		}
+		s.Operator, s.InstallsManager = cmp.Or(s.Operator, o.operator), s.InstallsManager || o.installsManager
+		if l.isChecked(o) {
+			s.read(&source{Object: fill(o), turtles: turtles(o)})
+		}
 	}
 	s.addSecrets(secrets)
 	return s
 }
 
-// meantForProvider reports whether an object of no known kind is a provider's
-// with a typo. A typo in another program's manifest is not our business.
-func (in inventory) meantForProvider(o manifest.Object) bool {
-	return misspelt(o.APIVersion, o.Kind) != "" && (o.Get("spec", "version").Exists() || o.Get("spec", "manager").Exists() ||
-		group(o.APIVersion) == operator.Group || deploymentRole(in.Registry, o, role{}).Provider != "")
+// isMisspelledProvider reports whether an object of no known kind is a provider's object with a typo.
+// A typo in another program's manifest is not reported.
+func (l *loader) isMisspelledProvider(o manifest.Object) bool {
+	asDeployment := manifest.Object{Document: o.Document, Kind: "Deployment"}
+	return intendedKind(o.APIVersion, o.Kind) != "" && (o.Get("spec").Pick("version", "manager").Exists() ||
+		group(o.APIVersion) == operator.Group || l.roleOf(asDeployment).provider != "")
 }

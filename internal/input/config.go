@@ -4,14 +4,17 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"path"
-	"path/filepath"
 	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/input/tree"
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/yamledit"
 )
 
@@ -24,6 +27,26 @@ type config struct {
 
 	Exclude  []string        `json:"exclude"`
 	Clusters []clusterConfig `json:"clusters"`
+	Accept   []acceptance    `json:"accept"`
+
+	// document gives the entries' positions.
+	document manifest.Document
+	// clusterPaths and acceptedPaths give the indexes of the entries of Clusters and Accept that cover a file.
+	clusterPaths, acceptedPaths tree.Globs
+}
+
+// in returns the configuration with its paths indexed for a repository.
+func (c config) in(t *tree.Tree) config {
+	c.clusterPaths, c.acceptedPaths = t.NewGlobs(), t.NewGlobs()
+	for i, cluster := range c.Clusters {
+		for _, glob := range cluster.Paths {
+			c.clusterPaths.Add(i, glob)
+		}
+	}
+	for i, entry := range c.Accept {
+		c.acceptedPaths.Add(i, entry.Path)
+	}
+	return c
 }
 
 type clusterConfig struct {
@@ -36,11 +59,11 @@ type clusterConfig struct {
 // settings are what a user may say of a cluster. Where they are unset, the files decide.
 type settings struct {
 	OperatorVersion yamledit.Scalar `json:"operatorVersion"`
-	// StockOperator says whether nothing translates the arguments.
+	// StockOperator says whether the cluster runs without capiflags-manager.
 	StockOperator *bool `json:"stockOperator"`
 }
 
-// or returns the settings, with those of another where they are unset.
+// or returns the settings, and takes the unset fields from other.
 func (s settings) or(other settings) settings {
 	return settings{cmp.Or(s.OperatorVersion, other.OperatorVersion), cmp.Or(s.StockOperator, other.StockOperator)}
 }
@@ -51,11 +74,22 @@ func (s settings) operator() operator.Version {
 	return version
 }
 
+// manager returns what the user says of capiflags-manager.
+func (s settings) manager() planner.Presence {
+	switch {
+	case s.StockOperator == nil:
+		return planner.ManagerUnknown
+	case *s.StockOperator:
+		return planner.ManagerAbsent
+	default:
+		return planner.ManagerPresent
+	}
+}
+
 // readConfig reads the root's configuration. A mistake in it ends the run,
-// since going on would check something else than was meant.
-func readConfig(t *tree.Tree) (config, error) {
-	var c config
-	file := t.Has(t.Root, ConfigFile, ".capiflags.yml")
+// since going on would not check what the user meant.
+func readConfig(t *tree.Tree) (c config, _ error) {
+	file := t.Has(t.Root, tree.ConfigFiles...)
 	if file == "" {
 		return c, nil
 	}
@@ -73,7 +107,15 @@ func readConfig(t *tree.Tree) (config, error) {
 			fail(at, cmp.Or(problem.Field, "the file")+": "+problem.Message)
 		}
 	}
-	var names []string
+	c.document = d
+	for _, entry := range d.Items("accept") {
+		if entry.Text("code") == "" || entry.Text("path") == "" {
+			fail(entry, "accept: each entry needs a code and a path")
+		} else if err := checkGlob(entry.Text("path")); err != nil {
+			fail(entry.Get("path"), err.Error())
+		}
+	}
+	names := map[string]bool{}
 	for _, entry := range append(d.Items("clusters"), d) {
 		if version := entry.Get("operatorVersion"); version.Exists() {
 			if _, err := operator.ParseVersion(version.Text()); err != nil {
@@ -89,32 +131,51 @@ func readConfig(t *tree.Tree) (config, error) {
 		case entry.Node == d.Node:
 		case name == "" || len(entry.Items("paths")) == 0:
 			fail(entry, "clusters: each needs a name and paths")
-		case slices.Contains(names, name):
+		case names[name]:
 			fail(entry, fmt.Sprintf("clusters: %s is given twice; list all its paths in one entry", text.Quote(name)))
 		default:
-			names = append(names, name)
+			names[name] = true
 		}
 	}
-	return c, errors.Join(errs...)
+	return c.in(t), errors.Join(errs...)
+}
+
+// unusedPaths returns a warning for each path of the configuration that matches no file. An exclusion that applies at
+// any depth is left alone, since it often names generated files that only some checkouts have.
+func (c config) unusedPaths(t *tree.Tree) (findings []Finding) {
+	globs := filter(c.document.Items("exclude"), func(glob manifest.Document) bool {
+		return strings.Contains(strings.TrimRight(glob.Text(), "/"), "/") && !strings.HasPrefix(glob.Text(), "**/")
+	})
+	for _, cluster := range c.document.Items("clusters") {
+		globs = append(globs, cluster.Items("paths")...)
+	}
+	for _, glob := range globs {
+		if !t.MatchesAny(glob.Text()) {
+			findings = append(findings, unusedEntry(glob, text.Quote(glob.Text())+
+				" matches no file or folder; write the path from the repository's root, or remove it"))
+		}
+	}
+	return findings
+}
+
+func unusedEntry(at manifest.Document, message string) Finding {
+	return Finding{
+		Finding: translate.Finding{Severity: translate.Warning, Code: translate.CodeUnusedEntry, Message: message},
+		Place:   Place{Position: at.Position()},
+	}
 }
 
 func checkGlob(glob string) error {
-	if _, err := path.Match(glob, ""); err != nil || glob == "" {
+	if glob == "" || !doublestar.ValidatePattern(glob) {
 		return fmt.Errorf("%s is no glob; write a path from the root, with *, ** or ? as needed", text.Quote(glob))
 	}
 	return nil
 }
 
-// clustersOf returns the indexes of the clusters that list a path, or a folder above it.
-func (c config) clustersOf(t *tree.Tree, file string) []int {
-	var indexes []int
-	for i, entry := range c.Clusters {
-		for at := file; tree.Within(at, t.Root) && at != filepath.Dir(at); at = filepath.Dir(at) {
-			if slices.ContainsFunc(entry.Paths, func(glob string) bool { return t.Match(glob, at) }) {
-				indexes = append(indexes, i)
-				break
-			}
-		}
+// clustersOf returns the configured clusters that list a path, or one of its parent folders.
+func (l *loader) clustersOf(file string) (clusters []clusterConfig) {
+	for _, i := range l.config.clusterPaths.Covering(file) {
+		clusters = append(clusters, l.config.Clusters[i])
 	}
-	return indexes
+	return clusters
 }

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/input/sources"
 	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/text"
 )
@@ -28,21 +29,34 @@ func isDeployment(apiVersion, kind string) bool {
 	return kind == "Deployment" && (group(apiVersion) == "apps" || apiVersion == "")
 }
 
-// Wanted reports whether objects of this kind need to be parsed. One without a
-// kind may be the values of the operator's chart.
-func Wanted(apiVersion, kind string) bool {
-	return kind == "" || kind == "Secret" || isDeployment(apiVersion, kind) || isOurs(apiVersion, kind) ||
-		operator.Handles(apiVersion, kind) || misspelt(apiVersion, kind) != ""
+// deployerKinds are read to find out what is deployed, and builtKinds are all the kinds that a build keeps.
+var (
+	deployerKinds = sources.Kinds()
+	builtKinds    = slices.Concat([]string{"Deployment", operator.TurtlesKind}, operator.Kinds(),
+		ourKinds, deployerKinds)
+)
+
+// isParsed reports whether a deployer or the planner needs objects of this kind.
+func isParsed(apiVersion, kind string) bool {
+	return slices.Contains(deployerKinds, kind) || isPlanned(apiVersion, kind)
 }
 
-// misspelt returns the apiVersion and kind that an object probably means, when
-// it is nearly one that is read. Passing over it would be a silent no-op.
-func misspelt(apiVersion, kind string) string {
+// isPlanned reports whether the planner needs objects of this kind. An object without a
+// kind may be the values of the operator's chart.
+func isPlanned(apiVersion, kind string) bool {
+	return kind == "" || kind == "Secret" || isDeployment(apiVersion, kind) || isOurs(apiVersion, kind) ||
+		operator.Handles(apiVersion, kind) || intendedKind(apiVersion, kind) != ""
+}
+
+// intendedKind returns the apiVersion and kind that a misspelled object probably means, or "".
+// Without this check, a typo would silently leave the object unchecked.
+func intendedKind(apiVersion, kind string) string {
 	builtIn := !strings.Contains(strings.TrimRight(group(apiVersion), "."), ".")
 	switch nearest := text.Nearest(kind, operator.Kinds()); {
 	case strings.EqualFold(group(apiVersion), operator.Group) && !strings.HasSuffix(kind, "List"),
 		nearest == kind && text.Nearest(group(apiVersion), []string{operator.Group}) != "":
-		return "apiVersion " + operator.Group + "/" + operator.APIVersion + " and kind " + cmp.Or(nearest, strings.Join(operator.Kinds(), " or "))
+		return "apiVersion " + operator.Group + "/" + operator.APIVersion + " and kind " +
+			cmp.Or(nearest, strings.Join(operator.Kinds(), " or "))
 	case builtIn && text.Nearest(norm.NFKC.String(kind), []string{"Deployment"}) != "":
 		return "apiVersion apps/v1 and kind Deployment"
 	case builtIn && strings.EqualFold(strings.Trim(norm.NFKC.String(kind), " ."), "List"):

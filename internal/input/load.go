@@ -1,29 +1,40 @@
+// Package input reads a command's input. [Load] is the one entry point: it scans the files (scan.go), records what
+// leads to what (graph.go), builds what may contain a provider (units.go, build.go), and splits the objects into
+// clusters (clusters.go, split.go). Each cluster is a [Set], which maps the planner's findings back to the files.
 package input
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"slices"
+	"sync"
 
-	"github.com/capiflags/capiflags/internal/input/discover"
+	"github.com/fluxcd/pkg/sourceignore/gitignore"
+
+	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/input/helm"
+	"github.com/capiflags/capiflags/internal/input/kustomize"
 	"github.com/capiflags/capiflags/internal/input/manifest"
+	"github.com/capiflags/capiflags/internal/input/sources"
 	"github.com/capiflags/capiflags/internal/input/tree"
-	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/planner"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/yamledit"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
 // Options say how to read. Only Registry is required.
 type Options struct {
-	Registry *providerflags.Registry
-	// Exclude, and the Operator and StockOperator of Policy, beat what the
-	// repository's [ConfigFile] and its manifests say.
+	Registry *translate.Registry
+	// Exclude, and the Operator and Manager of Policy, override what the repository's
+	// [ConfigFile] and its manifests say. [planner.ManagerUnknown] leaves it to them.
 	Policy  planner.Policy
 	Exclude []string
-	// SkipUnrelated passes over a named file that is excluded, or shows no sign of a provider, as in a folder.
+	// Verbatim reads every manifest as it is written, as one cluster, for a command that prints its input again.
+	// Nothing is built or excluded, and any unreadable file is an error, since the output would lack that file.
+	Verbatim bool
+	// SkipUnrelated skips a named file that is excluded or has no hint of a provider, as a search of a folder would.
 	SkipUnrelated bool
 	// Dir takes the place of the working directory: paths, and the names in
 	// findings, are relative to it.
@@ -33,6 +44,12 @@ type Options struct {
 	Filter func(name string, text []byte) ([]byte, error)
 	// Progress is told what is being worked on, from several goroutines.
 	Progress func(string)
+
+	// Successor is a later state of the repository. Its configuration is used if this state's has a mistake.
+	Successor *Repository
+
+	// edits replace the content of files; see [Workspace].
+	edits map[string][]byte
 }
 
 // Repository is what some files and folders deploy.
@@ -41,125 +58,178 @@ type Repository struct {
 	Clusters []*Set
 	// Findings say what could not be read, built or found.
 	Findings []Finding
-	Skipped  []discover.Skipped
+	Skipped  []Skipped
+	// Files are the files that were named or, with [Options.Verbatim], all files.
+	Files []*yamledit.File
 
-	// order holds the files that were named, and searched is the first folder or standard input.
-	order    []string
+	loader *loader
+	tree   *tree.Tree
+	config config
+	// searched is the path that must hold something to check, if any. isWhole says that the run covers the repository.
 	searched string
+	isWhole  bool
+	// inputs holds, for each of Findings, what its source would have read.
+	inputs map[Finding]manifest.Inputs
+	// used holds the real paths of the files that were read for what they deploy.
+	// unbuilt gives, for a file of a kustomization that does not build, the place of the failure.
+	used    []string
+	unbuilt map[string]yamledit.Position
 }
 
-// Load reads files, folders and "-", and builds what in them concerns a
-// provider. It fails only for a named file or a configuration that cannot be read.
+// Load reads files, folders and "-", and builds the kustomizations and charts in them that may contain a provider.
+// A base or a chart that another build uses is returned only as part of that build. Load fails if a named file or the
+// configuration cannot be read; other problems become findings.
 func Load(ctx context.Context, paths []string, options Options) (*Repository, error) {
-	t, resolved, err := tree.Open(options.Dir, paths)
+	l, err := newLoader(paths, options)
 	if err != nil {
 		return nil, err
 	}
-	l := &loader{Options: options, tree: t}
-	if err := l.configure(); err != nil {
-		return nil, err
-	}
-	r := &Repository{}
-	var folders, names []string
-	for i, path := range paths {
-		if path != yamledit.StandardInput && tree.IsDir(resolved[i]) {
-			folders, r.searched = append(folders, resolved[i]), cmp.Or(r.searched, path)
-		} else if !l.SkipUnrelated || !t.FitsExclude(resolved[i]) {
-			names = append(names, path)
-		}
-		if path == yamledit.StandardInput {
-			r.searched = cmp.Or(r.searched, yamledit.StandardInputName)
-		}
-	}
-	if l.SkipUnrelated {
-		names = discover.Related(l.discovery(), names)
-	}
-	reader := yamledit.Reader{ShareScalars: true, Filter: l.Filter, Wanted: func(apiVersion, kind string) bool {
-		return discover.Wants(kind) || Wanted(apiVersion, kind)
-	}}
-	files, err := readFiles(t, &reader, names, l.Stdin)
+	names, folders, err := l.selectPaths(paths)
 	if err != nil {
 		return nil, err
 	}
-	found, err := discover.Run(ctx, l.discovery(), files, folders)
-	if err != nil {
+	r := &Repository{
+		loader: l, tree: l.tree, config: l.config,
+		isWhole: slices.Contains(folders, l.tree.Root) && len(l.Exclude) == 0,
+		inputs:  map[Finding]manifest.Inputs{}, unbuilt: map[string]yamledit.Position{},
+	}
+	if r.Files, err = l.openAll(names); err != nil {
 		return nil, err
 	}
-	for _, f := range files {
-		r.order = append(r.order, f.Name)
+	if l.Verbatim {
+		r.Clusters = []*Set{l.verbatimSet(r.Files)}
+		return r, nil
 	}
-	for _, f := range found.Findings {
-		r.Findings = append(r.Findings, Finding{Finding: f.Finding, Place: Place{Position: f.Position}})
+	isSearched := func(path string) bool { return !l.SkipUnrelated || l.isFolder(path) }
+	if i := slices.IndexFunc(paths, isSearched); i >= 0 {
+		r.searched = displayName(paths[i])
 	}
-	r.Clusters, r.Skipped = l.clusters(found.Objects), found.Skipped
+	ctx, l.refuse = context.WithCancelCause(ctx)
+	defer l.refuse(nil)
+	l.tree.Refuse = l.refuse
+	l.usage = sync.OnceValue(func() usage { return l.indexUsage(ctx) })
+	objects := l.discover(ctx, r, paths, folders)
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
+	}
+	r.Clusters = l.clusters(objects)
+	r.Findings = append(r.Findings, l.config.unusedPaths(l.tree)...)
 	return r, nil
 }
 
-// loader is the work of one [Load].
+// loader holds the state of one [Load].
 type loader struct {
 	Options
 
-	tree   *tree.Tree
-	config config
+	tree    *tree.Tree
+	config  config
+	scanner sources.Scanner
+	graph   *graph
+	// refuse stops the load with an error, for input that is past a limit.
+	refuse context.CancelCauseFunc
+
+	// reader parses the named files within one set of limits, and opened holds those files by real path.
+	reader yamledit.Reader
+	opened map[string]*yamledit.File
+
+	files          cache[*file]
+	kustomizations cache[*kustomize.Kustomization]
+	charts         cache[sources.Hints]
+	loadedCharts   cache[parsed[*helm.Chart]]
+	parsedValues   cache[parsed[manifest.Document]]
+	ignoreFiles    cache[[]gitignore.Pattern]
+	chosen         cache[map[string]*choice]
+	overlays       cache[*overlay]
+	renamedByName  cache[refIndex[form]]
+	renamedByRef   cache[formIndex]
+	usage          func() usage
+	unsearched     func() objectIndex
+
+	// documentHints holds the hints of each document by its node, since many sources may share large values.
+	documentHints sync.Map
+
+	// plainTexts holds the paths that the scan has read, and that need not be read again for commands or markers.
+	plainTexts sync.Map
+
+	// These do not change while builds run.
+	found   index
+	skipped map[string]string
+	// denied names the skipped files and folders that the user may not read.
+	denied []string
 }
 
-func (l *loader) configure() (err error) {
+func newLoader(paths []string, options Options) (*loader, error) {
+	t, err := tree.Open(options.Dir, paths)
+	if err != nil {
+		return nil, err
+	}
+	l := &loader{Options: options, tree: t, opened: map[string]*yamledit.File{}, skipped: map[string]string{}}
+	l.reader = yamledit.Reader{Filter: l.Filter, Wanted: isParsed}
+	if l.Verbatim {
+		l.reader.Wanted = isPlanned
+		return l, nil
+	}
 	for _, glob := range l.Exclude {
 		if err := checkGlob(glob); err != nil {
-			return fmt.Errorf("--exclude: %w", err)
+			return nil, fmt.Errorf("--exclude: %w", err)
 		}
 	}
-	l.config, err = readConfig(l.tree)
-	if l.tree.Exclude, l.tree.Filter = l.Exclude, l.Filter; len(l.Exclude) == 0 {
-		l.tree.Exclude = l.config.Exclude
-	}
-	return err
-}
-
-func (l *loader) discovery() discover.Options {
-	options := discover.Options{
-		Tree: l.tree, Registry: l.Registry, Wanted: Wanted, Progress: l.Progress,
-		Kinds:   slices.Concat([]string{"Deployment", operator.TurtlesKind}, operator.Kinds(), ourKinds),
-		Matters: func(o manifest.Object) bool { return roleOf(l.Registry, o).Identity != "" },
-		OperatorVersion: func(path string) operator.Version {
-			var own settings
-			for _, i := range l.config.clustersOf(l.tree, path) {
-				own = own.or(l.config.Clusters[i].settings)
-			}
-			return cmp.Or(l.Policy.Operator, own.or(l.config.settings).operator())
-		},
-	}
-	if options.Progress == nil {
-		options.Progress = func(string) {}
-	}
-	return options
-}
-
-// Plan judges each cluster. What several have in common is said once.
-func (r *Repository) Plan() *Result {
-	result := &Result{Findings: slices.Clone(r.Findings), Skipped: r.Skipped}
-	for _, set := range r.Clusters {
-		planned := set.Plan()
-		if len(r.Clusters) > 1 {
-			result.Clusters = append(result.Clusters, set.Name)
-			for i := range planned.Findings {
-				planned.Findings[i].Cluster = set.Name
-			}
+	if l.config, err = readConfig(t); err != nil {
+		if l.Successor == nil {
+			return nil, err
 		}
-		result.Findings, result.Targets = append(result.Findings, planned.Findings...), append(result.Targets, planned.Targets...)
-		result.Examined = append(result.Examined, planned.Examined...)
+		l.config = l.Successor.config.in(t)
 	}
-	// A warning on a source that could not be read has already said why nothing was checked.
-	if len(result.Examined) == 0 && r.searched != "" && len(result.Findings) == result.Count(providerflags.Note) {
-		result.Findings = append(result.Findings, Finding{
-			Place: Place{Position: yamledit.Position{File: r.searched, Line: 1, Column: 1}},
-			Finding: providerflags.Finding{
-				Severity: providerflags.Warning, Code: providerflags.CodeNothingFound,
-				Message: "nothing to check: no provider Deployment, operator resource, tuning or flag set was found here",
-			},
-		})
+	if t.Exclude, t.Filter, t.Edits = l.Exclude, l.Filter, l.edits; len(l.Exclude) == 0 {
+		t.Exclude = l.config.Exclude
 	}
-	result.merge()
-	result.sort(r.order)
-	return result
+	if l.Progress == nil {
+		l.Progress = func(string) {}
+	}
+	l.unsearched = sync.OnceValue(l.indexUnsearched)
+	l.scanner = sources.NewScanner(l.Registry)
+	l.graph = &graph{loader: l, nodes: map[nodeKey]*node{}, valuesFiles: map[string]bool{}}
+	return l, nil
 }
+
+// selectPaths returns the names of the files that must be readable, and the real paths of the folders to search.
+func (l *loader) selectPaths(paths []string) (names, folders []string, err error) {
+	if l.Verbatim {
+		names, err = l.manifestNames(paths)
+		return names, nil, err
+	}
+	for _, path := range paths {
+		if l.isFolder(path) {
+			folders = append(folders, l.tree.RealPath(path))
+		} else if !l.isOnlyText(path) && (!l.SkipUnrelated || !l.isUnrelated(path)) {
+			names = append(names, path)
+		}
+	}
+	return names, folders, nil
+}
+
+// isUnrelated reports whether a search of a file's folder would skip the file.
+func (l *loader) isUnrelated(name string) bool {
+	if l.tree.FitsExclude(l.tree.RealPath(name)) {
+		return true
+	}
+	// A missing file is kept, so that reading it reports the problem.
+	if _, err := os.Stat(l.tree.Path(name)); err != nil || name == yamledit.StandardInput {
+		return false
+	}
+	f := l.scanFile(l.tree.Path(name))
+	return len(f.objects) == 0 && !f.hints.MayContainProvider()
+}
+
+// pathOf returns the absolute path of the file in which a document was written.
+func (l *loader) pathOf(d manifest.Document) string { return l.tree.Path(d.Position().File) }
+
+// FlagSets returns the flag sets of all clusters.
+func (r *Repository) FlagSets() (flagSets []v1alpha1.ProviderFlagSet) {
+	for _, cluster := range r.Clusters {
+		flagSets = append(flagSets, cluster.FlagSets...)
+	}
+	return flagSets
+}
+
+func startOf(file string) yamledit.Position { return yamledit.Position{File: file, Line: 1, Column: 1} }

@@ -8,9 +8,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/capiflags/capiflags/internal/cmdline"
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/yamledit"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
 // Argument is a flag that a resource makes the operator set.
@@ -24,13 +25,13 @@ type Argument struct {
 	FromMap bool
 }
 
-// String returns the argument as it stands on a command line.
+// String returns the argument as it is written on a command line.
 func (a Argument) String() string { return a.Flag + "=" + a.Value }
 
 // specReader turns the fields of a resource into arguments.
 type specReader struct {
 	arguments []Argument
-	findings  providerflags.Findings
+	findings  translate.Findings
 }
 
 func (s *specReader) add(at fieldPath, flag, value string) {
@@ -41,7 +42,8 @@ func (s *specReader) add(at fieldPath, flag, value string) {
 
 // reject reports a bad value. bySchema says that the API server refuses it too.
 func (s *specReader) reject(at fieldPath, value yamledit.Scalar, wanted string, bySchema bool) {
-	f := finding(providerflags.Error, providerflags.CodeInvalidValue, at.field, text.Quote(string(value))+" does not belong here; write "+wanted)
+	f := finding(translate.Error, translate.CodeInvalidValue, at.field,
+		text.Quote(string(value))+" does not belong here; write "+wanted)
 	f.Schema = bySchema
 	s.findings = append(s.findings, f)
 }
@@ -53,7 +55,7 @@ func (s *specReader) ignored(at fieldPath, what string) {
 // integer returns a number's text, or "" if it is absent or too low.
 // leastInSchema says that the CRD has that minimum too.
 func (s *specReader) integer(at fieldPath, value yamledit.Scalar, least int64, leastInSchema bool) string {
-	if value == "" || hasVariable(value) {
+	if value == "" || cmdline.HasPlaceholder(value) {
 		return string(value)
 	}
 	n, err := strconv.ParseInt(strings.TrimSuffix(string(value), ".0"), 0, 64)
@@ -65,7 +67,7 @@ func (s *specReader) integer(at fieldPath, value yamledit.Scalar, least int64, l
 }
 
 func (s *specReader) boolean(at fieldPath, value yamledit.Scalar) string {
-	if value == "" || hasVariable(value) {
+	if value == "" || cmdline.HasPlaceholder(value) {
 		return string(value)
 	}
 	b, ok := yamledit.Bool(string(value))
@@ -76,10 +78,9 @@ func (s *specReader) boolean(at fieldPath, value yamledit.Scalar) string {
 	return strconv.FormatBool(b)
 }
 
-// seconds returns a duration as the operator passes it on: in whole seconds,
-// and not at all when that makes zero.
+// seconds returns a duration as the operator passes it: rounded to whole seconds, or "" if that is zero.
 func (s *specReader) seconds(at fieldPath, value yamledit.Scalar) string {
-	if value == "" || hasVariable(value) {
+	if value == "" || cmdline.HasPlaceholder(value) {
 		return string(value)
 	}
 	d, err := time.ParseDuration(string(value))
@@ -119,10 +120,11 @@ func (s *specReader) readManager(m *Manager, at fieldPath) {
 	if m.LeaderElection != nil {
 		s.readLeaderElection(m.LeaderElection, at.child("leaderElection"))
 	}
-	insecure, port, period := at.child("metrics", "insecureDiagnostics"), at.child("webhook", "port"), at.child("syncPeriod")
+	insecure := at.child("metrics", "insecureDiagnostics")
 	if value := s.boolean(insecure, m.Metrics.InsecureDiagnostics); value != "false" {
 		s.add(insecure, "--insecure-diagnostics", value)
 	}
+	port, period := at.child("webhook", "port"), at.child("syncPeriod")
 	s.add(port, "--webhook-port", s.integer(port, m.Webhook.Port, -1, false))
 	s.add(period, "--sync-period", s.seconds(period, m.SyncPeriod))
 	s.readVerbosity(m.Verbosity, at.child("verbosity"))
@@ -144,13 +146,13 @@ func (s *specReader) readManager(m *Manager, at fieldPath) {
 // checkProbePath warns of a path that controller-runtime does not serve.
 func (s *specReader) checkProbePath(path string, at fieldPath) {
 	endpoint, _, _ := strings.Cut(strings.TrimPrefix(path, "/"), "/")
-	if path != "" && endpoint != "healthz" && endpoint != "readyz" && !hasVariable(path) {
-		s.findings = append(s.findings, finding(providerflags.Warning, providerflags.CodeAddressMismatch, at.field,
+	if path != "" && endpoint != "healthz" && endpoint != "readyz" && !cmdline.HasPlaceholder(path) {
+		s.findings = append(s.findings, finding(translate.Warning, translate.CodeAddressMismatch, at.field,
 			"moves the probe, but the provider still serves /healthz and /readyz, so it fails; remove the field"))
 	}
 }
 
-// readGates takes each gate as an argument whose Flag is the gate's name.
+// readGates reads each gate as an argument whose Flag is the gate's name.
 func (s *specReader) readGates(gates map[string]yamledit.Scalar, at fieldPath) {
 	for _, name := range slices.Sorted(maps.Keys(gates)) {
 		if entry := at.entry(name); strings.ContainsAny(name, ",= ") {
@@ -168,23 +170,23 @@ func (s *specReader) readVerbosity(value yamledit.Scalar, at fieldPath) {
 		return
 	}
 	// The CRD defaults verbosity to 1, so the user may not have written it. Do not warn.
-	s.findings = append(s.findings, finding(providerflags.Note, providerflags.CodeIgnoredField, at.field,
-		`the operator ignores 1, its default; to get that level, set "--v" in deployment.containers[].args`))
+	ignored := finding(translate.Note, translate.CodeIgnoredField, at.field,
+		`the operator ignores 1, its default; to get that level, set "--v" in deployment.containers[].args`)
+	ignored.CRDDefault = true
+	s.findings = append(s.findings, ignored)
 }
 
 func (s *specReader) readLeaderElection(le *LeaderElection, at fieldPath) {
 	elect := s.boolean(at.child("leaderElect"), le.LeaderElect)
 	s.add(at.child("leaderElect"), "--leader-elect", elect)
-	if le.LeaderElect == "" && *le != (LeaderElection{}) {
-		s.ignored(at, "leaderElection without leaderElect; set that too")
-	}
 	if elect == "" || elect == "false" {
 		return
 	}
 	if le.ResourceName != "" && le.ResourceNamespace != "" {
 		s.add(at.child("resourceName"), "--leader-election-id", le.ResourceNamespace+"/"+le.ResourceName)
 	} else if le.ResourceName != "" {
-		s.ignored(at.child("resourceName"), `resourceName without resourceNamespace; set the flag in deployment.containers[].args`)
+		s.ignored(at.child("resourceName"),
+			`resourceName without resourceNamespace; set the flag in deployment.containers[].args`)
 	}
 	if le.ResourceLock != "" && le.ResourceLock != "leases" {
 		s.ignored(at.child("resourceLock"), `this field; write "leases", which is what providers use`)
@@ -198,34 +200,37 @@ func (s *specReader) readLeaderElection(le *LeaderElection, at fieldPath) {
 func (s *specReader) readMap(args map[string]string, at fieldPath) {
 	for _, key := range slices.Sorted(maps.Keys(args)) {
 		s.readEntry(at.entry(key), key, args[key])
-		if hasVariable(args[key]) {
+		if cmdline.HasPlaceholder(args[key]) {
 			s.findings = append(s.findings, unfilledVariable(at.entry(key).field))
 		}
 	}
 }
 
-// unfilledVariable warns of a ${VAR} in a resource's own text. It is no error,
-// since Flux or envsubst may fill the file in before it is applied.
-func unfilledVariable(field string) providerflags.Finding {
-	return finding(providerflags.Warning, providerflags.CodeCaution, field,
-		"the operator fills in no ${VAR} here, so the provider gets it as text; write the value, or substitute it first")
+// unfilledVariable warns of a ${VAR} in a resource's own text. This is not an error, because Flux or envsubst may
+// substitute the variable before the file is applied.
+func unfilledVariable(field string) translate.Finding {
+	return finding(translate.Warning, translate.CodeCaution, field,
+		"the operator fills in no ${VAR} here, so the provider gets it as text; "+
+			"write the value, or substitute it first")
 }
 
-// readEntry takes a key that the operator passes on verbatim, as key=value.
+// readEntry reads a key that the operator passes on verbatim, as key=value.
 func (s *specReader) readEntry(at fieldPath, key, value string) {
 	words := strings.Fields(strings.ReplaceAll(strings.TrimLeft(key, "- \t"), "=", " "))
 	var problem string
 	switch {
-	case hasVariable(key):
+	case cmdline.HasPlaceholder(key):
 	case len(words) == 0:
 		problem = "is no flag; remove it"
 	case !strings.HasPrefix(key, "-"):
-		problem = "the operator adds no dashes, so this is a bare word and not a flag; write " + text.Quote("--"+words[0])
+		problem = "the operator adds no dashes, so this is a bare word and not a flag; write " +
+			text.Quote("--"+words[0])
 	case key != "--"+words[0] && key != "-"+words[0]:
-		problem = "the operator passes a key as it is, and no flag is spelt like this; write " + text.Quote("--"+words[0])
+		problem = "the operator passes a key as it is, and no flag is spelled like this; write " +
+			text.Quote("--"+words[0])
 	}
 	if problem != "" {
-		s.findings = append(s.findings, finding(providerflags.Error, providerflags.CodeInvalidName, at.field, problem))
+		s.findings = append(s.findings, finding(translate.Error, translate.CodeInvalidName, at.field, problem))
 		return
 	}
 	s.arguments = append(s.arguments, Argument{Flag: key, Value: value, Path: at.keys, Field: at.field, FromMap: true})

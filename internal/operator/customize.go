@@ -9,19 +9,22 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/capiflags/capiflags/internal/cmdline"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 // Deployment is one of a provider's Deployments.
 type Deployment struct {
-	Workload providerflags.Workload
+	Workload translate.Workload
 	// Manager is the index of the container that runs the provider, or -1.
 	Manager int
 	// Node is the whole object, for patches. It is nil for a placeholder.
 	Node *yaml.Node
 	// OneOfSeveral says that the provider has other Deployments too.
 	OneOfSeveral bool
+	// Bundled says that the Deployment runs another provider, and that the caller reports on its arguments.
+	Bundled bool
 
 	// fromCatalog says that a placeholder has the containers that its release ships.
 	fromCatalog bool
@@ -29,15 +32,15 @@ type Deployment struct {
 
 // Result is a Deployment as the operator would write it.
 type Result struct {
-	Workload providerflags.Workload
+	Workload translate.Workload
 	// Arguments are the flags that the resource sets on the manager, outside patches.
 	Arguments []Argument
-	// Forced is a flag that the operator sets on the manager unasked, if there is one.
+	// Forced is a flag that the operator sets on the manager for any manager block, or nil.
 	Forced *Argument
 	// ReplacesGates says that none of the Deployment's own gates are left.
 	ReplacesGates bool
-	Origins       providerflags.Origins
-	Findings      providerflags.Findings
+	Origins       translate.Origins
+	Findings      translate.Findings
 }
 
 // hasManagerName reports whether the operator takes a Deployment of this name
@@ -53,17 +56,17 @@ func additionalPath(deployment string) fieldPath {
 // customization returns the part of the spec that the operator applies to a Deployment.
 func (r *Resource) customization(d Deployment) (Customization, fieldPath) {
 	name := d.Workload.Name
-	if !d.OneOfSeveral || hasManagerName(name) || !r.operator.atLeast(skipsOtherDeployments) {
+	if !d.OneOfSeveral || hasManagerName(name) || !r.operator.AtLeast(skipsOtherDeployments) {
 		return r.Spec.Customization, specPath
 	}
 	return r.Spec.AdditionalDeployments[name], additionalPath(name)
 }
 
-// Apply does to a Deployment what the operator would, but takes maps in sorted
-// order. It leaves the Deployment's variables as they are; see [Resource.Fill].
-func (r *Resource) Apply(registry *providerflags.Registry, d Deployment) Result {
+// Apply customizes a Deployment as the operator would, but reads maps in sorted order. It does not fill in the
+// Deployment's variables; see [Resource.Fill].
+func (r *Resource) Apply(registry *translate.Registry, d Deployment) Result {
 	c := customizer{resource: r, deployment: d, names: registry.Names(r.Provider), Result: Result{
-		Workload: d.Workload, Origins: providerflags.Origins{Args: map[string]string{}, Gates: map[string]string{}},
+		Workload: d.Workload, Origins: translate.Origins{Args: map[string]string{}, Gates: map[string]string{}},
 	}}
 	c.Workload.Containers = slices.Clone(d.Workload.Containers)
 	for i := range c.Workload.Containers {
@@ -79,6 +82,7 @@ func (r *Resource) Apply(registry *providerflags.Registry, d Deployment) Result 
 	if d.Manager >= 0 {
 		c.release, _ = registry.Resolve(r.Request(registry, d, c.Result))
 	}
+	c.warnOfReplacedGates()
 	if custom.Manager != nil {
 		c.applyManager(custom.Manager, at.child("manager"))
 	}
@@ -93,12 +97,15 @@ type customizer struct {
 
 	resource   *Resource
 	deployment Deployment
-	names      providerflags.Names
+	names      translate.Names
 	// release is nil when it is unknown, or the Deployment runs no manager.
-	release *providerflags.Release
+	release *translate.Release
+	// replacedGates is the shipped list that gatesArgument replaces, if any.
+	replacedGates string
+	gatesArgument Argument
 }
 
-func (c *customizer) report(severity providerflags.Severity, code providerflags.Code, field, message string) {
+func (c *customizer) report(severity translate.Severity, code translate.Code, field, message string) {
 	c.Findings = append(c.Findings, finding(severity, code, field, message))
 }
 
@@ -113,7 +120,7 @@ func (c *customizer) read(fields func(*specReader)) []Argument {
 func (c *customizer) args(container int) *[]string { return &c.Workload.Containers[container].Args }
 
 func (c *customizer) containerIndex(name string) int {
-	return slices.IndexFunc(c.Workload.Containers, func(container providerflags.Container) bool { return container.Name == name })
+	return slices.IndexFunc(c.Workload.Containers, func(o translate.Container) bool { return o.Name == name })
 }
 
 func (c *customizer) applyContainer(container Container, at fieldPath) {
@@ -134,7 +141,9 @@ func (c *customizer) applyContainer(container Container, at fieldPath) {
 	}
 	c.noteUnchecked(i, arguments)
 	for _, argument := range arguments {
-		c.warnOfReplacedGates(i, argument)
+		if j := c.find(i, gatesFlag); argument.Flag == gatesFlag && j >= 0 && i == c.deployment.Manager {
+			c.replacedGates, c.gatesArgument = strings.TrimPrefix((*c.args(i))[j], cmdline.GatesPrefix), argument
+		}
 		c.set(i, argument)
 	}
 }
@@ -147,20 +156,24 @@ func (c *customizer) reportUnknownContainer(name, field string) {
 	d := c.deployment
 	// A placeholder may lack a sidecar that the real Deployment has.
 	maybeSidecar := d.Node == nil && name != "manager" && name != "" && text.Nearest(name, names) == ""
-	severity, message := providerflags.Warning, ""
+	isManager := func(entry Container) bool { return c.containerIndex(entry.Name) == d.Manager }
+	severity, message := translate.Warning, ""
 	switch {
 	case d.Node == nil && (d.Manager < 0 || !d.fromCatalog && strings.HasSuffix(name, "-proxy")):
 		return
 	case maybeSidecar && d.fromCatalog:
 		message = "the shipped manifest has no container %s; remove the entry, or %s"
+	case maybeSidecar && slices.ContainsFunc(c.resource.Spec.Deployment.Containers, isManager):
+		return // The manager has an entry of its own, so this entry is not a mistaken name for the manager.
 	case maybeSidecar:
 		message = "%s is not the manager's container, so it is not checked; if you mean the manager, %s"
-	case c.resource.operator.atLeast(refusesUnknownContainer):
-		severity, message = providerflags.Error, "the Deployment has no container %s, so the operator applies nothing; %s"
+	case c.resource.operator.AtLeast(refusesUnknownContainer):
+		severity, message = translate.Error, "the Deployment has no container %s, so the operator applies nothing; %s"
 	default:
 		message = "the Deployment has no container %s, so the operator skips this entry; %s"
 	}
-	c.report(severity, providerflags.CodeUnknownContainer, field, fmt.Sprintf(message, text.Quote(name), text.Choice(name, names)))
+	c.report(severity, translate.CodeUnknownContainer, field,
+		fmt.Sprintf(message, text.Quote(name), text.Choice(name, names)))
 }
 
 func (c *customizer) applyManager(m *Manager, at fieldPath) {
@@ -171,21 +184,21 @@ func (c *customizer) applyManager(m *Manager, at fieldPath) {
 		return
 	}
 	i, operator := 0, c.resource.operator
-	if operator.atLeast(findsManagerByName) {
+	if operator.AtLeast(findsManagerByName) {
 		i = max(0, c.containerIndex("manager"))
 	}
 	if manager := c.deployment.Manager; manager >= 0 && i != manager && len(arguments)+len(gates)+len(additional) > 0 {
-		c.report(providerflags.Warning, providerflags.CodeUnknownContainer, at.field, fmt.Sprintf(
+		c.report(translate.Warning, translate.CodeUnknownContainer, at.field, fmt.Sprintf(
 			"the operator gives these flags to the container %q, not to %q; move them to deployment.containers[].args",
 			c.Workload.Containers[i].Name, c.Workload.Containers[manager].Name))
-		i = manager // The flags are still judged where they were meant to go.
+		i = manager // The flags are still checked where they were meant to go.
 	}
 
 	c.noteUnchecked(i, slices.Concat(arguments, additional))
 	for _, argument := range arguments {
 		c.set(i, argument)
 	}
-	if operator.atLeast(hasDiagnostics) && !operator.atLeast(stopsForcingDiagnostics) {
+	if operator.AtLeast(hasDiagnostics) && !operator.AtLeast(stopsForcingDiagnostics) {
 		c.forceSecureDiagnostics(i, arguments, at)
 	}
 	c.setGates(i, gates, at.child("featureGates").field)
@@ -202,9 +215,11 @@ func (c *customizer) forceSecureDiagnostics(container int, arguments []Argument,
 	if slices.ContainsFunc(arguments, func(a Argument) bool { return a.Flag == forced.Flag }) {
 		return
 	}
-	if i := c.find(container, forced.Flag); i >= 0 && c.resource.valueOf((*c.args(container))[i]) == forced.Flag+"=true" {
-		c.report(providerflags.Warning, providerflags.CodeOverridden, at.field, fmt.Sprintf(
-			"the operator %s resets %s to false for any manager block; set metrics.insecureDiagnostics", c.resource.operator, forced.Flag))
+	i := c.find(container, forced.Flag)
+	if i >= 0 && c.resource.valueOf((*c.args(container))[i]) == forced.Flag+"=true" {
+		c.report(translate.Warning, translate.CodeOverridden, at.field, fmt.Sprintf(
+			"the operator %s resets %s to false for any manager block; set metrics.insecureDiagnostics",
+			c.resource.operator, forced.Flag))
 	}
 	// It gets no origin, so that the webhook may drop it for a release that lacks the flag.
 	if c.write(container, forced); container == c.deployment.Manager {
@@ -218,22 +233,23 @@ func (c *customizer) find(container int, flag string) int {
 }
 
 func (c *customizer) setOrigin(container int, token, field string) {
-	if container == c.deployment.Manager {
+	if container == c.deployment.Manager || c.deployment.Bundled {
 		c.Origins.Args[token] = field
 	}
 }
 
 // noteUnchecked reports arguments for a program whose flags the catalog does not know.
 func (c *customizer) noteUnchecked(container int, arguments []Argument) {
-	if len(arguments) == 0 || container == c.deployment.Manager {
+	if len(arguments) == 0 || container == c.deployment.Manager || c.deployment.Bundled {
 		return
 	}
-	severity := providerflags.Note
+	severity := translate.Note
 	if slices.ContainsFunc(arguments, func(a Argument) bool { return !a.FromMap }) {
-		severity = providerflags.Warning // The operator's generic flags suit few programs.
+		severity = translate.Warning // The operator's generic flags suit few programs.
 	}
-	c.report(severity, providerflags.CodeUnknownRelease, arguments[0].Field, fmt.Sprintf(
-		"is not checked, as the container %q of %q is not a provider's manager", c.Workload.Containers[container].Name, c.Workload.Name))
+	c.report(severity, translate.CodeUnknownRelease, arguments[0].Field, fmt.Sprintf(
+		"is not checked, as the container %q of %q is not a provider's manager", c.Workload.Containers[container].Name,
+		c.Workload.Name))
 }
 
 // write replaces or appends an argument, and returns the token that holds it.
@@ -266,65 +282,10 @@ func (c *customizer) set(container int, argument Argument) {
 	if container != c.deployment.Manager {
 		return
 	}
-	if i := slices.IndexFunc(c.Arguments, func(a Argument) bool { return a.Flag == argument.Flag }); i >= 0 && c.Arguments[i].Value != argument.Value {
-		c.report(providerflags.Warning, providerflags.CodeOverridden, c.Arguments[i].Field, "the operator lets "+argument.Field+" override this; keep one of them")
+	i := slices.IndexFunc(c.Arguments, func(a Argument) bool { return a.Flag == argument.Flag })
+	if i >= 0 && c.Arguments[i].Value != argument.Value {
+		c.report(translate.Warning, translate.CodeOverridden, c.Arguments[i].Field,
+			"the operator lets "+argument.Field+" override this; keep one of them")
 	}
 	c.Arguments, c.ReplacesGates = append(c.Arguments, argument), c.ReplacesGates || argument.Flag == gatesFlag
-}
-
-// collides reports an entry of additionalArgs that makes the operator stop.
-func (c *customizer) collides(container int, argument Argument) bool {
-	existing := ""
-	if i := c.find(container, argument.Flag); i >= 0 {
-		existing = (*c.args(container))[i]
-	}
-	severity, why := providerflags.Error, ""
-	switch field, isOurs := c.Origins.Args[existing]; {
-	case isOurs && existing != "":
-		why = field + " sets it too"
-	case c.Forced != nil && c.Forced.Flag == argument.Flag:
-		why = "it sets this one itself"
-	case container == c.deployment.Manager && (existing != "" || c.deployment.Node == nil) && ships(c.release, argument.Flag):
-		why = c.release.String() + " ships it"
-	case existing != "" && c.deployment.Node == nil:
-		severity, why = providerflags.Warning, "the provider's manifest may have it"
-	case existing != "" && existing != argument.String():
-		why = "the Deployment has it"
-	default:
-		// The very same argument, from no other field, is left from an earlier render.
-		return false
-	}
-	c.report(severity, providerflags.CodeArgCollision, argument.Field,
-		"the operator refuses a flag that is already there, and "+why+"; move it to deployment.containers[].args")
-	return severity == providerflags.Error
-}
-
-// ships reports whether a release, which may be nil, ships a flag with a value.
-func ships(release *providerflags.Release, flag string) bool {
-	name, dashed := strings.CutPrefix(flag, "--")
-	if release == nil || !dashed {
-		return false
-	}
-	_, shipped := release.Shipped(name)
-	return shipped
-}
-
-// noteUnstableOrder reports a map from which the operator appends more than one flag.
-func (c *customizer) noteUnstableOrder() {
-	var previous *Argument
-	for _, argument := range c.Arguments {
-		if !argument.FromMap || ships(c.release, argument.Flag) {
-			continue
-		}
-		if previous != nil && slices.Equal(previous.Path[:len(previous.Path)-1], argument.Path[:len(argument.Path)-1]) {
-			fix := "run `capiflags expand --ordered`"
-			if !c.resource.operator.HasPatches() {
-				fix = "install capiflags"
-			}
-			c.report(providerflags.Note, providerflags.CodeUnstableOrder, previous.Field,
-				"a stock operator appends these in random order, so any edit can restart the provider; "+fix)
-			return
-		}
-		previous = &argument
-	}
 }

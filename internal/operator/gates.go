@@ -9,7 +9,7 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/cmdline"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 const gatesFlag = "--" + cmdline.GatesFlag
@@ -31,7 +31,7 @@ func (c *customizer) setGates(container int, gates []Argument, field string) {
 	switch {
 	case i < 0:
 		i, *args = len(*args), append(*args, "")
-	case c.resource.operator.atLeast(mergesGates):
+	case c.resource.operator.AtLeast(mergesGates):
 		origin, list = c.Origins.Args[(*args)[i]], c.respellGates((*args)[i][len(cmdline.GatesPrefix):], values, field)
 	case isManager:
 		c.warnOfResetGates((*args)[i][len(cmdline.GatesPrefix):], values, field)
@@ -39,7 +39,7 @@ func (c *customizer) setGates(container int, gates []Argument, field string) {
 	if (*args)[i] = cmdline.GatesPrefix + cmdline.MergeGates(list, values); origin != "" {
 		c.setOrigin(container, (*args)[i], origin)
 	}
-	c.ReplacesGates = c.ReplacesGates || isManager && !c.resource.operator.atLeast(mergesGates)
+	c.ReplacesGates = c.ReplacesGates || isManager && !c.resource.operator.AtLeast(mergesGates)
 }
 
 // respellGates returns a list of gates as the operator reads it before merging.
@@ -49,10 +49,10 @@ func (c *customizer) respellGates(list string, own map[string]string, field stri
 		entry := gate.Entry
 		name, value, isPair := strings.Cut(c.resource.valueOf(entry), "=")
 		if on, _ := strconv.ParseBool(value); on && value != "true" && own[name] == "" {
-			c.report(providerflags.Warning, providerflags.CodeOverridden, field, fmt.Sprintf(
+			c.report(translate.Warning, translate.CodeOverridden, field, fmt.Sprintf(
 				"the operator's merge reads %s=%s as false; write true, or set the gate here", text.Name(name), value))
 		}
-		if isPair && !hasVariable(entry) {
+		if isPair && !cmdline.HasPlaceholder(entry) {
 			entry = mergedGate(entry)
 		}
 		entries = append(entries, entry)
@@ -68,39 +68,50 @@ func mergedGate(entry string) string {
 
 // warnOfResetGates reports the gates that change because an older operator replaces the whole list.
 func (c *customizer) warnOfResetGates(list string, own map[string]string, field string) {
-	if c.release == nil {
-		return
-	}
-	known := c.release.FlagSet().FeatureGates
-	var reset []string
-	// A shipped value that nobody chose is only worth a note.
-	severity := providerflags.Note
-	for _, written := range cmdline.SplitGates(list) {
-		name, value, _ := strings.Cut(c.resource.valueOf(written.Entry), "=")
-		on, err := strconv.ParseBool(value)
-		if err != nil || own[name] != "" || !slices.ContainsFunc(known, func(g v1alpha1.FeatureGate) bool { return g.Name == name && g.Default != on }) {
-			continue
-		}
-		reset = append(reset, name+"="+value)
-		if filled, _ := c.resource.fill(written.Entry, KeepOthers); filled != written.Entry || c.Origins.Args[cmdline.GatesPrefix+list] != "" {
-			severity = providerflags.Warning
-		}
-	}
-	if len(reset) > 0 {
-		c.report(severity, providerflags.CodeCaution, field, fmt.Sprintf(
-			"the operator %s replaces all gates, which loses %s; add what you need here", c.resource.operator, text.List(reset)))
+	if lost, severity := c.lostGates(list, own); len(lost) > 0 {
+		c.report(severity, translate.CodeCaution, field, fmt.Sprintf(
+			"the operator %s replaces all gates, which loses %s; add what you need here", c.resource.operator,
+			text.List(lost)))
 	}
 }
 
-// warnOfReplacedGates reports a --feature-gates argument that replaces a longer list.
-func (c *customizer) warnOfReplacedGates(container int, argument Argument) {
-	i := c.find(container, gatesFlag)
-	if argument.Flag != gatesFlag || i < 0 || strings.Count((*c.args(container))[i], ",") <= strings.Count(argument.Value, ",") {
-		return
+// lostGates returns the entries of a list that differ from their gates' defaults, and that own does not set.
+func (c *customizer) lostGates(list string, own map[string]string) (lost []string, severity translate.Severity) {
+	// A shipped value that nobody chose is only worth a note.
+	severity = translate.Note
+	if c.release == nil || list == "" {
+		return nil, severity
+	}
+	known := c.release.FlagSet().FeatureGates
+	for _, written := range cmdline.SplitGates(list) {
+		name, value, _ := strings.Cut(c.resource.valueOf(written.Entry), "=")
+		on, err := strconv.ParseBool(value)
+		changesDefault := func(g v1alpha1.FeatureGate) bool { return g.Name == name && g.Default != on }
+		if err != nil || own[name] != "" || !slices.ContainsFunc(known, changesDefault) {
+			continue
+		}
+		lost = append(lost, name+"="+value)
+		filled, _ := c.resource.fill(written.Entry, KeepOthers)
+		if filled != written.Entry || c.Origins.Args[cmdline.GatesPrefix+list] != "" {
+			severity = translate.Warning
+		}
+	}
+	return lost, severity
+}
+
+// warnOfReplacedGates reports the gates that change because a --feature-gates argument replaces the whole list.
+func (c *customizer) warnOfReplacedGates() {
+	own := map[string]string{}
+	for _, gate := range cmdline.SplitGates(c.gatesArgument.Value) {
+		name, value, _ := strings.Cut(gate.Entry, "=")
+		own[name] = value
 	}
 	fix := "use manager.featureGates, which merges"
-	if !c.resource.operator.atLeast(mergesGates) {
+	if !c.resource.operator.AtLeast(mergesGates) {
 		fix = "list all that you need"
 	}
-	c.report(providerflags.Warning, providerflags.CodeCaution, argument.Field, "replaces the shipped gates, so the others return to their defaults; "+fix)
+	if lost, _ := c.lostGates(c.replacedGates, own); len(lost) > 0 {
+		c.report(translate.Warning, translate.CodeCaution, c.gatesArgument.Field,
+			"replaces the shipped gates, which loses "+text.List(lost)+"; "+fix)
+	}
 }

@@ -14,22 +14,24 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/capiflags/capiflags/internal/cmdline"
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/workload"
 	"github.com/capiflags/capiflags/internal/yamledit"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
 func (c *customizer) applyPatches() {
 	spec := &c.resource.Spec
 	if len(spec.Patches) > 0 && len(spec.ManifestPatches) > 0 {
-		c.Findings = append(c.Findings, schemaError(providerflags.CodeInvalidPatch, "spec.patches",
+		c.Findings = append(c.Findings, schemaError(translate.CodeInvalidPatch, "spec.patches",
 			"the operator refuses patches beside manifestPatches; use only one of them"))
 		return
 	}
 	for i, patch := range spec.Patches {
 		at := specPath.child("patches").entry(strconv.Itoa(i))
-		if content := c.parsePatch(patch.Patch, at.child("patch").field); content != nil && c.isTarget(patch.Target, content, at.child("target")) {
+		content := c.parsePatch(patch.Patch, at.child("patch").field)
+		if content != nil && c.isTarget(patch.Target, content, at.child("target")) {
 			c.applyPatch(content, at.child("patch").field)
 		}
 	}
@@ -38,7 +40,8 @@ func (c *customizer) applyPatches() {
 		switch content := c.parsePatch(patch, field); {
 		case yamledit.Text(content, "kind") != "Deployment" || !c.hasName(yamledit.Text(content, "metadata", "name")):
 		case yamledit.Text(content, "apiVersion") == "":
-			c.Findings = append(c.Findings, ignoredField(field, "the operator silently ignores a patch without apiVersion; add apiVersion: apps/v1"))
+			c.Findings = append(c.Findings, ignoredField(field,
+				"the operator silently ignores a patch without apiVersion; add apiVersion: apps/v1"))
 		default:
 			c.applyPatch(content, field)
 		}
@@ -48,17 +51,18 @@ func (c *customizer) applyPatches() {
 func (c *customizer) parsePatch(patch, field string) *yaml.Node {
 	content, err := yamledit.ParseValue("the patch", []byte(patch))
 	if isOversized(content) {
-		err = fmt.Errorf("holds a map or a list of more than %d entries, which is the limit; split the patch", maxEntries)
+		err = fmt.Errorf("holds a map or a list of more than %d entries, which is the limit; split the patch",
+			maxEntries)
 	}
 	if err != nil {
-		c.report(providerflags.Error, providerflags.CodeInvalidPatch, field, err.Error())
+		c.report(translate.Error, translate.CodeInvalidPatch, field, err.Error())
 		return nil
 	}
 	return content
 }
 
-// hasName reports whether a patch's name selects the Deployment. The manager's
-// placeholder answers to the name of any release.
+// hasName reports whether a patch's name selects the Deployment. The manager's placeholder matches the Deployment name
+// of any release.
 func (c *customizer) hasName(name string) bool {
 	isManagerPlaceholder := c.deployment.Node == nil && c.deployment.Manager >= 0
 	return name == "" || name == c.Workload.Name || isManagerPlaceholder && slices.Contains(c.names.Deployments, name)
@@ -67,30 +71,34 @@ func (c *customizer) hasName(name string) bool {
 // isTarget reports whether a patch selects the Deployment, and reports a target that cannot be what was meant.
 func (c *customizer) isTarget(target PatchTarget, patch *yaml.Node, at fieldPath) bool {
 	fits := func(selector, value string) bool { return selector == "" || selector == value }
-	if !fits(target.Group, "apps") || !fits(target.Version, "v1") || !fits(target.Kind, "Deployment") || !c.hasName(target.Name) {
+	if !fits(target.Group, "apps") || !fits(target.Version, "v1") || !fits(target.Kind, "Deployment") ||
+		!c.hasName(target.Name) {
 		return false
 	}
 	// The operator moves every object into the resource's namespace before it patches.
-	if own := c.resource.metadata.Namespace; own != "" && !fits(target.Namespace, own) && !hasVariable(own+target.Namespace) {
+	if own := c.resource.metadata.Namespace; own != "" && !fits(target.Namespace, own) &&
+		!cmdline.HasPlaceholder(own+target.Namespace) {
 		c.Findings = append(c.Findings, ignoredField(at.child("namespace").field, fmt.Sprintf(
 			"matches nothing, as the operator puts every object in %s; remove the field", text.Quote(own))))
 		return false
 	}
 	selector, err := labels.Parse(target.LabelSelector)
 	if err != nil {
-		c.report(providerflags.Error, providerflags.CodeInvalidPatch, at.child("labelSelector").field,
-			fmt.Sprintf("is no label selector (%.200q); write one such as control-plane=controller-manager", err.Error()))
+		c.report(translate.Error, translate.CodeInvalidPatch, at.child("labelSelector").field,
+			fmt.Sprintf("is no label selector (%q); write one such as control-plane=controller-manager",
+				text.Clip(err.Error(), 200)))
 		return false
 	}
 
 	// These are the labels that clusterctl gives every object of the components.
-	have := labels.Set{providerflags.ProviderLabel: c.resource.Provider, "clusterctl.cluster.x-k8s.io": ""}
+	have := labels.Set{translate.ProviderLabel: c.resource.Provider, "clusterctl.cluster.x-k8s.io": ""}
 	if target.Group+target.Kind+target.Name == "" && selector.Matches(have) && editsPodTemplate(patch) {
-		severity, outcome := providerflags.Error, "the install fails on the first that is no Deployment"
+		severity, outcome := translate.Error, "the install fails on the first that is no Deployment"
 		if patch.Kind == yaml.MappingNode {
-			severity, outcome = providerflags.Warning, "each of them gets a pod template"
+			severity, outcome = translate.Warning, "each of them gets a pod template"
 		}
-		c.report(severity, providerflags.CodeInvalidPatch, at.field, "fits every object of the provider, so "+outcome+"; set target.kind")
+		c.report(severity, translate.CodeInvalidPatch, at.field,
+			"fits every object of the provider, so "+outcome+"; set target.kind")
 	}
 	if c.deployment.Node == nil {
 		have["control-plane"] = "controller-manager" // Cluster API's convention for a manager.
@@ -102,9 +110,8 @@ func (c *customizer) isTarget(target PatchTarget, patch *yaml.Node, at fieldPath
 }
 
 func editsPodTemplate(patch *yaml.Node) bool {
-	return yamledit.Get(patch, "spec", "template") != nil || slices.ContainsFunc(patch.Content, func(operation *yaml.Node) bool {
-		return strings.HasPrefix(yamledit.Text(operation, "path"), "/spec/template/")
-	})
+	inTemplate := func(op *yaml.Node) bool { return strings.HasPrefix(yamledit.Text(op, "path"), "/spec/template/") }
+	return yamledit.Get(patch, "spec", "template") != nil || slices.ContainsFunc(patch.Content, inTemplate)
 }
 
 func (c *customizer) applyPatch(patch *yaml.Node, field string) {
@@ -114,14 +121,15 @@ func (c *customizer) applyPatch(patch *yaml.Node, field string) {
 	}
 	patched, err := c.patched(patch)
 	if err != nil {
-		c.report(providerflags.Error, providerflags.CodeInvalidPatch, field, fmt.Sprintf(
-			"the operator cannot apply this to the Deployment %q (%.200q); correct its path or its value", c.Workload.Name, err.Error()))
+		c.report(translate.Error, translate.CodeInvalidPatch, field, fmt.Sprintf(
+			"the operator cannot apply this to the Deployment %q (%q); correct its path or its value",
+			c.Workload.Name, text.Clip(err.Error(), 200)))
 		return
 	}
-	if replaced := yamledit.Get(patch, workload.ContainersPath()...); replaced != nil && slices.ContainsFunc(replaced.Content, func(container *yaml.Node) bool {
-		return yamledit.Text(container, "image") == ""
-	}) {
-		c.report(providerflags.Warning, providerflags.CodeInvalidPatch, field,
+	lacksImage := func(container *yaml.Node) bool { return yamledit.Text(container, "image") == "" }
+	replaced := yamledit.Get(patch, workload.ContainersPath()...)
+	if replaced != nil && slices.ContainsFunc(replaced.Content, lacksImage) {
+		c.report(translate.Warning, translate.CodeInvalidPatch, field,
 			"a merge patch replaces the whole list of containers, so this one loses its image; use a JSON patch")
 	}
 	mentioned := sets.New(scalars(patch)...)
@@ -144,7 +152,7 @@ func (c *customizer) applyPatch(patch *yaml.Node, field string) {
 	}
 }
 
-// alreadyAppended reports whether a patch only appends what an earlier render of it did.
+// alreadyAppended reports whether a patch only appends arguments that an earlier render already appended.
 func alreadyAppended(before, after []string) bool {
 	if len(after) <= len(before) || !slices.Equal(before, after[:len(before)]) {
 		return false
@@ -155,7 +163,9 @@ func alreadyAppended(before, after []string) bool {
 			// It counts only if nothing after it sets the same flags again.
 			return !slices.ContainsFunc(before[i+len(appended):], func(later string) bool {
 				name, _, _ := strings.Cut(later, "=")
-				return slices.ContainsFunc(appended, func(token string) bool { return token == name || strings.HasPrefix(token, name+"=") })
+				return slices.ContainsFunc(appended, func(arg string) bool {
+					return strings.HasPrefix(arg+"=", name+"=")
+				})
 			})
 		}
 	}
@@ -171,7 +181,7 @@ func scalars(node *yaml.Node) []string {
 }
 
 // patched returns the Deployment's containers after a patch.
-func (c *customizer) patched(patch *yaml.Node) ([]providerflags.Container, error) {
+func (c *customizer) patched(patch *yaml.Node) ([]translate.Container, error) {
 	object := c.deployment.Node
 	if object == nil {
 		object = yamledit.Set(nil, yamledit.String("Deployment"), "kind")
@@ -215,8 +225,10 @@ const maxCopied = 1 << 20
 
 var containerPath = regexp.MustCompile(`^/spec/template/spec/containers/(\d+)(?:/(args|image)(?:/(-|\d+))?)?$`)
 
-// applyOperations applies a JSON patch to a placeholder. That has only images
-// and arguments, so the operations on anything else are passed over.
+// applyOperations follows a JSON patch's edits of a placeholder's images and arguments, and skips other operations. The
+// json-patch library, which patches real Deployments, cannot do this. It needs the whole document and fails on a
+// missing path or index, but a placeholder lacks most fields and may lack the shipped arguments. It also does not say
+// which arguments an operation wrote, and those must be checked even if their position is unknown.
 func (c *customizer) applyOperations(patch *yaml.Node, field string) {
 	d := c.deployment
 	for _, operation := range patch.Content {
@@ -228,8 +240,13 @@ func (c *customizer) applyOperations(patch *yaml.Node, field string) {
 		container, _ := strconv.Atoi(path[1])
 		switch {
 		case path[2] == "" || container >= len(c.Workload.Containers) || !d.fromCatalog && c.names.SidecarFirst:
-			c.report(providerflags.Note, providerflags.CodeUnknownContainer, field,
+			c.report(translate.Note, translate.CodeUnknownContainer, field,
 				"only the Deployment can tell which container this patch means; pass the provider's components too")
+			for _, token := range scalars(patch) {
+				if cmdline.FlagName(token) != "" {
+					c.warnOfVariable(token, field)
+				}
+			}
 			return
 		case path[2] == "image":
 			c.Workload.Containers[container].Image = yamledit.Text(value)
@@ -265,7 +282,7 @@ func (c *customizer) editArguments(container int, op, position string, value *ya
 	case position == "":
 		from, c.ReplacesGates = 0, c.ReplacesGates || container == c.deployment.Manager
 	case err != nil || index >= len(*args) || !c.deployment.fromCatalog:
-		// The place is the end or is unknown, and the new argument is still worth judging.
+		// The index is the end or is unknown. Append the argument, so that it is still checked.
 	case op == "add":
 		from, to = index, index
 	default:
@@ -277,7 +294,17 @@ func (c *customizer) editArguments(container int, op, position string, value *ya
 // notePatched traces a token to the patch that wrote it.
 func (c *customizer) notePatched(container int, token, field string) {
 	c.setOrigin(container, token, field)
-	if hasVariable(token) {
-		c.Findings = append(c.Findings, unfilledVariable(field))
+	c.warnOfVariable(token, field)
+}
+
+// warnOfVariable warns of a ${VAR} in an argument of a patch. The field is the whole patch, so it names the flag.
+func (c *customizer) warnOfVariable(token, field string) {
+	if !cmdline.HasPlaceholder(token) {
+		return
 	}
+	f := unfilledVariable(field)
+	if name := cmdline.FlagName(token); name != "" && !cmdline.HasPlaceholder(name) && !strings.Contains(name, " ") {
+		f.Flag, f.Message = name, "--"+text.Name(name)+": "+f.Message
+	}
+	c.Findings = append(c.Findings, f)
 }

@@ -12,21 +12,20 @@ import (
 
 	"gopkg.in/yaml.v3"
 
+	"github.com/capiflags/capiflags/internal/cmdline"
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/yamledit"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
 // The operator's API, and that of Turtles, whose one kind embeds the same spec.
 const (
-	Group        = "operator.cluster.x-k8s.io"
-	APIVersion   = "v1alpha2"
-	TurtlesGroup = "turtles-capi.cattle.io"
-	TurtlesKind  = "CAPIProvider"
+	Group             = "operator.cluster.x-k8s.io"
+	APIVersion        = "v1alpha2"
+	TurtlesGroup      = "turtles-capi.cattle.io"
+	TurtlesAPIVersion = "v1alpha1"
+	TurtlesKind       = "CAPIProvider"
 )
-
-// CoreName is the name that the installers give their CoreProvider.
-const CoreName = "cluster-api"
 
 // kinds holds each kind's type, as Turtles spells it, and its label's prefix.
 var kinds = []struct{ kind, turtlesType, prefix string }{
@@ -48,6 +47,16 @@ func Kinds() []string {
 	return names
 }
 
+// Label returns the label of the provider that a resource of this kind and name installs.
+func Label(kind, name string) string {
+	for _, k := range kinds {
+		if k.kind == kind {
+			return k.prefix + name
+		}
+	}
+	return name
+}
+
 // Handles reports whether objects of this kind are provider resources.
 func Handles(apiVersion, kind string) bool {
 	group, _, _ := strings.Cut(apiVersion, "/")
@@ -61,20 +70,31 @@ type Resource struct {
 	Spec     Spec
 	// Expanded is nil unless `capiflags expand` has written a worker count as flags.
 	Expanded *Expanded
-	// Problems are what is wrong with the way that it is written.
-	Problems providerflags.Findings
+	// ExpandedDefaults holds the flags and gates that expand wrote for a DefaultTuning, with their values.
+	ExpandedDefaults map[string]string
+	// Problems are the mistakes in the resource's fields.
+	Problems translate.Findings
 	// Secret is the Secret that [Resource.SecretName] names. The caller sets
-	// it, and leaves it nil when that Secret is out of sight.
+	// it, and leaves it nil when that Secret is not available.
 	Secret *Secret
 
 	metadata  ObjectName
 	isTurtles bool
+	// apiVersion is without the group.
+	apiVersion string
+	// specNode, form and fromFile are set by [ReadFromFile].
+	specNode *yaml.Node
+	form     Form
+	fromFile bool
 	// operator is the release that applies the resource; see [Resource.ForOperator].
 	operator Version
 }
 
 // ExpandedAnnotation holds an [Expanded], as JSON.
 const ExpandedAnnotation = "capiflags.io/expanded"
+
+// ExpandedDefaultsAnnotation holds [Resource.ExpandedDefaults], as JSON.
+const ExpandedDefaultsAnnotation = "capiflags.io/expanded-defaults"
 
 // Expanded records that a worker count was written as these flags, for this release.
 type Expanded struct {
@@ -94,37 +114,44 @@ func Decode(data []byte) (*Resource, error) {
 
 // Read reads a resource of this kind from its tree.
 func Read(kind string, node *yaml.Node) *Resource {
-	r := &Resource{
-		metadata:  ObjectName{Namespace: yamledit.Text(node, "metadata", "namespace"), Name: yamledit.Text(node, "metadata", "name")},
-		isTurtles: kind == TurtlesKind,
-	}
+	meta := yamledit.Get(node, "metadata")
+	r := &Resource{isTurtles: kind == TurtlesKind}
+	r.metadata = ObjectName{Namespace: yamledit.Text(meta, "namespace"), Name: yamledit.Text(meta, "name")}
+	_, r.apiVersion, _ = strings.Cut(yamledit.Text(node, "apiVersion"), "/")
 	r.readSpec(node)
-	if annotation := yamledit.Text(node, "metadata", "annotations", ExpandedAnnotation); annotation != "" {
-		if err := json.Unmarshal([]byte(annotation), &r.Expanded); err != nil || r.Expanded == nil || r.Expanded.Workers == "" {
+	if annotation := yamledit.Text(meta, "annotations", ExpandedAnnotation); annotation != "" {
+		err := json.Unmarshal([]byte(annotation), &r.Expanded)
+		if err != nil || r.Expanded == nil || r.Expanded.Workers == "" {
 			r.Expanded = nil
-			r.Problems = append(r.Problems, finding(providerflags.Warning, providerflags.CodeInvalidField,
-				providerflags.Field("metadata.annotations", ExpandedAnnotation), "is not what `capiflags expand` wrote, so it is ignored; remove it"))
+			r.Problems = append(r.Problems, finding(translate.Warning, translate.CodeInvalidField,
+				translate.Field("metadata.annotations", ExpandedAnnotation),
+				"is not what `capiflags expand` wrote, so it is ignored; remove it"))
 		}
 	}
+	// Without a readable annotation, the flags count as the user's.
+	defaults := yamledit.Text(meta, "annotations", ExpandedDefaultsAnnotation)
+	_ = json.Unmarshal([]byte(defaults), &r.ExpandedDefaults)
 
 	name := r.metadata.Name
 	if r.isTurtles {
 		name = cmp.Or(r.Spec.Name, name)
 	}
-	if name == "" && yamledit.Text(node, "metadata", "generateName") == "" {
-		r.Problems = append(r.Problems, schemaError(providerflags.CodeInvalidField, "metadata.name",
+	if name == "" && yamledit.Text(meta, "generateName") == "" {
+		r.Problems = append(r.Problems, schemaError(translate.CodeInvalidField, "metadata.name",
 			"is required, since it says which provider this is; write a name such as vsphere"))
 	}
 	var types []string
 	for _, k := range kinds {
 		if k.kind == kind || r.isTurtles && strings.EqualFold(k.turtlesType, r.Spec.Type) {
-			r.Provider = k.prefix + name
+			if r.Provider = k.prefix + name; r.isTurtles {
+				r.Provider = catalogName(r.Provider)
+			}
 			return r
 		}
 		types = append(types, k.turtlesType)
 	}
 	r.Provider = name
-	r.Problems = append(r.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "spec.type",
+	r.Problems = append(r.Problems, finding(translate.Error, translate.CodeInvalidField, "spec.type",
 		fmt.Sprintf("%s is no provider type; %s", text.Quote(r.Spec.Type), text.Choice(r.Spec.Type, types))))
 	return r
 }
@@ -138,7 +165,7 @@ func (r *Resource) readSpec(node *yaml.Node) {
 	}
 	if r.Spec = object.Spec; isOversized(yamledit.Get(node, "spec")) {
 		r.Spec = Spec{Version: r.Spec.Version, Type: r.Spec.Type, Name: r.Spec.Name}
-		r.Problems = append(r.Problems, finding(providerflags.Error, providerflags.CodeInvalidField, "spec",
+		r.Problems = append(r.Problems, finding(translate.Error, translate.CodeInvalidField, "spec",
 			fmt.Sprintf("holds a map or a list of more than %d entries, which is the limit; remove some", maxEntries)))
 	}
 }
@@ -157,21 +184,21 @@ func isOversized(node *yaml.Node) bool {
 	return entries > maxEntries || slices.ContainsFunc(node.Content, isOversized)
 }
 
-// managerKeys are the keys of spec.manager that people put beside it by mistake.
-var managerKeys = []string{"maxConcurrentReconciles", "syncPeriod", "verbosity", "featureGates", "additionalArgs"}
+// ManagerKeys are the keys of spec.manager that people put beside it by mistake.
+var ManagerKeys = []string{"maxConcurrentReconciles", "syncPeriod", "verbosity", "featureGates", "additionalArgs"}
 
-// addProblem records a decoding problem. [Spec] covers only a part of the real
-// one, so an unknown field counts only within manager, or when it looks like a typo.
+// addProblem records a decoding problem. [Spec] covers only part of the real spec, so an unknown field is reported only
+// within manager, or when it looks like a typo.
 func (r *Resource) addProblem(problem yamledit.Problem) {
-	f := finding(providerflags.Warning, providerflags.CodeIgnoredField, problem.Field, "")
+	f := finding(translate.Warning, translate.CodeIgnoredField, problem.Field, "")
 	switch {
 	case problem.Fault == yamledit.Invalid:
-		f = schemaError(providerflags.CodeInvalidField, problem.Field, problem.Message)
+		f = schemaError(translate.CodeInvalidField, problem.Field, problem.Message)
 	case problem.Fault == yamledit.Loose:
-		f.Code, f.Message = providerflags.CodeInvalidField, problem.Message
-	case slices.Contains(managerKeys, strings.TrimPrefix(problem.Field, "spec.")):
+		f.Code, f.Message = translate.CodeInvalidField, problem.Message
+	case len(problem.Parents) <= 1 && slices.Contains(ManagerKeys, problem.Node.Value):
 		f.Message = "the operator never sees this, as it is no field here; move it under spec.manager"
-	case strings.Contains(problem.Field, ".manager.") || strings.HasPrefix(problem.Field, "spec.") && problem.Nearest != "":
+	case slices.Contains(problem.Parents, "manager") || len(problem.Parents) > 0 && problem.Nearest != "":
 		f.Message = "the operator never sees this, as it " + problem.Message
 	default:
 		return
@@ -181,28 +208,28 @@ func (r *Resource) addProblem(problem yamledit.Problem) {
 
 // PinnedVersion returns spec.version, unless that is a variable.
 func (r *Resource) PinnedVersion() string {
-	if hasVariable(r.Spec.Version) {
+	if cmdline.HasPlaceholder(r.Spec.Version) {
 		return ""
 	}
 	return r.Spec.Version
 }
 
-func hasVariable[T ~string](value T) bool { return strings.Contains(string(value), "${") }
-
-func finding(severity providerflags.Severity, code providerflags.Code, field, message string) providerflags.Finding {
-	return providerflags.Finding{Severity: severity, Code: code, Subject: providerflags.SubjectResource, Field: field, Message: message}
+func finding(severity translate.Severity, code translate.Code, field, message string) translate.Finding {
+	return translate.Finding{
+		Severity: severity, Code: code, Subject: translate.SubjectResource, Field: field, Message: message,
+	}
 }
 
 // schemaError is an error that the API server gives too, before any webhook of ours is asked.
-func schemaError(code providerflags.Code, field, message string) providerflags.Finding {
-	f := finding(providerflags.Error, code, field, message)
+func schemaError(code translate.Code, field, message string) translate.Finding {
+	f := finding(translate.Error, code, field, message)
 	f.Schema = true
 	return f
 }
 
 // ignoredField warns of a field that has no effect.
-func ignoredField(field, message string) providerflags.Finding {
-	return finding(providerflags.Warning, providerflags.CodeIgnoredField, field, message)
+func ignoredField(field, message string) translate.Finding {
+	return finding(translate.Warning, translate.CodeIgnoredField, field, message)
 }
 
 // fieldPath is a field, both as keys into the resource and as findings name it.
@@ -218,5 +245,5 @@ func (p fieldPath) child(names ...string) fieldPath {
 }
 
 func (p fieldPath) entry(key string) fieldPath {
-	return fieldPath{slices.Concat(p.keys, []string{key}), providerflags.Field(p.field, key)}
+	return fieldPath{slices.Concat(p.keys, []string{key}), translate.Field(p.field, key)}
 }

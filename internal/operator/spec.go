@@ -24,6 +24,9 @@ type Spec struct {
 	Name      string            `json:"name"`
 	Variables map[string]string `json:"variables"`
 	Features  *Features         `json:"features"`
+
+	EnableAutomaticUpdate yamledit.Scalar `json:"enableAutomaticUpdate"`
+	Credentials           *yaml.Node      `json:"credentials"`
 }
 
 // ObjectName names an object in a namespace.

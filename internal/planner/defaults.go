@@ -2,7 +2,6 @@ package planner
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
@@ -11,18 +10,17 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/cmdline"
 	"github.com/capiflags/capiflags/internal/operator"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// Defaults is what the DefaultTunings, merged, hold for one provider.
+// Defaults holds the merged settings of the DefaultTunings that select one provider.
 type Defaults struct {
 	Settings v1alpha1.DefaultSettings
 	// Sources says, by a setting's field path, which DefaultTuning gave it.
 	Sources map[string]Ref
 }
 
-// Selects reports whether a DefaultTuning is for a provider, which goes by its
-// name in the catalog and by its Deployment's label.
+// Selects reports whether a DefaultTuning selects a provider, by its name in the catalog or its Deployment's label.
 func Selects(t *v1alpha1.DefaultTuning, provider, label string) bool {
 	matches := func(glob string) bool {
 		byName, _ := path.Match(glob, provider) // CheckDefaults reports a malformed glob.
@@ -30,24 +28,24 @@ func Selects(t *v1alpha1.DefaultTuning, provider, label string) bool {
 		return byName || byLabel && label != ""
 	}
 	s := t.Spec.Providers
-	return s == nil || (len(s.Include) == 0 || slices.ContainsFunc(s.Include, matches)) && !slices.ContainsFunc(s.Exclude, matches)
+	return s == nil ||
+		(len(s.Include) == 0 || slices.ContainsFunc(s.Include, matches)) && !slices.ContainsFunc(s.Exclude, matches)
 }
 
 func (p *planner) defaultsRef(i int) Ref {
-	return Ref{Subject: providerflags.SubjectDefaults, Index: i, Kind: v1alpha1.DefaultTuningKind, Name: p.in.Defaults[i].Name}
+	return Ref{translate.SubjectDefaults, i, v1alpha1.DefaultTuningKind, "", p.in.Defaults[i].Name}
 }
 
-// checkDefaults judges each DefaultTuning by itself, and sorts them by age.
+// checkDefaults validates each DefaultTuning, and sorts them by age.
 func (p *planner) checkDefaults() {
-	p.merged = map[[2]string]*Defaults{}
 	for i := range p.in.Defaults {
-		p.report(p.defaultsRef(i), providerflags.Plan{}, p.registries.In("").CheckDefaults(p.in.Defaults[i].Spec)...)
+		p.report(p.defaultsRef(i), translate.Plan{}, p.registries.In("").CheckDefaults(p.in.Defaults[i].Spec)...)
 		p.defaultsByAge = append(p.defaultsByAge, i)
 	}
 	slices.SortStableFunc(p.defaultsByAge, func(i, j int) int {
-		return providerflags.CompareAge(&p.in.Defaults[i].ObjectMeta, &p.in.Defaults[j].ObjectMeta)
+		return translate.CompareAge(&p.in.Defaults[i].ObjectMeta, &p.in.Defaults[j].ObjectMeta)
 	})
-	// Two that disagree are reported even if the provider is not in sight, since it may come later.
+	// Report conflicts even for a provider that is not in the input, because it may be installed later.
 	if len(p.in.Defaults) > 1 {
 		for _, provider := range p.in.Registry.Providers() {
 			p.defaultsFor(provider, "")
@@ -58,21 +56,16 @@ func (p *planner) checkDefaults() {
 // defaultsFor merges the DefaultTunings that select a provider. It returns nil
 // when they hold nothing for it.
 func (p *planner) defaultsFor(provider, label string) *Defaults {
-	key := [2]string{provider, label}
-	if merged, ok := p.merged[key]; ok {
-		return merged
-	}
 	m := merger{planner: p, Defaults: Defaults{Sources: map[string]Ref{}}}
 	for _, m.source = range p.defaultsByAge {
 		if t := &p.in.Defaults[m.source]; Selects(t, provider, label) {
 			m.merge(t.Spec.DefaultSettings)
 		}
 	}
-	p.merged[key] = nil
-	if len(m.Sources) > 0 {
-		p.merged[key] = &m.Defaults
+	if len(m.Sources) == 0 {
+		return nil
 	}
-	return p.merged[key]
+	return &m.Defaults
 }
 
 // merger adds DefaultTunings to a provider's defaults, the oldest first.
@@ -80,7 +73,7 @@ type merger struct {
 	*planner
 	Defaults
 
-	// source is the index of the one that is being added.
+	// source is the index of the DefaultTuning that is being added.
 	source int
 }
 
@@ -104,7 +97,8 @@ func (m *merger) merge(from v1alpha1.DefaultSettings) {
 		if to.FeatureGates == nil {
 			to.FeatureGates = map[string]bool{}
 		}
-		if on := from.FeatureGates[gate]; m.claim(providerflags.Field("spec.featureGates", gate), to.FeatureGates[gate] == on) {
+		on := from.FeatureGates[gate]
+		if m.claim(translate.Field("spec.featureGates", gate), to.FeatureGates[gate] == on) {
 			to.FeatureGates[gate] = on
 		}
 	}
@@ -117,20 +111,19 @@ func mergeField[T comparable](m *merger, field string, to **T, from *T) {
 }
 
 // claim reports whether the DefaultTuning that is being added is the first to
-// set a field. If an older one has another value, it reports a conflict.
+// set a field. If an older DefaultTuning has another value, it reports a conflict.
 func (m *merger) claim(field string, agrees bool) bool {
 	older, taken := m.Sources[field]
-	switch {
-	case !taken:
+	if !taken {
 		m.Sources[field] = m.defaultsRef(m.source)
-	case agrees:
-	case m.in.Policy.Purpose == Cluster:
-		m.report(m.defaultsRef(m.source), providerflags.Plan{}, finding(providerflags.Warning, providerflags.CodeConflict, field, fmt.Sprintf(
-			"the older %s gives some of the same providers another value, and wins; keep one, or narrow spec.providers", older)))
-	default:
+	} else if !agrees {
 		// Files do not say which of the two a cluster will get first.
-		m.report(m.defaultsRef(m.source), providerflags.Plan{}, finding(providerflags.Error, providerflags.CodeConflict, field, fmt.Sprintf(
-			"the %s gives some of the same providers another value; keep one, or narrow spec.providers", older)))
+		severity, cause := translate.Error, "the %s gives some of the same providers another value"
+		if m.in.Policy.Live {
+			severity, cause = translate.Warning, "the older %s gives some of the same providers another value, and wins"
+		}
+		m.report(m.defaultsRef(m.source), translate.Plan{},
+			findingf(severity, translate.CodeConflict, field, cause+"; keep one, or narrow spec.providers", older))
 	}
 	return !taken
 }
@@ -141,7 +134,7 @@ func (p *planner) addDefaults(target *Target, d *deployment, r *resource) {
 	req := &target.Request
 	switch {
 	case d != nil && d.Stored != nil && d.Workload.Label == "": // The webhook does not see it.
-	case d != nil && (d.HoldDefaults || len(p.in.Defaults) == 0 && p.in.Policy.Purpose != Cluster):
+	case d != nil && (d.HoldDefaults || len(p.in.Defaults) == 0 && !p.in.Policy.Live):
 		req.Defaults = d.AppliedDefaults
 	case len(p.in.Defaults) > 0:
 		if target.Defaults = p.defaultsFor(req.Manager.Provider, req.Manager.Workload.Label); target.Defaults != nil {
@@ -154,25 +147,33 @@ func (p *planner) addDefaults(target *Target, d *deployment, r *resource) {
 	switch {
 	case req.Defaults == nil:
 	case r != nil:
-		req.Explicit = Explicit(target.Registry, r.Resource.Resource, nil)
+		req.Explicit = UserSetFlags(target.Registry, r.Resource.Resource)
 	case d != nil:
-		req.Explicit = d.Explicit
+		req.Explicit = d.UserSetFlags
 	}
 }
 
-// Explicit names the flags and gates that a resource sets. Those are a person's
-// choice even at the shipped value, so defaults leave them alone.
-//
-// The resource may be newer than its Deployment. So when installed is not nil, only
-// the settings among those arguments count, and the others keep their defaults for now.
-func Explicit(registry *providerflags.Registry, r *operator.Resource, installed []string) []string {
-	own := r.Fill(new(planner).placeholderRequest(registry, r), operator.DefaultOthers)
-	have := withGateEntries(installed)
+// UserSetFlags names the flags and gates that a resource sets. They are the user's choice even if they have the
+// shipped value, so no default replaces them.
+func UserSetFlags(registry *translate.Registry, r *operator.Resource) []string {
+	return userSetFlags(registry, r, func(string) bool { return true })
+}
+
+// InstalledUserSetFlags is [UserSetFlags] limited to the settings among the installed arguments. The resource may
+// be newer than its Deployment, and its other flags keep their defaults until the operator has written them.
+func InstalledUserSetFlags(registry *translate.Registry, r *operator.Resource, installed []string) []string {
+	installed = withGateEntries(installed)
+	return userSetFlags(registry, r, func(setting string) bool {
+		return slices.Contains(installed, setting) || cmdline.HasPlaceholder(setting)
+	})
+}
+
+func userSetFlags(registry *translate.Registry, r *operator.Resource, counts func(setting string) bool) []string {
+	own := r.Fill(placeholderRequest(registry, r), operator.DefaultOthers)
 	var names []string
-	for _, setting := range withGateEntries(own.Manager.Workload.Containers[own.Manager.Container].Args) {
-		name, _, _ := strings.Cut(setting, "=")
-		switch {
-		case installed != nil && !slices.Contains(have, setting) && !strings.Contains(setting, "${"):
+	for _, setting := range withGateEntries(managerArgs(own)) {
+		switch name, _, _ := strings.Cut(setting, "="); {
+		case !counts(setting):
 		case own.Origins.Args[setting] != "":
 			names = append(names, cmdline.FlagName(setting))
 		case own.Origins.Gates[name] != "":
@@ -201,7 +202,7 @@ func (p *planner) reportSkips(target *Target) {
 	if target.Defaults == nil {
 		return
 	}
-	for _, f := range about(providerflags.SubjectDefaults, target.Plan.Findings) {
+	for _, f := range about(translate.SubjectDefaults, target.Plan.Findings) {
 		p.report(target.Defaults.Sources[f.Field], target.Plan, f)
 	}
 }

@@ -4,22 +4,25 @@ import (
 	"slices"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// Registries gives each namespace the catalog with the flag sets that count there.
+// Registries gives each namespace the catalog with the flag sets that apply there.
 type Registries struct {
-	catalog *providerflags.Registry
+	catalog *translate.Registry
 	all     []v1alpha1.ProviderFlagSet
 	sets    map[string][]v1alpha1.ProviderFlagSet
-	built   map[string]*providerflags.Registry
+	built   map[string]*translate.Registry
 	// shared serves the namespaces that have no flag set of their own.
-	shared *providerflags.Registry
+	shared *translate.Registry
 }
 
-// NewRegistries sorts flag sets by their namespace.
-func NewRegistries(catalog *providerflags.Registry, sets []v1alpha1.ProviderFlagSet) *Registries {
-	r := &Registries{catalog: catalog, all: sets, sets: map[string][]v1alpha1.ProviderFlagSet{}, built: map[string]*providerflags.Registry{}}
+// NewRegistries groups flag sets by their namespace.
+func NewRegistries(catalog *translate.Registry, sets []v1alpha1.ProviderFlagSet) *Registries {
+	r := &Registries{
+		catalog: catalog, all: sets, sets: map[string][]v1alpha1.ProviderFlagSet{},
+		built: map[string]*translate.Registry{},
+	}
 	for _, set := range sets {
 		r.sets[set.Namespace] = append(r.sets[set.Namespace], set)
 	}
@@ -28,7 +31,7 @@ func NewRegistries(catalog *providerflags.Registry, sets []v1alpha1.ProviderFlag
 }
 
 // In returns the registry for a namespace. With no namespace, every flag set counts.
-func (r *Registries) In(namespace string) *providerflags.Registry {
+func (r *Registries) In(namespace string) *translate.Registry {
 	switch {
 	case r.built[namespace] != nil:
 	case namespace == "":
@@ -48,7 +51,8 @@ func (p *planner) checkFlagSets() {
 		if set.Namespace != "" {
 			registry = p.registries.In(set.Namespace)
 		}
-		ref := Ref{providerflags.SubjectFlagSet, i, v1alpha1.ProviderFlagSetKind, set.Namespace, set.Name}
-		p.report(ref, providerflags.Plan{Provider: set.Spec.Provider, Version: set.Spec.Version}, append(registry.CheckFlagSet(set.Spec), registry.CheckRivals(set)...)...)
+		ref := Ref{translate.SubjectFlagSet, i, v1alpha1.ProviderFlagSetKind, set.Namespace, set.Name}
+		findings := append(registry.CheckFlagSet(set.Spec), registry.CheckRivals(set)...)
+		p.report(ref, translate.Plan{Provider: set.Spec.Provider, Version: set.Spec.Version}, findings...)
 	}
 }

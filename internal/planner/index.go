@@ -2,10 +2,6 @@ package planner
 
 import "slices"
 
-// selector is what a tuning or a resource asks for: a Deployment by its name,
-// or else by its provider.
-type selector struct{ provider, deployment string }
-
 func selectorOf(provider, deployment string) selector {
 	if deployment != "" {
 		return selector{deployment: deployment}
@@ -13,9 +9,8 @@ func selectorOf(provider, deployment string) selector {
 	return selector{provider: provider}
 }
 
-// index finds the objects that count in a namespace. Those without a namespace
-// are kept by selector, so that the work does not grow with their number times
-// that of the namespaces.
+// index finds the objects that apply in a namespace. Objects without a namespace are indexed by selector, so that the
+// work does not grow with their number times the number of namespaces.
 type index[T comparable] struct {
 	all         []T
 	byNamespace map[string][]T
@@ -33,10 +28,11 @@ func (x *index[T]) add(object T, namespace string, s selector) {
 	}
 }
 
-// candidates returns the objects that may ask for one of a namespace's
-// Deployments, leaving out those whose outcome no further namespace can change.
-// It drops those from the index for good, so settled must not turn false again.
-func (x *index[T]) candidates(namespace string, deployments []*deployment, providers func() []string, settled func(T) bool) []T {
+// candidates returns the objects that may select one of a namespace's Deployments. It omits settled objects, whose
+// outcome no other namespace can change, and removes them from the index. An object must therefore stay settled.
+func (x *index[T]) candidates(
+	namespace string, deployments []*deployment, providers func() []string, settled func(T) bool,
+) []T {
 	if namespace == "" {
 		return slices.DeleteFunc(slices.Clone(x.all), settled)
 	}

@@ -8,20 +8,22 @@ package planner
 
 import (
 	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/operator"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// Plan judges an input. It does not change it.
-func Plan(in Input) Result {
-	p := newPlanner(in)
+// Plan returns the arguments and the findings for an input, which it does not modify.
+func Plan(in Input) Result { return newPlanner(in).plan() }
+
+func (p *planner) plan() Result {
 	p.checkFlagSets()
 	p.checkDefaults()
-	// Deployments without a namespace come last, and get what no other took.
+	// Deployments without a namespace come last, and get the objects that are still unpaired.
 	for _, namespace := range slices.Backward(slices.Sorted(maps.Keys(p.deployments))) {
 		deployments := p.deployments[namespace]
 		p.pairTunings(namespace, deployments)
@@ -30,17 +32,23 @@ func Plan(in Input) Result {
 			p.planDeployment(d)
 		}
 	}
-	p.planAlone()
+	p.planWithoutDeployment()
+	p.checkVersionVariables()
 	p.checkGateAgreement()
+	p.checkVersions()
 	return p.result
 }
 
-// planner is the work on one input.
+// planner holds the state of one call of [Plan].
 type planner struct {
 	in     Input
 	result Result
 	// reported holds the findings so far, so that each is listed once.
 	reported map[Finding]bool
+	// hasManager says that capiflags-manager translates the arguments and applies the tunings.
+	hasManager bool
+	// admitting says that the plan decides on an edit; see [Admit].
+	admitting bool
 
 	registries  *Registries
 	deployments map[string][]*deployment
@@ -48,10 +56,8 @@ type planner struct {
 	resources   index[*resource]
 	// managers holds, by provider, one of the Deployments that run it.
 	managers map[string]*deployment
-	// defaultsByAge indexes the input's DefaultTunings, the oldest first, and
-	// merged caches what they hold for a provider and a label.
+	// defaultsByAge holds the indexes of the input's DefaultTunings, the oldest first.
 	defaultsByAge []int
-	merged        map[[2]string]*Defaults
 }
 
 // deployment is a Deployment of the input, and what it was paired with.
@@ -61,18 +67,18 @@ type deployment struct {
 	ref Ref
 	// workload is the Deployment as its operator resource leaves it, and
 	// customized says what that resource did.
-	workload   providerflags.Workload
+	workload   translate.Workload
 	customized operator.Result
 	// Each of these may be nil.
-	manager   *providerflags.Manager
+	manager   *translate.Manager
 	tuning    *tuning
-	ambiguity *providerflags.Finding
+	ambiguity *translate.Finding
 	resource  *resource
-	// installer is the resource that the operator has applied to it already, if that is in sight.
+	// installer is the resource that the operator has already applied to the Deployment, if the input has it.
 	installer *resource
 	// defaulted says that a DefaultTuning selects it.
 	defaulted bool
-	// source is where the resource that installs it fetches the components, if it says.
+	// source is the URL or OCI reference from which its resource fetches the components, if any.
 	source string
 }
 
@@ -82,46 +88,58 @@ type tuning struct {
 	ref Ref
 	// governs holds its Deployments, and refusal says why it has none.
 	governs []*deployment
-	refusal *providerflags.Finding
+	refusal *translate.Finding
 }
 
 type resource struct {
 	*Resource
 
 	ref Ref
-	// applied says that it was applied to manifests of the input, and conflicts
-	// that another resource had one of them already.
+	// applied says that the resource was applied to Deployments of the input. conflicts says that another resource
+	// already governs one of those Deployments.
 	applied, conflicts bool
-	// installed is the manager that the operator has made of it already, if that is in sight.
+	// installed is the manager that the operator has already installed for the resource, if the input has it.
 	installed *deployment
 }
 
 func newPlanner(in Input) *planner {
 	in.Operator = cmp.Or(in.Policy.Operator, in.Operator)
 	p := &planner{
-		in: in, reported: map[Finding]bool{},
-		result:     Result{Workloads: map[int]providerflags.Workload{}, Refusals: map[int]providerflags.Finding{}},
-		registries: NewRegistries(in.Registry, in.FlagSets), deployments: map[string][]*deployment{}, managers: map[string]*deployment{},
+		in: in, reported: map[Finding]bool{}, hasManager: in.hasManager(),
+		result:      Result{Workloads: map[int]translate.Workload{}, Refusals: map[int]translate.Finding{}},
+		registries:  NewRegistries(in.Registry, in.FlagSets),
+		deployments: map[string][]*deployment{}, managers: map[string]*deployment{},
 	}
 	for i := range in.Deployments {
-		d := &in.Deployments[i]
-		ref := Ref{providerflags.SubjectDeployment, i, "Deployment", d.Namespace, d.Workload.Name}
-		p.deployments[d.Namespace] = append(p.deployments[d.Namespace], &deployment{Deployment: d, ref: ref, workload: d.Workload})
+		d := new(in.Deployments[i])
+		if d.IgnoreStored {
+			d.Stored = nil
+		}
+		ref := Ref{translate.SubjectDeployment, i, "Deployment", d.Namespace, d.Workload.Name}
+		unpaired := &deployment{Deployment: d, ref: ref, workload: d.Workload}
+		p.deployments[d.Namespace] = append(p.deployments[d.Namespace], unpaired)
 	}
 	for i := range in.Tunings {
 		t := &in.Tunings[i]
 		provider, target := t.Aim()
-		p.tunings.add(&tuning{ProviderTuning: t, ref: Ref{providerflags.SubjectTuning, i, v1alpha1.ProviderTuningKind, t.Namespace, t.Name}}, t.Namespace, selectorOf(provider, target.Deployment))
+		ref := Ref{translate.SubjectTuning, i, v1alpha1.ProviderTuningKind, t.Namespace, t.Name}
+		p.tunings.add(&tuning{ProviderTuning: t, ref: ref}, t.Namespace, selectorOf(provider, target.Deployment))
 	}
 	for i := range in.Resources {
 		r := new(in.Resources[i])
 		r.Resource = r.ForOperator(in.Operator)
-		p.resources.add(&resource{Resource: r, ref: Ref{providerflags.SubjectResource, i, r.Kind, r.Namespace, r.Name}}, r.Namespace, selectorOf(r.Provider, ""))
+		ref := Ref{translate.SubjectResource, i, r.Kind, r.Namespace, r.Name}
+		p.resources.add(&resource{Resource: r, ref: ref}, r.Namespace, selectorOf(r.Provider, ""))
 	}
 	return p
 }
 
 // finding returns a finding on a field. It gets its subject when it is reported.
-func finding(severity providerflags.Severity, code providerflags.Code, field, message string) providerflags.Finding {
-	return providerflags.Finding{Severity: severity, Code: code, Field: field, Message: message}
+func finding(severity translate.Severity, code translate.Code, field, message string) translate.Finding {
+	return translate.Finding{Severity: severity, Code: code, Field: field, Message: message}
+}
+
+// findingf is [finding] with a formatted message.
+func findingf(severity translate.Severity, code translate.Code, field, format string, args ...any) translate.Finding {
+	return finding(severity, code, field, fmt.Sprintf(format, args...))
 }

@@ -1,7 +1,6 @@
 package planner
 
 import (
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -9,14 +8,14 @@ import (
 	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// pairResources does to a namespace's Deployments what the operator would.
+// pairResources applies the provider resources to a namespace's Deployments, as the operator would.
 func (p *planner) pairResources(namespace string, deployments []*deployment) {
 	registry := p.registries.In(namespace)
 	resources := p.resources.candidates(namespace, deployments, registry.Providers, func(r *resource) bool {
-		return r.InValues || r.applied && (r.Namespace != "" || r.conflicts)
+		return r.InValues || r.NoOperator || r.applied && (r.Namespace != "" || r.conflicts)
 	})
 	if len(resources) == 0 {
 		return
@@ -37,14 +36,15 @@ func (p *planner) pairResources(namespace string, deployments []*deployment) {
 		for _, d := range own {
 			d.source = r.Spec.FetchConfig.Source()
 		}
-		if own[0].Manifest == nil {
+		if p.in.Policy.Live || p.in.Policy.SeparateResources {
 			if i := slices.IndexFunc(own, func(d *deployment) bool { return d.manager != nil }); i >= 0 {
 				r.installed, own[i].installer = own[i], r
 			}
 			continue
 		}
 		// Raw manifests do not label everything that ships with the provider.
-		for _, name := range slices.AppendSeq(registry.Names(r.Provider).Others, maps.Keys(r.Spec.AdditionalDeployments)) {
+		others := slices.AppendSeq(registry.Names(r.Provider).Others, maps.Keys(r.Spec.AdditionalDeployments))
+		for _, name := range others {
 			for _, d := range byName[name] {
 				if d.manager == nil && !slices.Contains(own, d) {
 					own = append(own, d)
@@ -55,16 +55,19 @@ func (p *planner) pairResources(namespace string, deployments []*deployment) {
 	}
 }
 
-func (p *planner) applyResource(registry *providerflags.Registry, r *resource, deployments []*deployment) {
+func (p *planner) applyResource(registry *translate.Registry, r *resource, deployments []*deployment) {
 	r.applied = true
 	var manifests []operator.Deployment
 	for _, d := range deployments {
 		if r.conflicts = d.resource != nil; r.conflicts {
-			p.reportOn(r, finding(providerflags.Error, providerflags.CodeConflict, "metadata.name", fmt.Sprintf(
-				"the %s already governs the %s; keep one of them", d.resource.ref, d.ref)))
+			p.reportOn(r, findingf(translate.Error, translate.CodeConflict, "metadata.name",
+				"the %s already governs the %s; keep one of them", d.resource.ref, d.ref))
 			return
 		}
-		manifest := operator.Deployment{Workload: d.workload, Manager: -1, Node: d.Manifest, OneOfSeveral: len(deployments) > 1}
+		manifest := operator.Deployment{
+			Workload: d.workload, Manager: -1, Node: d.Manifest, OneOfSeveral: len(deployments) > 1,
+			Bundled: registry.Bundled(r.Provider, d.Workload.Name) != "",
+		}
 		if d.manager != nil {
 			manifest.Manager = d.manager.Container
 		}
@@ -80,18 +83,23 @@ func (p *planner) applyResource(registry *providerflags.Registry, r *resource, d
 	p.reportOn(r, r.Validate(manifests)...)
 }
 
-func (p *planner) reportOn(r *resource, findings ...providerflags.Finding) {
-	p.report(r.ref, providerflags.Plan{Provider: r.Provider, Version: r.PinnedVersion()}, findings...)
+func (p *planner) reportOnTuning(t *tuning, f translate.Finding) {
+	p.report(t.ref, translate.Plan{Provider: t.Spec.Provider}, f)
+}
+
+func (p *planner) reportOn(r *resource, findings ...translate.Finding) {
+	p.report(r.ref, translate.Plan{Provider: r.Provider, Version: r.PinnedVersion()}, findings...)
 }
 
 // compareVersions warns when the components in the input are not those of the pinned release.
 func (p *planner) compareVersions(r *resource, d *deployment) {
 	image := d.workload.Containers[d.manager.Container].Image
-	running, isVersion := providerflags.ImageVersion(image)
+	running, isVersion := imageref.TagVersion(image)
 	pinned, isPinned := imageref.Version(r.PinnedVersion())
 	overridden := image != d.Workload.Containers[d.manager.Container].Image
 	if isVersion && isPinned && !overridden && !strings.HasPrefix(running+"-", pinned+"-") {
-		p.reportOn(r, finding(providerflags.Warning, providerflags.CodeOverridden, "spec.version", fmt.Sprintf(
-			"the Deployment runs %s, which is judged instead; to judge %s, pass its components or use check --to", text.Quote(running), text.Quote(pinned))))
+		p.reportOn(r, findingf(translate.Warning, translate.CodeOverridden, "spec.version",
+			"the Deployment runs %s, which is judged instead; to judge %s, pass its components or use check --to",
+			text.Quote(running), text.Quote(pinned)))
 	}
 }

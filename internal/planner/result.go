@@ -1,30 +1,29 @@
 package planner
 
 import (
-	"regexp"
-	"slices"
-
 	"github.com/capiflags/capiflags/internal/operator"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// Result is all that there is to say about an [Input].
+// Result holds every decision on an [Input].
 type Result struct {
-	// Targets are the managers, and then what was judged without a Deployment.
+	// Targets are the managers, and then the resources and tunings that were checked without a Deployment.
 	Targets []Target
 	// Findings have their final severity, and each is listed once.
 	Findings []Finding
 	// Workloads holds each of the providers' Deployments, by its index in the
 	// input, as it should be stored.
-	Workloads map[int]providerflags.Workload
+	Workloads map[int]translate.Workload
 	// Refusals says, by a tuning's index, why it governs no Deployment.
-	Refusals map[int]providerflags.Finding
+	Refusals map[int]translate.Finding
+	// Versions has a member for each installation, at the version that [Input.To] gives it, if any.
+	Versions Versions
 }
 
 // Ref points at an object of the input.
 type Ref struct {
 	// Subject says which list of the input holds the object, and Index where.
-	Subject providerflags.Subject
+	Subject translate.Subject
 	Index   int
 
 	Kind, Namespace, Name string
@@ -39,16 +38,16 @@ func (r Ref) String() string {
 }
 
 // Is reports whether r points at this index of the input's list for a subject.
-func (r Ref) Is(subject providerflags.Subject, index int) bool {
+func (r Ref) Is(subject translate.Subject, index int) bool {
 	return r.Subject == subject && r.Index == index
 }
 
 // Finding is a finding and the object that it is about.
 type Finding struct {
-	providerflags.Finding
+	translate.Finding
 
 	Object Ref
-	// Provider and Version name what was being judged, if anything was.
+	// Provider and Version name the release that was checked, if any.
 	Provider, Version string
 	// Relaxed says that it is an error which warn-only validation made a warning.
 	Relaxed bool
@@ -56,30 +55,37 @@ type Finding struct {
 
 // Target is a provider's manager and its plan.
 type Target struct {
-	// Object is the Deployment, or else the resource or tuning that was judged alone.
+	// Object is the Deployment, or else the resource or tuning that was checked without a Deployment.
 	Object Ref
 	// Tuning and Resource are indexes into the input, or -1.
 	Tuning, Resource int
 	// Container is the manager's container. It is empty without a Deployment.
 	Container string
-	// Settings are those that were laid over the installer's arguments, if any.
-	// A paused tuning holds the ones that were last applied.
+	// Settings override the installer's arguments, and may be nil. A paused tuning keeps the last applied settings.
 	Settings *Settings
 	// Defaults are those of the input that select the provider, if any do and none are held.
 	Defaults *Defaults
 	// Ambiguity says that the tuning fits other Deployments too, if it does.
-	Ambiguity *providerflags.Finding
-	// Arguments are the flags that a resource sets when it is judged alone.
+	Ambiguity *translate.Finding
+	// Arguments are the flags that a resource sets when it is checked without a Deployment.
 	Arguments []operator.Argument
 
-	// Plan is what Registry made of Request. Its findings are not final; use [Result.About].
-	Registry *providerflags.Registry
-	Request  providerflags.Request
-	Plan     providerflags.Plan
+	// Plan is the translation of Request by Registry. Its findings are not final; use [Result.About].
+	Registry *translate.Registry
+	Request  translate.Request
+	Plan     translate.Plan
 }
 
 // HasDeployment reports whether the target was planned from a Deployment.
-func (t *Target) HasDeployment() bool { return t.Object.Subject == providerflags.SubjectDeployment }
+func (t *Target) HasDeployment() bool { return t.Object.Subject == translate.SubjectDeployment }
+
+// Departures returns the plan's settings and, for a Deployment, the other arguments that differ from the release's.
+func (t *Target) Departures() []translate.Setting {
+	if !t.HasDeployment() {
+		return t.Plan.Settings
+	}
+	return t.Registry.Departures(t.Request, t.Plan)
+}
 
 // Manager returns the target for the Deployment at an index of the input, or
 // nil when that runs no provider's manager.
@@ -93,84 +99,30 @@ func (r *Result) Manager(deployment int) *Target {
 }
 
 // About returns the findings on a target's Deployment, tuning and resource.
-func (r *Result) About(t *Target) providerflags.Findings {
-	var findings providerflags.Findings
-	for _, f := range r.Findings {
-		if f.Object == t.Object || f.Object.Is(providerflags.SubjectTuning, t.Tuning) || f.Object.Is(providerflags.SubjectResource, t.Resource) {
-			findings = append(findings, f.Finding)
-		}
-	}
-	return findings
+func (r *Result) About(t *Target) translate.Findings {
+	return r.where(func(f Finding) bool {
+		return f.Object == t.Object ||
+			f.Object.Is(translate.SubjectTuning, t.Tuning) || f.Object.Is(translate.SubjectResource, t.Resource)
+	})
 }
 
-// Rejections returns the errors on an object, with those that warn-only validation made warnings.
-func (r *Result) Rejections(subject providerflags.Subject, index int) providerflags.Findings {
-	var findings providerflags.Findings
-	for _, f := range r.Findings {
-		if f.Object.Is(subject, index) && (f.Severity == providerflags.Error || f.Relaxed) {
-			findings = append(findings, f.Finding)
-		}
-	}
-	return findings
+// Rejections returns the errors on an object, including those that warn-only validation downgraded.
+func (r *Result) Rejections(subject translate.Subject, index int) translate.Findings {
+	return r.where(func(f Finding) bool {
+		return f.Object.Is(subject, index) && (f.Severity == translate.Error || f.Relaxed)
+	})
 }
 
 // On returns the findings on one object.
-func (r *Result) On(subject providerflags.Subject, index int) providerflags.Findings {
-	var findings providerflags.Findings
+func (r *Result) On(subject translate.Subject, index int) translate.Findings {
+	return r.where(func(f Finding) bool { return f.Object.Is(subject, index) })
+}
+
+func (r *Result) where(matches func(Finding) bool) (findings translate.Findings) {
 	for _, f := range r.Findings {
-		if f.Object.Is(subject, index) {
+		if matches(f) {
 			findings = append(findings, f.Finding)
 		}
 	}
 	return findings
-}
-
-// Introduced returns the findings of after that before did not have.
-func Introduced(before, after Result) []Finding {
-	return slices.DeleteFunc(slices.Clone(after.Findings), existedIn(before))
-}
-
-// DowngradeExisting returns the findings of after, with warnings in place of
-// the errors that before had too. Admission must not deny those: that would
-// keep a resource's owner from fixing it step by step.
-func DowngradeExisting(before, after Result) []Finding {
-	findings, existed := slices.Clone(after.Findings), existedIn(before)
-	for i, f := range findings {
-		if f.Severity == providerflags.Error && existed(f) {
-			findings[i].Severity = providerflags.Warning
-		}
-	}
-	return findings
-}
-
-var listIndex = regexp.MustCompile(`\[\d+\]`)
-
-// existedIn returns a test for whether a result has a finding. A message holds
-// the value and the release, so it tells a new bad value from the old one
-// unless the release has changed too.
-func existedIn(result Result) func(Finding) bool {
-	type key struct {
-		object                   Ref
-		severity                 providerflags.Severity
-		code                     providerflags.Code
-		provider, field, message string
-	}
-	place := func(f Finding) key {
-		f.Object.Index = 0
-		return key{object: f.Object, severity: f.Severity, code: f.Code, provider: f.Provider, field: f.Field}
-	}
-	statement := func(f Finding) key {
-		k := place(f)
-		// Taking one item out of a list renumbers the rest.
-		k.field, k.message = listIndex.ReplaceAllString(f.Field, "[]"), f.Message
-		return k
-	}
-	versions, stated := map[key]string{}, map[key]bool{}
-	for _, f := range result.Findings {
-		versions[place(f)], stated[statement(f)] = f.Version, true
-	}
-	return func(f Finding) bool {
-		version, samePlace := versions[place(f)]
-		return stated[statement(f)] || samePlace && version != f.Version
-	}
 }

@@ -4,15 +4,15 @@ import (
 	"fmt"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// Pairing is what one Deployment runs, and which tuning governs it.
+// Pairing says which manager one Deployment runs, and which tuning governs that manager.
 type Pairing struct {
 	// Registry has the flag sets of the Deployment's namespace.
-	Registry *providerflags.Registry
+	Registry *translate.Registry
 	// Manager is nil when the Deployment runs no provider's manager.
-	Manager *providerflags.Manager
+	Manager *translate.Manager
 	// Tuning is an index into the input, or -1.
 	Tuning int
 }
@@ -38,9 +38,10 @@ func (p *planner) pairTunings(namespace string, deployments []*deployment) {
 		}
 		// A tuning with no namespace that fits two Deployments, or that lost to a
 		// rival, is an error whatever the other namespaces hold.
-		return len(t.governs) > 1 || t.refusal != nil && t.refusal.Code == providerflags.CodeConflict && len(p.tunings.byNamespace) == 0
+		return len(t.governs) > 1 ||
+			t.refusal != nil && t.refusal.Code == translate.CodeConflict && len(p.tunings.byNamespace) == 0
 	})
-	workloads := make([]providerflags.Workload, len(deployments))
+	workloads := make([]translate.Workload, len(deployments))
 	for i, d := range deployments {
 		workloads[i] = d.Workload
 	}
@@ -49,9 +50,9 @@ func (p *planner) pairTunings(namespace string, deployments []*deployment) {
 		objects[i] = *t.ProviderTuning
 	}
 
-	assignment := registry.Assign(workloads, objects)
+	assignment := Assign(registry, workloads, objects)
 	for i, refusal := range assignment.Refusals {
-		if t := tunings[i]; t.refusal == nil || t.refusal.Code == providerflags.CodeNoDeployment {
+		if t := tunings[i]; t.refusal == nil || t.refusal.Code == translate.CodeNoDeployment {
 			t.refusal = &refusal
 		}
 	}
@@ -66,8 +67,8 @@ func (p *planner) pairTunings(namespace string, deployments []*deployment) {
 			continue
 		}
 		if d.Stored != nil && d.Workload.Label == "" {
-			t.refusal = new(finding(providerflags.Error, providerflags.CodeNoDeployment, "spec.provider", fmt.Sprintf(
-				"the webhook does not see the %s; give it the label %s", d.ref, providerflags.ProviderLabel)))
+			t.refusal = new(findingf(translate.Error, translate.CodeNoDeployment, "spec.provider",
+				"the webhook does not see the %s; give it the label %s", d.ref, translate.ProviderLabel))
 			continue
 		}
 		d.tuning, d.ambiguity, t.governs = t, assigned.Ambiguity, append(t.governs, d)
@@ -78,102 +79,116 @@ func (p *planner) inOwnNamespace(t *tuning) bool {
 	return t.Namespace != "" && t.Namespace == p.in.Policy.OwnNamespace
 }
 
-// settingsFor returns what to lay over a Deployment's arguments, if anything.
+// settingsFor returns the settings that override a Deployment's arguments, or nil.
 func (p *planner) settingsFor(d *deployment) *Settings {
-	t := d.tuning
-	switch {
-	case t == nil && p.in.Policy.Purpose == Cluster:
-		return nil
-	case t == nil:
+	if d.tuning == nil && !p.in.Policy.Live {
 		return d.Applied // The tuning may be in the cluster and not in the input.
-	case !t.Spec.Paused:
+	}
+	if d.tuning == nil {
+		return nil
+	}
+	return SettingsOf(d.tuning.ProviderTuning, d.Applied)
+}
+
+// SettingsOf returns the settings that a tuning gives its Deployment. A paused tuning keeps the settings that were
+// last applied, if any. recorded holds the settings in the Deployment's record, and may be nil.
+func SettingsOf(t *v1alpha1.ProviderTuning, recorded *Settings) *Settings {
+	if !t.Spec.Paused {
 		return &Settings{t.Name, t.UID, t.Generation, t.Spec}
 	}
-	// The record is ahead of the status just after a write, and the status is
-	// all there is on a new Deployment.
+	// The record is ahead of the status just after a write. A new Deployment has no record, so only the status helps.
 	var held *Settings
 	if applied := t.Status.Applied; applied != nil {
 		held = &Settings{t.Name, t.UID, applied.Generation, applied.Spec}
 	}
-	if d.Applied != nil && t.precededBy(d.Applied) && (held == nil || d.Applied.Generation > held.Generation) {
-		return d.Applied
+	if recorded != nil && precededBy(t, recorded) && (held == nil || recorded.Generation > held.Generation) {
+		return recorded
 	}
-	if held == nil && d.Applied != nil && d.Applied.Name == t.Name && d.Applied.UID != t.UID {
-		return d.Applied // The tuning was deleted and created again.
+	if held == nil && recorded != nil && recorded.Name == t.Name && recorded.UID != t.UID {
+		return recorded // The tuning was deleted and created again.
 	}
 	return held
 }
 
 // precededBy reports whether settings are an earlier generation of the tuning.
 // A tuning in a file has no UID and no generation, so its name decides.
-func (t *tuning) precededBy(s *Settings) bool {
+func precededBy(t *v1alpha1.ProviderTuning, s *Settings) bool {
 	if t.UID == "" {
 		return s.Name == t.Name
 	}
 	return s.UID == t.UID && s.Generation < t.Generation
 }
 
-// judgePaused checks the spec of a paused tuning, which waits to be applied.
-func (p *planner) judgePaused(t *tuning, target *Target) {
+// checkPaused checks the spec of a paused tuning, which waits to be applied.
+func (p *planner) checkPaused(t *tuning, target *Target) {
 	req := target.Request
 	if provider, _ := t.Aim(); provider != t.Spec.Provider {
-		req = p.requestAlone(t.Spec.Provider)
+		req = translate.Request{
+			Manager: translate.Manager{Provider: t.Spec.Provider}, Alone: true, Options: req.Options,
+		}
 	}
 	req.Tuning = &t.Spec
 	plan := p.translate(target.Registry, req)
-	p.report(t.ref, plan, about(providerflags.SubjectTuning, plan.Findings)...)
-	p.report(t.ref, plan, finding(providerflags.Warning, providerflags.CodePaused, "spec.paused",
+	p.report(t.ref, plan, about(translate.SubjectTuning, plan.Findings)...)
+	p.report(t.ref, plan, finding(translate.Warning, translate.CodePaused, "spec.paused",
 		"the tuning is paused, so the Deployment keeps the arguments that it has; set paused to false to apply it"))
 
-	if target.Plan.Confidence != providerflags.Unknown || plan.Confidence == providerflags.Unknown {
+	if target.Plan.Confidence != translate.Unknown || plan.Confidence == translate.Unknown {
 		return
 	}
 	for i, f := range target.Plan.Findings {
-		if f.Code == providerflags.CodeUnknownRelease {
-			target.Plan.Findings[i].Message = "the image's tag is no version, and that of the paused tuning waits; set paused to false to use it"
+		if f.Code == translate.CodeUnknownRelease {
+			target.Plan.Findings[i].Message = "the image's tag is no version, and that of the paused tuning waits; " +
+				"set paused to false to use it"
 		}
 	}
 }
 
-// explainRefusal reports why a tuning governs no Deployment, where that
-// matters. rival is an earlier tuning that asks for the same, if any.
+// explainRefusal reports why a tuning governs no Deployment, unless the Deployment may be outside the input. rival is
+// an earlier tuning with the same target, or nil.
 func (p *planner) explainRefusal(t, rival *tuning) {
 	if p.inOwnNamespace(t) {
-		t.refusal = new(finding(providerflags.Error, providerflags.CodeNoDeployment, "metadata.namespace",
+		t.refusal = new(finding(translate.Error, translate.CodeNoDeployment, "metadata.namespace",
 			"capiflags does not act in its own namespace; put the tuning in the provider's namespace"))
 	} else if t.refusal == nil {
-		t.refusal = new(p.registries.In(t.Namespace).Assign(nil, []v1alpha1.ProviderTuning{*t.ProviderTuning}).Refusals[0])
+		assignment := Assign(p.registries.In(t.Namespace), nil, []v1alpha1.ProviderTuning{*t.ProviderTuning})
+		t.refusal = new(assignment.Refusals[0])
 	}
 	refusal, manager := *t.refusal, p.managers[t.Spec.Provider]
 	p.result.Refusals[t.ref.Index] = refusal
-	purpose := p.in.Policy.Purpose
+	policy := p.in.Policy
 	elsewhere := manager != nil && t.Namespace != "" && manager.Namespace != "" && manager.Namespace != t.Namespace
 	switch {
-	case purpose == Cluster:
+	case policy.Live:
 		if t.Status.Deployment != "" && !t.Spec.Paused {
 			refusal.Message += " (the Deployment " + t.Status.Deployment + " loses these settings)"
 		}
-	case refusal.Code != providerflags.CodeNoDeployment || refusal.Field == "spec.target.container" || manager != nil && !elsewhere:
+	case refusal.Code != translate.CodeNoDeployment || refusal.Field == "spec.target.container" ||
+		manager != nil && !elsewhere:
 		// The provider is in the input, so the refusal stands as it is.
 	case elsewhere:
-		refusal.Field, refusal.Message = "metadata.namespace", fmt.Sprintf("a tuning acts in its own namespace, and the manager is the %s; move it there", manager.ref)
-		if purpose == Check {
-			refusal.Severity = providerflags.Warning
+		refusal.Field = "metadata.namespace"
+		refusal.Message = fmt.Sprintf("a tuning acts in its own namespace, and the manager is the %s; move it there",
+			manager.ref)
+		if !policy.RequireDeployments {
+			refusal.Severity = translate.Warning
 		}
-	case purpose == Render:
+	case policy.RequireDeployments:
 		if len(p.in.Deployments) == 0 && t.Spec.Provider != "" {
-			refusal.Message = "the input has no Deployment to apply this to; pass the provider's components too, or use `capiflags check`"
+			refusal.Message = "the input has no Deployment to apply this to; " +
+				"pass the provider's components too, or use `capiflags check`"
 		}
 	case rival != nil:
-		refusal = finding(providerflags.Error, providerflags.CodeConflict, "spec.provider", fmt.Sprintf(
-			"the %s tunes the same provider, and only the older one counts; merge the two", rival.ref))
+		refusal = findingf(translate.Error, translate.CodeConflict, "spec.provider",
+			"the %s tunes the same provider, and only the older one counts; merge the two", rival.ref)
 	default:
-		return // Its Deployment is only out of sight, so the tuning is judged alone.
+		return // The Deployment may be outside the input, so the tuning is checked without it.
 	}
-	// A tuning whose provider runs nowhere only waits for it, unless it misspells one that runs.
-	required := p.in.Policy.RequireApplied && !t.Spec.Paused && (refusal.Code != providerflags.CodeNoDeployment || manager != nil || refusal.Typo)
-	if purpose == Cluster && !required || t.Spec.Paused && refusal.Code == providerflags.CodeNoDeployment {
-		refusal.Severity = providerflags.Warning
+	// A tuning may wait for a provider that is not installed, unless it misspells the name of a running provider.
+	required := p.in.Policy.RequireApplied && !t.Spec.Paused &&
+		(refusal.Code != translate.CodeNoDeployment || manager != nil || refusal.Typo)
+	if policy.Live && !required || t.Spec.Paused && refusal.Code == translate.CodeNoDeployment {
+		refusal.Severity = translate.Warning
 	}
-	p.report(t.ref, providerflags.Plan{Provider: t.Spec.Provider}, refusal)
+	p.reportOnTuning(t, refusal)
 }

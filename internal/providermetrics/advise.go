@@ -1,10 +1,15 @@
+// Package providermetrics reads a provider's own metrics to say whether its
+// worker counts took effect, what holds it back, and what to change.
+//
+// It is pure: [Advise] takes two samples and a planned provider, and returns a
+// verdict with its evidence. Package scrape gets the samples.
 package providermetrics
 
 import (
 	"slices"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 // Verdict is what holds a provider back.
@@ -46,7 +51,7 @@ type Advice struct {
 	// FromArguments holds the QPS, the burst and the sync period by flag. No metric shows them.
 	FromArguments map[string]string `json:"fromArguments,omitempty"`
 
-	// Tuning is the provider's tuning with the changes. It is nil if there is neither.
+	// Tuning is the provider's tuning with the changes. It is nil if there is no tuning and no change.
 	Tuning *v1alpha1.ProviderTuning `json:"-"`
 }
 
@@ -64,14 +69,15 @@ type Change struct {
 	Reason string `json:"reason"`
 }
 
-// Advise judges a provider by two samples of it.
+// Advise diagnoses a provider from two samples of its metrics.
 func Advise(p Provider, w Window) Advice {
 	t := p.Target
-	a := &advisor{provider: &p, planned: plannedFlags(t), running: p.runningFlags(), oldClient: !w.After.priorities, Advice: Advice{
+	a := &advisor{provider: &p, planned: plannedFlags(t), running: p.runningFlags()}
+	a.Advice = Advice{
 		Provider: t.Plan.Provider, Version: t.Plan.Version, Namespace: t.Object.Namespace, Deployment: t.Object.Name,
 		Source: w.Source, Seconds: w.Interval.Seconds(), Tuning: p.existingTuning(),
 		Changes: []Change{}, Controllers: []Controller{}, WorkerCounts: []WorkerCount{},
-	}}
+	}
 	if reason := w.whyUnusable(); reason != "" {
 		a.Verdict, a.Diagnosis = CannotTell, reason
 		return a.Advice
@@ -79,7 +85,9 @@ func Advise(p Provider, w Window) Advice {
 
 	a.Controllers, a.Requests = w.controllers(), w.requests()
 	a.CPU = CPU{Used: (w.After.cpuSeconds - w.Before.cpuSeconds) / a.Seconds, Limit: p.CPULimit}
-	if release, confidence := t.Registry.Resolve(t.Request); confidence != providerflags.Unknown {
+	if release, confidence := t.Registry.Resolve(t.Request); confidence != translate.Unknown {
+		// Prometheus drops empty labels, so a queue without priorities proves nothing about the version.
+		a.oldClient = release.RateLimited() && !w.After.priorities
 		assignFlags(release, a.running, a.Controllers)
 		a.WorkerCounts = prove(a.planned, a.Controllers, confidence)
 	} else {
@@ -98,18 +106,18 @@ func Advise(p Provider, w Window) Advice {
 	return a.Advice
 }
 
-// TookEffect reports whether no worker count is known to differ from the one that runs.
+// TookEffect reports whether no worker count is known to differ from the count that runs.
 func (a *Advice) TookEffect() bool {
 	return !slices.ContainsFunc(a.WorkerCounts, func(c WorkerCount) bool { return c.Effect == NotInEffect })
 }
 
-// advisor is the work on one provider.
+// advisor holds the state of one call to [Advise].
 type advisor struct {
 	Advice
 
 	provider         *Provider
 	planned, running flags
-	// oldClient says that controller-runtime may be older than v0.21.
+	// oldClient says that controller-runtime is older than v0.21.
 	oldClient bool
 }
 
@@ -122,7 +130,7 @@ func (w *Window) whyUnusable() string {
 	case w.After.startTime < w.Before.startTime:
 		return "the second sample is of an older process than the first; take both from one pod, in order"
 	case !w.Before.SameProcess(w.After):
-		return "the process restarted between the samples; measure again, over a time without a restart"
+		return "the process restarted between the samples; measure again while it does not restart"
 	case !w.Before.Leads() && !w.After.Leads():
 		return "this process is a standby and runs no controller; measure the leader"
 	case !w.Before.Leads() || !w.After.Leads():

@@ -5,13 +5,12 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"strconv"
 )
 
 // Controller is what one controller did between two samples. Rates are per second.
 type Controller struct {
 	Name string `json:"name"`
-	// Flag sets its workers. It is empty if the release has no such flag.
+	// Flag sets the worker count. It is empty if the release has no such flag.
 	Flag    string `json:"flag,omitempty"`
 	Workers int    `json:"workers"`
 	// Busy is the mean number of workers that were in a reconcile.
@@ -27,19 +26,19 @@ type Controller struct {
 	ReconcileRate float64 `json:"reconcileRate"`
 	SuccessRate   float64 `json:"successRate"`
 	FailureRate   float64 `json:"failureRate"`
-	// Full says that its workers are all busy while objects wait for them.
-	// Behind says that it is full, or that its backlog grew.
+	// Full says that all workers are busy while objects wait.
+	// Behind says that the controller is full, or that its backlog grew.
 	Full   bool `json:"full"`
 	Behind bool `json:"behind"`
 
-	// waiting says that the backlog is more than objects behind their own running reconcile.
+	// waiting says that objects wait for a worker, and not just for their own running reconcile.
 	waiting bool
-	// pilingUp says that ever more objects wait or are in a reconcile. With many
-	// workers, a rate limit holds them there and the queue stays empty.
+	// pilingUp says that the number of queued and active objects grew. With many
+	// workers, a rate limit blocks the reconciles while the queue stays empty.
 	pilingUp bool
-	// starting says that it was still in its first pass over all objects.
+	// starting says that the controller was still in its first pass over all objects.
 	starting bool
-	// unused says that it has not reconciled anything since the process started.
+	// unused says that the controller has not reconciled anything since the process started.
 	unused bool
 }
 
@@ -59,7 +58,7 @@ const (
 	// A change aims to clear the backlog within clearSeconds, at targetLoad of capacity.
 	clearSeconds = 60
 	targetLoad   = 0.8
-	// maxGain bounds one step, as nothing says that throughput scales any further.
+	// maxGain limits one step, because there is no evidence that throughput scales any further.
 	maxGain = 10
 )
 
@@ -69,25 +68,29 @@ func (w *Window) controllers() []Controller {
 	var all []Controller
 	for _, name := range slices.Sorted(maps.Keys(w.After.controllers)) {
 		before, after := w.Before.controllers[name], w.After.controllers[name]
+		growth := func(metric string) float64 { return after[metric] - before[metric] }
+		// By Little's law, the mean number of busy workers is the time spent in
+		// reconciles per second, including the reconciles that are still running.
+		worked := after[reconcileTimeMetric] + after[unfinishedMetric] -
+			before[reconcileTimeMetric] - before[unfinishedMetric]
 		c := Controller{
-			Name: name, Workers: int(after.workers),
-			// By Little's law, the mean of busy workers is the time spent in
-			// reconciles per second, those still running included.
-			Busy:    max(0, after.reconcileSeconds+after.unfinishedSeconds-before.reconcileSeconds-before.unfinishedSeconds) / seconds,
-			Backlog: max(0, int(after.depth)), BacklogBefore: max(0, int(before.depth)), ResyncBacklog: max(0, int(after.lowPriority)),
-			AddRate:       (after.adds - before.adds) / seconds,
-			ReconcileRate: (after.reconciles - before.reconciles) / seconds,
-			SuccessRate:   (after.successes - before.successes) / seconds,
-			FailureRate:   (after.failures - before.failures) / seconds,
-			waiting:       after.depth > after.active,
-			unused:        after.reconciles == 0,
-			pilingUp:      after.depth+after.active-before.depth-before.active > growthNoise,
-			starting:      before.reconciles < before.lowPriority+before.noPriority,
+			Name: name, Workers: int(after[WorkersMetric]),
+			Busy:    max(0, worked) / seconds,
+			Backlog: max(0, int(after[depthMetric])), BacklogBefore: max(0, int(before[depthMetric])),
+			ResyncBacklog: max(0, int(after[lowPriority])),
+			AddRate:       growth(QueueAddsMetric) / seconds,
+			ReconcileRate: growth(reconcilesMetric) / seconds,
+			SuccessRate:   growth(successes) / seconds,
+			FailureRate:   growth(failures) / seconds,
+			waiting:       after[depthMetric] > after[activeMetric],
+			unused:        after[reconcilesMetric] == 0,
+			pilingUp:      growth(depthMetric)+growth(activeMetric) > growthNoise,
+			starting:      before[reconcilesMetric] < before[lowPriority]+before[noPriority],
 		}
-		if waits := after.waits - before.waits; waits >= 1 {
-			c.WaitSeconds = (after.waitSeconds - before.waitSeconds) / waits
+		if waits := growth(waitCountMetric); waits >= 1 {
+			c.WaitSeconds = growth(waitTimeMetric) / waits
 		}
-		c.Full = c.waiting && c.Busy >= fullShare*after.workers
+		c.Full = c.waiting && c.Busy >= fullShare*after[WorkersMetric]
 		c.Behind = c.Full || c.Backlog-c.BacklogBefore > growthNoise
 		all = append(all, c)
 	}
@@ -95,12 +98,12 @@ func (w *Window) controllers() []Controller {
 	return all
 }
 
-// Load is the share of its workers that were busy. It can reach 2 where two
-// controllers have one name.
+// Load is the share of workers that were busy. It can reach 2 where two
+// controllers share a name.
 func (c Controller) Load() float64 { return c.Busy / float64(max(1, c.Workers)) }
 
-// gain is how many times its throughput the controller needs. A queue holds an
-// object only once, so a full one hides demand, and the gain may fall short.
+// gain is the factor by which the controller's throughput must grow. A queue holds
+// an object only once, so a full queue hides demand and the factor may be too low.
 func (c Controller) gain() float64 {
 	if c.ReconcileRate <= 0 {
 		return maxGain
@@ -129,9 +132,9 @@ func (w *Window) requestRate(key request) float64 {
 	return (w.After.requests[key] - w.Before.requests[key]) / w.Interval.Seconds()
 }
 
-// managementHost tells the management cluster from the workload clusters, which
-// have rate limits of their own. It is the one where the Lease is renewed, by
-// PUT, or else the one that has had the most requests.
+// managementHost returns the management cluster's host, because workload clusters
+// have their own rate limits. It picks the host where the Lease is renewed by
+// PUT, or else the host that has received the most requests.
 func (w *Window) managementHost() string {
 	const slowestRenewal = 1.0 / 20
 	puts, totals := map[string]float64{}, map[string]float64{}
@@ -148,8 +151,3 @@ func (w *Window) managementHost() string {
 		return cmp.Or(cmp.Compare(puts[a], puts[b]), cmp.Compare(totals[a], totals[b]))
 	})
 }
-
-func (r Requests) writes() float64 { return r.Rate - r.ByMethod[http.MethodGet] }
-
-// refused is the rate of requests that the API server's own limit turned away.
-func (r Requests) refused() float64 { return r.ByCode[strconv.Itoa(http.StatusTooManyRequests)] }

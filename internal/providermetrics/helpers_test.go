@@ -11,7 +11,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/planner"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 const seconds = 20
@@ -44,13 +44,14 @@ func scrape(at, cpu float64, requests traffic, loads ...load) model.Vector {
 		}
 		series = append(series, &model.Sample{Metric: metric, Value: model.SampleValue(value)})
 	}
-	add(startTimeMetric, 1e9)
+	add(StartTimeMetric, 1e9)
 	add(cpuMetric, 5+cpu*at)
 	add(LeaderMetric, 1)
 	add(requestsMetric, 10+0.4*at, "method", "PUT", "code", "200", "host", "management")
 	for key, rate := range requests {
 		parts := append(strings.Fields(key), "", "")
-		add(requestsMetric, 100+rate*at, "method", parts[0], "code", cmp.Or(parts[1], "200"), "host", cmp.Or(parts[2], "management"))
+		code, host := cmp.Or(parts[1], "200"), cmp.Or(parts[2], "management")
+		add(requestsMetric, 100+rate*at, "method", parts[0], "code", code, "host", host)
 	}
 	for _, l := range loads {
 		earlier, finished, unfinished := 1000.0, l.busy*at, 0.0
@@ -88,7 +89,8 @@ func sampleOf(t *testing.T, series model.Vector) Sample {
 func windowOf(t *testing.T, cpu float64, requests traffic, loads ...load) Window {
 	t.Helper()
 	return Window{
-		Before: sampleOf(t, scrape(0, cpu, requests, loads...)), After: sampleOf(t, scrape(seconds, cpu, requests, loads...)),
+		Before:   sampleOf(t, scrape(0, cpu, requests, loads...)),
+		After:    sampleOf(t, scrape(seconds, cpu, requests, loads...)),
 		Interval: seconds * time.Second,
 	}
 }
@@ -96,9 +98,11 @@ func windowOf(t *testing.T, cpu float64, requests traffic, loads ...load) Window
 // deploymentOf returns the Deployment of PROVIDER@VERSION, or of core v1.14.0 for "".
 func deploymentOf(release, args string) planner.Deployment {
 	provider, version, _ := strings.Cut(cmp.Or(release, "cluster-api@v1.14.0"), "@")
-	return planner.Deployment{Namespace: "ns", Workload: providerflags.Workload{Name: "manager", Label: provider, Containers: []providerflags.Container{
-		{Name: "manager", Image: "example.com/manager:" + version, Args: strings.Fields(args)},
-	}}}
+	manager := translate.Container{Name: "manager", Image: "example.com/manager:" + version, Args: strings.Fields(args)}
+	return planner.Deployment{
+		Namespace: "ns",
+		Workload:  translate.Workload{Name: "manager", Label: provider, Containers: []translate.Container{manager}},
+	}
 }
 
 func tuningFrom(t *testing.T, manifest string) v1alpha1.ProviderTuning {
@@ -114,7 +118,7 @@ func tuningFrom(t *testing.T, manifest string) v1alpha1.ProviderTuning {
 // providerOf plans an input, and returns the provider of its first Deployment.
 func providerOf(t *testing.T, in planner.Input) Provider {
 	t.Helper()
-	in.Registry = providerflags.Builtin()
+	in.Registry = translate.Builtin()
 	result := planner.Plan(in)
 	if result.Manager(0) == nil {
 		t.Fatalf("no manager: %+v", result.Findings)

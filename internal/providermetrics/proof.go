@@ -4,10 +4,10 @@ import (
 	"slices"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// Effect says what became of a worker count.
+// Effect says whether a worker count took effect.
 type Effect string
 
 // The effects.
@@ -20,27 +20,30 @@ const (
 	Unproven Effect = "unproven"
 )
 
-// WorkerCount sets the value of a worker flag beside the number that runs.
+// WorkerCount compares the value of a worker flag with the number of workers that run.
 type WorkerCount struct {
 	Flag string `json:"flag"`
-	// Asked is the planned value. Given says that something sets it, so that it is not just the default.
+	// Asked is the planned value. Given says that the value is set explicitly and is not just the default.
 	Asked string `json:"asked"`
 	Given bool   `json:"given"`
-	// Running is the worker gauge of the flag's controllers, or of one that differs.
+	// Running is the worker gauge of the flag's controllers, or of the first that differs from Asked.
 	Running     int      `json:"running,omitempty"`
 	Controllers []string `json:"controllers,omitempty"`
 	Effect      Effect   `json:"effect"`
 }
 
 // assignFlags names the flag that drives each controller.
-func assignFlags(release *providerflags.Release, running flags, controllers []Controller) {
+func assignFlags(release *translate.Release, running flags, controllers []Controller) {
 	for i := range controllers {
 		controllers[i].Flag = release.WorkerFlag(controllers[i].Name)
 	}
 	// A release with a single worker flag, such as a fork's --workers, needs no
 	// catalog: the flag drives the controllers that have its count.
-	reconcilers := slices.DeleteFunc(slices.Clone(running), func(s providerflags.Setting) bool { return s.Role != v1alpha1.RoleReconciler })
-	if len(reconcilers) != 1 || slices.ContainsFunc(controllers, func(c Controller) bool { return c.Flag == reconcilers[0].Flag }) {
+	reconcilers := slices.DeleteFunc(slices.Clone(running), func(s translate.Setting) bool {
+		return s.Role != v1alpha1.RoleReconciler
+	})
+	assigned := func(c Controller) bool { return c.Flag == reconcilers[0].Flag }
+	if len(reconcilers) != 1 || slices.ContainsFunc(controllers, assigned) {
 		return
 	}
 	for i, c := range controllers {
@@ -51,10 +54,10 @@ func assignFlags(release *providerflags.Release, running flags, controllers []Co
 }
 
 // prove compares each planned worker count with the gauges.
-func prove(planned flags, controllers []Controller, confidence providerflags.Confidence) []WorkerCount {
+func prove(planned flags, controllers []Controller, confidence translate.Confidence) []WorkerCount {
 	counts := []WorkerCount{}
 	for _, s := range planned {
-		if !countsWorkers(s) {
+		if s.Role != v1alpha1.RoleReconciler && s.Role != v1alpha1.RoleClusterCache {
 			continue
 		}
 		asked, known := workers(s)
@@ -73,8 +76,8 @@ func prove(planned flags, controllers []Controller, confidence providerflags.Con
 		}
 		slices.Sort(count.Controllers)
 		mayDrive := func(c Controller) bool { return c.Flag == "" && c.Workers == asked }
-		// The release that stands in for an unknown one may have another default.
-		guessed := !count.Given && confidence != providerflags.Verified && count.Effect == NotInEffect
+		// An assumed release may have a different default from the real release.
+		guessed := !count.Given && confidence != translate.Verified && count.Effect == NotInEffect
 		switch {
 		case count.Controllers == nil && !slices.ContainsFunc(controllers, mayDrive):
 			count.Effect = NoController

@@ -1,6 +1,7 @@
 package providermetrics
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -13,33 +14,34 @@ import (
 // The metrics that a source needs by name.
 const (
 	WorkersMetric   = "controller_runtime_max_concurrent_reconciles"
+	StartTimeMetric = "process_start_time_seconds"
 	LeaderMetric    = "leader_election_master_status"
 	QueueAddsMetric = "workqueue_adds_total"
 )
 
 const (
 	cpuMetric           = "process_cpu_seconds_total"
-	startTimeMetric     = "process_start_time_seconds"
 	requestsMetric      = "rest_client_requests_total"
 	activeMetric        = "controller_runtime_active_workers"
 	reconcilesMetric    = "controller_runtime_reconcile_total"
-	reconcileTimeMetric = "controller_runtime_reconcile_time_seconds_sum"
+	reconcileTimeMetric = reconcileHistogram + "_sum"
 	depthMetric         = "workqueue_depth"
 	unfinishedMetric    = "workqueue_unfinished_work_seconds"
-	waitTimeMetric      = "workqueue_queue_duration_seconds_sum"
-	waitCountMetric     = "workqueue_queue_duration_seconds_count"
+	waitTimeMetric      = waitHistogram + "_sum"
+	waitCountMetric     = waitHistogram + "_count"
+
+	reconcileHistogram = "controller_runtime_reconcile_time_seconds"
+	waitHistogram      = "workqueue_queue_duration_seconds"
 )
 
-// Metrics returns the names of all the series that a [Sample] holds.
-func Metrics() []string {
-	return []string{
-		WorkersMetric, startTimeMetric, QueueAddsMetric, cpuMetric, LeaderMetric, requestsMetric, activeMetric,
-		reconcilesMetric, reconcileTimeMetric, depthMetric, unfinishedMetric, waitTimeMetric, waitCountMetric,
-	}
+// Metrics are the names of all the series that a [Sample] holds.
+var Metrics = []string{
+	WorkersMetric, StartTimeMetric, QueueAddsMetric, cpuMetric, LeaderMetric, requestsMetric, activeMetric,
+	reconcilesMetric, reconcileTimeMetric, depthMetric, unfinishedMetric, waitTimeMetric, waitCountMetric,
 }
 
-// lowPriority is what controller-runtime gives to its first list and to resyncs.
-const lowPriority = "-100"
+// Histograms are the names under which some of [Metrics] are stored as native histograms.
+var Histograms = []string{reconcileHistogram, waitHistogram}
 
 // Window is what a source has seen of one provider.
 type Window struct {
@@ -55,21 +57,23 @@ type Window struct {
 type Sample struct {
 	startTime, cpuSeconds float64
 	standby               bool
-	// priorities says that queue depths have that label, as from controller-runtime v0.21.
+	// priorities says that queue depths have a priority, which they can only from controller-runtime v0.21.
 	priorities  bool
 	controllers map[string]counters
 	requests    map[request]float64
 }
 
-// counters are the series of one controller and its queue.
-type counters struct {
-	workers, active                     float64
-	reconciles, successes, failures     float64
-	reconcileSeconds, unfinishedSeconds float64
-	adds, waitSeconds, waits            float64
-	// depth is all that waits. Parts of it have the low priority, or none.
-	depth, lowPriority, noPriority float64
-}
+// counters hold the total of each metric of one controller and its queue, and the parts that are named below.
+type counters map[string]float64
+
+// These parts of a total are named by the metric and by the value of its result or priority label.
+const (
+	successes  = reconcilesMetric + "/success"
+	failures   = reconcilesMetric + "/error"
+	noPriority = depthMetric + "/"
+	// lowPriority is the priority that controller-runtime gives to its first list and to resyncs.
+	lowPriority = depthMetric + "/-100"
+)
 
 type request struct{ host, method, code string }
 
@@ -78,13 +82,13 @@ type MissingError struct{ Metric string }
 
 func (e *MissingError) Error() string { return "there is no " + e.Metric }
 
-// NewSample picks its series out of a scrape.
+// NewSample extracts the series that advice needs from a scrape.
 func NewSample(series model.Vector) (Sample, error) {
 	s := Sample{controllers: map[string]counters{}, requests: map[request]float64{}}
-	wanted, seen := Metrics(), map[string]bool{}
+	seen := map[string]bool{}
 	for _, one := range series {
 		name, value := string(one.Metric[model.MetricNameLabel]), float64(one.Value)
-		if !slices.Contains(wanted, name) {
+		if !slices.Contains(Metrics, name) {
 			continue
 		}
 		if math.IsNaN(value) || math.Abs(value) > 1e15 || value < 0 && name != depthMetric {
@@ -94,9 +98,9 @@ func NewSample(series model.Vector) (Sample, error) {
 		s.add(name, one.Metric, value)
 	}
 	// Other libraries' queues are in the same metrics, and have no workers.
-	maps.DeleteFunc(s.controllers, func(_ string, c counters) bool { return c.workers == 0 })
+	maps.DeleteFunc(s.controllers, func(_ string, c counters) bool { return c[WorkersMetric] == 0 })
 
-	needed := []string{startTimeMetric, cpuMetric}
+	needed := []string{StartTimeMetric, cpuMetric}
 	if len(s.controllers) > 0 {
 		needed = append(needed, activeMetric, reconcilesMetric, QueueAddsMetric, unfinishedMetric)
 	} else if !seen[LeaderMetric] && !seen[requestsMetric] {
@@ -104,7 +108,7 @@ func NewSample(series model.Vector) (Sample, error) {
 	}
 	for _, c := range s.controllers {
 		// These two appear only with the first reconciles.
-		if c.reconciles > c.workers {
+		if c[reconcilesMetric] > c[WorkersMetric] {
 			needed = append(needed, reconcileTimeMetric, depthMetric)
 		}
 	}
@@ -118,7 +122,7 @@ func NewSample(series model.Vector) (Sample, error) {
 
 func (s *Sample) add(metric string, labels model.Metric, value float64) {
 	switch metric {
-	case startTimeMetric:
+	case StartTimeMetric:
 		s.startTime = value
 	case cpuMetric:
 		s.cpuSeconds = value
@@ -128,59 +132,25 @@ func (s *Sample) add(metric string, labels model.Metric, value float64) {
 		s.requests[request{string(labels["host"]), string(labels["method"]), string(labels["code"])}] += value
 	default:
 		// Queues have the controller label only from controller-runtime v0.19.
-		name, ok := labels["controller"]
-		if !ok {
-			name = labels["name"]
+		name := string(cmp.Or(labels["controller"], labels["name"]))
+		if s.controllers[name] == nil {
+			s.controllers[name] = counters{}
 		}
-		c := s.controllers[string(name)]
-		c.add(metric, labels, value)
-		s.controllers[string(name)] = c
-		if _, ok := labels["priority"]; ok {
-			s.priorities = true
+		if metric == WorkersMetric {
+			s.controllers[name][metric] = value // A repeated gauge does not add workers.
+			return
 		}
+		s.controllers[name][metric] += value
+		s.controllers[name][metric+"/"+string(cmp.Or(labels["result"], labels["priority"]))] += value
+		s.priorities = s.priorities || labels["priority"] != ""
 	}
 }
 
-func (c *counters) add(metric string, labels model.Metric, value float64) {
-	switch metric {
-	case WorkersMetric:
-		c.workers = value
-	case activeMetric:
-		c.active += value
-	case reconcileTimeMetric:
-		c.reconcileSeconds += value
-	case unfinishedMetric:
-		c.unfinishedSeconds += value
-	case QueueAddsMetric:
-		c.adds += value
-	case waitTimeMetric:
-		c.waitSeconds += value
-	case waitCountMetric:
-		c.waits += value
-	case reconcilesMetric:
-		c.reconciles += value
-		switch labels["result"] {
-		case "success":
-			c.successes += value
-		case "error":
-			c.failures += value
-		}
-	case depthMetric:
-		c.depth += value
-		switch labels["priority"] {
-		case lowPriority:
-			c.lowPriority += value
-		case "":
-			c.noPriority += value
-		}
-	}
-}
-
-// Leads reports whether the process runs its controllers, as a standby does not.
+// Leads reports whether the process runs its controllers, which a standby does not.
 func (s Sample) Leads() bool { return !s.standby && len(s.controllers) > 0 }
 
 // SameProcess reports whether both samples come from one run of the program.
-// Counters cannot tell: after a restart they may be higher than before.
+// Counters do not show this, because they may be higher after a restart than before.
 func (s Sample) SameProcess(other Sample) bool { return s.startTime == other.startTime }
 
 // Precedes reports whether s is an earlier sample of the same process than other.
@@ -192,7 +162,7 @@ func (s Sample) Precedes(other Sample) bool {
 func (s Sample) work() float64 {
 	sum := 0.0
 	for _, c := range s.controllers {
-		sum += c.reconciles + c.adds
+		sum += c[reconcilesMetric] + c[QueueAddsMetric]
 	}
 	for _, count := range s.requests {
 		sum += count

@@ -12,7 +12,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/planner"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 // propose adds changes that belong together to the advice and its tuning, and
@@ -21,7 +21,8 @@ import (
 func (a *advisor) propose(changes ...Change) bool {
 	main := changes[0]
 	if asked := a.planned.named(main.Flag).Value; atLeast(asked, main.To) {
-		a.note("--%s=%s is asked for already and would do, but the measured process does not run with it.", main.Flag, asked)
+		a.note("--%s=%s is already requested and would be enough, but the measured process does not run with it.",
+			main.Flag, asked)
 		return false
 	}
 	before := cmp.Or(a.Tuning, a.provider.newTuning())
@@ -43,14 +44,16 @@ func (a *advisor) propose(changes ...Change) bool {
 	return true
 }
 
-// obstacle says what speaks against a tuning with these changes, if anything does.
+// obstacle returns the reason not to advise a tuning with these changes, or "".
 func (p *Provider) obstacle(before planner.Result, tuning *v1alpha1.ProviderTuning, changes []Change) string {
 	after, target := p.planWith(tuning)
 	introduced := planner.Introduced(before, after)
 	for _, f := range after.Findings {
-		changed := slices.ContainsFunc(changes, func(c Change) bool { return c.Flag == f.Flag }) && f.Object.Is(providerflags.SubjectTuning, target.Tuning)
-		risk := slices.Contains([]providerflags.Code{providerflags.CodeCaution, providerflags.CodeBrokenRule, providerflags.CodeNoEffect}, f.Code)
-		if risk && changed || (risk || f.Severity == providerflags.Error) && slices.Contains(introduced, f) {
+		changed := slices.ContainsFunc(changes, func(c Change) bool { return c.Flag == f.Flag }) &&
+			f.Object.Is(translate.SubjectTuning, target.Tuning)
+		risks := []translate.Code{translate.CodeCaution, translate.CodeBrokenRule, translate.CodeNoEffect}
+		risk := slices.Contains(risks, f.Code)
+		if risk && changed || (risk || f.Severity == translate.Error) && slices.Contains(introduced, f) {
 			return f.Message
 		}
 	}
@@ -63,8 +66,8 @@ func (p *Provider) obstacle(before planner.Result, tuning *v1alpha1.ProviderTuni
 	return ""
 }
 
-// planWith plans the provider's cluster with a tuning in place of its own, as
-// that will act once it is not paused.
+// planWith plans the provider's cluster with the given tuning in place of the
+// current tuning. It ignores spec.paused, to show the eventual result.
 func (p *Provider) planWith(tuning *v1alpha1.ProviderTuning) (planner.Result, *planner.Target) {
 	in, unpaused := p.Input, *tuning
 	unpaused.Spec.Paused = false
@@ -78,13 +81,15 @@ func (p *Provider) planWith(tuning *v1alpha1.ProviderTuning) (planner.Result, *p
 	return result, cmp.Or(result.Manager(p.Target.Object.Index), p.Target)
 }
 
-// set gives a flag a value. It writes to the field that holds the flag now, as
-// that may outrank the generic ones.
-func set(spec *v1alpha1.ProviderTuningSpec, flag providerflags.Setting, value string, current []providerflags.Setting) {
-	spec.RemoveFlags = slices.DeleteFunc(spec.RemoveFlags, func(name string) bool { return strings.TrimLeft(name, "-") == flag.Flag })
+// set gives a flag a value. It writes to the field that holds the flag now,
+// because that field may override the generic fields.
+func set(spec *v1alpha1.ProviderTuningSpec, flag translate.Setting, value string, current []translate.Setting) {
+	spec.RemoveFlags = slices.DeleteFunc(spec.RemoveFlags, func(name string) bool {
+		return strings.TrimLeft(name, "-") == flag.Flag
+	})
 	source := flags(current).named(flag.Flag).Source
 	for key := range spec.Flags {
-		if source == providerflags.Field("spec.flags", key) {
+		if source == translate.Field("spec.flags", key) {
 			spec.Flags[key] = v1alpha1.NewFlagValue(value)
 			return
 		}
@@ -103,7 +108,7 @@ func set(spec *v1alpha1.ProviderTuningSpec, flag providerflags.Setting, value st
 	default:
 		name := strings.TrimSuffix(flag.Flag, "-concurrency")
 		for key := range spec.Concurrency {
-			if source == providerflags.Field("spec.concurrency", key) {
+			if source == translate.Field("spec.concurrency", key) {
 				name = key
 			}
 		}
@@ -114,7 +119,7 @@ func set(spec *v1alpha1.ProviderTuningSpec, flag providerflags.Setting, value st
 	}
 }
 
-// existingTuning returns the provider's tuning as one would apply it, or nil.
+// existingTuning returns the provider's tuning in a form that can be applied, or nil.
 func (p *Provider) existingTuning() *v1alpha1.ProviderTuning {
 	switch t := p.Target; {
 	case t.Tuning >= 0:
@@ -123,18 +128,19 @@ func (p *Provider) existingTuning() *v1alpha1.ProviderTuning {
 		delete(stored.Annotations, corev1.LastAppliedConfigAnnotation)
 		tuning.Labels, tuning.Annotations = stored.Labels, stored.Annotations
 		return tuning
-	case t.Settings != nil: // Only the Deployment's record is in sight.
+	case t.Settings != nil: // Only the Deployment's record is visible.
 		return tuningOf(t.Object.Namespace, t.Settings.Name, *t.Settings.Spec.DeepCopy())
 	}
 	return nil
 }
 
-// newTuning returns a tuning with no settings, under a name that no other has.
+// newTuning returns a tuning with no settings, under a name that is not in use.
 func (p *Provider) newTuning() *v1alpha1.ProviderTuning {
 	t := p.Target
 	tuning := tuningOf(t.Object.Namespace, t.Plan.Provider, v1alpha1.ProviderTuningSpec{Provider: t.Plan.Provider})
 	twin := func(other planner.Target) bool {
-		return other.HasDeployment() && other.Object != t.Object && other.Object.Namespace == t.Object.Namespace && other.Plan.Provider == t.Plan.Provider
+		return other.HasDeployment() && other.Object != t.Object &&
+			other.Object.Namespace == t.Object.Namespace && other.Plan.Provider == t.Plan.Provider
 	}
 	if slices.ContainsFunc(planner.Plan(p.Input).Targets, twin) {
 		tuning.Name, tuning.Spec.Target = t.Object.Name, &v1alpha1.Target{Deployment: t.Object.Name}

@@ -11,29 +11,14 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/render/record"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// annotationHeadroom is left for the annotations that a ReplicaSet gets beside
-// its copy of the Deployment's.
+// annotationHeadroom is left free for the annotations that a ReplicaSet adds to its copy of the Deployment's.
 const annotationHeadroom = 1024
 
-// annotation returns the text to store for rec, which is empty when it would say nothing.
+// annotation returns the text to store for rec, or "" if no record is needed.
 func (r *renderer) annotation(rec *record.Record) string {
-	stored := r.storedRecord
-	if stored != nil && stored.Stub() && rec.Lost != "" {
-		return r.storedText
-	}
-	if rec.Base.Equal(rec.Output) && rec.Lost == "" {
-		// If the installer now writes our output itself, keep the annotation until
-		// status.applied drops its digests, or we would report RecordDeleted.
-		if rec.Overrules = overruledCatalog(rec, stored); rec.Overrules == 0 && rec.Defaults == nil && !r.isLastApplied(rec.Output) {
-			return ""
-		}
-	}
-	if stored != nil && r.storedText != "" && r.damage == "" && stored.SameRender(rec) {
-		return r.storedText
-	}
 	// Annotations past the limit would make the API server refuse the installer's write.
 	room := validation.TotalAnnotationSizeLimitB - annotationHeadroom
 	for key, value := range r.Incoming.Annotations {
@@ -41,29 +26,47 @@ func (r *renderer) annotation(rec *record.Record) string {
 			room -= len(key) + len(value)
 		}
 	}
+	stored, storedFits := r.storedRecord, len(r.storedText) <= room
+	if stored != nil && storedFits && stored.Stub() && rec.Lost != "" {
+		return r.storedText
+	}
+	if rec.Base.Equal(rec.Output) && rec.Lost == "" {
+		// If the installer now writes our output itself, keep the annotation until status.applied drops its
+		// digests. Otherwise the controller would report RecordDeleted.
+		rec.Overrules = overruledCatalog(rec, stored)
+		if rec.Overrules == 0 && rec.Defaults == nil && !r.isLastApplied(rec.Output) {
+			return ""
+		}
+	}
+	if stored != nil && storedFits && r.storedText != "" && r.damage == "" && stored.SameRender(rec) {
+		return r.storedText
+	}
 	return rec.Encode(room)
 }
 
-// recordedSettings returns a target's settings as the record and the tuning's
-// status repeat them. Of a huge spec that is only what took effect, or neither could be stored.
+// recordedSettings returns a target's settings for the record and the tuning's status. A spec that is too large to
+// store there is reduced to the settings that took effect.
 func recordedSettings(target *planner.Target) *planner.Settings {
 	if text, _ := json.Marshal(target.Settings); len(text) <= record.MaxSize/2 {
 		return target.Settings
 	}
-	unused := func(field, key string) bool {
-		source := providerflags.Field(field, key)
-		return !slices.ContainsFunc(target.Plan.Settings, func(s providerflags.Setting) bool { return s.Source == source })
-	}
 	settings := *target.Settings
 	settings.Spec = *settings.Spec.DeepCopy()
-	maps.DeleteFunc(settings.Spec.Flags, func(key string, _ v1alpha1.FlagValue) bool { return unused("spec.flags", key) })
-	maps.DeleteFunc(settings.Spec.FeatureGates, func(key string, _ bool) bool { return unused("spec.featureGates", key) })
-	maps.DeleteFunc(settings.Spec.Concurrency, func(key string, _ int32) bool { return unused("spec.concurrency", key) })
+	dropUnused(settings.Spec.Flags, "spec.flags", target.Plan.Settings)
+	dropUnused(settings.Spec.FeatureGates, "spec.featureGates", target.Plan.Settings)
+	dropUnused(settings.Spec.Concurrency, "spec.concurrency", target.Plan.Settings)
 	return &settings
 }
 
-// overruledCatalog returns the revision of an older catalog that would change
-// arguments which rec leaves alone, or 0.
+func dropUnused[V any](entries map[string]V, field string, used []translate.Setting) {
+	maps.DeleteFunc(entries, func(key string, _ V) bool {
+		source := translate.Field(field, key)
+		return !slices.ContainsFunc(used, func(s translate.Setting) bool { return s.Source == source })
+	})
+}
+
+// overruledCatalog returns the revision of an older catalog that would change the arguments which rec leaves
+// unchanged, or 0.
 func overruledCatalog(rec, stored *record.Record) int {
 	switch {
 	case stored == nil || stored.Container != rec.Container || !stored.Base.Equal(rec.Base):
@@ -76,7 +79,7 @@ func overruledCatalog(rec, stored *record.Record) int {
 	return 0
 }
 
-// SameSettings reports whether two specs, either of which may be absent, ask for the same.
+// SameSettings reports whether two specs have the same settings. Either may be nil.
 func SameSettings(a, b *planner.Settings) bool {
 	encode := func(s *planner.Settings) []byte {
 		var spec v1alpha1.ProviderTuningSpec

@@ -8,15 +8,17 @@ import (
 	"github.com/capiflags/capiflags/internal/workload"
 )
 
-// history is what can be trusted of a Deployment's earlier renders.
+// history holds the Deployment's earlier renders that can be trusted.
 type history struct {
 	// storedText is the stored annotation, and storedRecord its record if that can be used.
 	storedText   string
 	storedRecord *record.Record
 	// damage is what is wrong with the stored annotation.
 	damage record.Damage
-	// records are those to recover the installer's arguments from. They are
-	// all for one container, and the incoming one is first.
+	// canRebuild is true if the stored record is unusable, and the tuning's status can identify its base.
+	canRebuild bool
+	// records are used to recover the installer's arguments. They are all for the same container, and the incoming
+	// record comes first.
 	records []*record.Record
 }
 
@@ -26,17 +28,19 @@ func (r *renderer) readHistory() {
 	}
 	if text, ok := r.Incoming.Annotations[record.Annotation]; ok && text != r.storedText {
 		incoming, damage := record.Parse(text)
-		if incoming = r.followRename(incoming, r.Incoming); damage == "" && (r.Reinvoked || r.plausible(incoming)) {
+		incoming = r.followRename(incoming, r.Incoming)
+		if damage == "" && (r.Reinvoked || r.trustIncomingRecord(incoming)) {
 			r.records = append(r.records, incoming)
 		}
 	}
-	if stored := r.followRename(r.storedRecord, r.Incoming); stored != nil && (len(r.records) == 0 || r.records[0].Container == stored.Container) {
+	stored := r.followRename(r.storedRecord, r.Incoming)
+	if stored != nil && (len(r.records) == 0 || r.records[0].Container == stored.Container) {
 		r.records = append(r.records, stored)
 	}
 }
 
-// followRename returns a record for the manager's container, if d no longer has
-// the one that rec names. rec may be nil.
+// followRename moves a record to the manager's container if d no longer has the container that the record names.
+// rec may be nil.
 func (r *renderer) followRename(rec *record.Record, d *appsv1.Deployment) *record.Record {
 	has := func(name string) bool { return workload.Container(&d.Spec.Template.Spec, name).Name != "" }
 	if rec == nil || has(rec.Container) || !has(r.container()) {
@@ -48,7 +52,7 @@ func (r *renderer) followRename(rec *record.Record, d *appsv1.Deployment) *recor
 }
 
 func (r *renderer) readStoredRecord() {
-	// rendered says that the tuning's status knows the stored arguments as our output.
+	// rendered is true if the tuning's status confirms that capiflags wrote the stored arguments.
 	rendered := r.isLastApplied(LineOf(r.Stored, r.container()))
 	var rec *record.Record
 	if HasRecord(r.Stored) {
@@ -65,7 +69,7 @@ func (r *renderer) readStoredRecord() {
 			r.damage = record.Untrusted
 		}
 	}
-	if rec == nil && rendered && r.damage != record.NewerFormat {
+	if r.canRebuild = rec == nil && rendered && r.damage != record.NewerFormat; r.canRebuild {
 		if rec = r.rebuildRecord(); rec != nil {
 			r.storedText, r.damage = "", ""
 		}
@@ -73,13 +77,13 @@ func (r *renderer) readStoredRecord() {
 	r.storedRecord = rec
 }
 
-// isForeign reports whether a record cannot be that of the arguments which the tuning last applied.
+// isForeign reports whether a record describes another render than the one that the tuning last applied.
 func (r *renderer) isForeign(rec *record.Record) bool {
 	return !r.isLastApplied(rec.Output) || rec.Tuning != nil && rec.Tuning.UID != r.tuning.UID
 }
 
-// LastApplied returns a tuning's status.applied if that has digests, which it
-// has when the settings changed the arguments. t may be nil.
+// LastApplied returns a tuning's status.applied if it has digests, which means that the settings changed the
+// arguments. t may be nil.
 func LastApplied(t *v1alpha1.ProviderTuning) *v1alpha1.AppliedSettings {
 	if t == nil || t.Status.Applied == nil || t.Status.Applied.OutputDigest == "" {
 		return nil
@@ -87,7 +91,7 @@ func LastApplied(t *v1alpha1.ProviderTuning) *v1alpha1.AppliedSettings {
 	return t.Status.Applied
 }
 
-// isLastApplied reports whether the tuning's status knows a line as our output.
+// isLastApplied reports whether the tuning's status has the digest of a line as its output.
 func (r *renderer) isLastApplied(line record.Line) bool {
 	last := LastApplied(r.tuning)
 	return last != nil && r.Stored != nil && last.OutputDigest == line.Digest(r.Stored.UID)
@@ -97,14 +101,12 @@ func (r *renderer) statusConfirms(rec *record.Record) bool {
 	return r.isLastApplied(rec.Output) && LastApplied(r.tuning).BaseDigest == rec.Base.Digest(r.Stored.UID)
 }
 
-// rebuildRecord replaces a damaged record, if the digest in the tuning's status
-// picks the installer's arguments out of those in the ReplicaSets.
+// rebuildRecord replaces a damaged record, if one of the ReplicaSets' command lines matches the base digest in the
+// tuning's status.
 func (r *renderer) rebuildRecord() *record.Record {
-	if r.PastLines == nil {
-		return nil
-	}
-	for _, line := range r.PastLines(r.container()) {
-		rec := &record.Record{Format: record.Format, Container: r.container(), Base: line, Output: LineOf(r.Stored, r.container())}
+	output := LineOf(r.Stored, r.container())
+	for _, line := range r.PastLines {
+		rec := &record.Record{Format: record.Format, Container: r.container(), Base: line, Output: output}
 		if r.statusConfirms(rec) {
 			return rec
 		}
@@ -112,8 +114,8 @@ func (r *renderer) rebuildRecord() *record.Record {
 	return nil
 }
 
-// restore puts the installer's command line into the outcome's workload. It
-// returns the damage that makes that line a guess, if any.
+// restore puts the installer's command line into the outcome's workload. If that line is only a guess because a
+// record was damaged, restore returns the damage.
 func (r *renderer) restore(out *Outcome) record.Damage {
 	var from *record.Record
 	if len(r.records) > 0 {
@@ -139,7 +141,7 @@ func (r *renderer) recoverBase(container string) (record.Line, *record.Record) {
 	return record.Recover(LineOf(r.Incoming, container), evidence, r.records...)
 }
 
-// previousBase returns the installer's command line behind the stored one.
+// previousBase returns the installer's command line from which the stored line was rendered.
 func (r *renderer) previousBase() record.Line {
 	if r.Stored == nil {
 		return record.Line{}

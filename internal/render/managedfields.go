@@ -20,8 +20,9 @@ func isApply(manager string, incoming, stored *appsv1.Deployment) bool {
 		return false
 	}
 	update, before := updateEntry(incoming, manager), updateEntry(stored, manager)
-	// An apply can take fields from the Update entry, but adds none and leaves its time.
-	return update == nil || before != nil && before.Time.Equal(update.Time) && len(fieldsOf(update)) <= len(fieldsOf(before))
+	// An apply can take fields from the Update entry, but it adds none and does not change the entry's timestamp.
+	return update == nil ||
+		before != nil && before.Time.Equal(update.Time) && len(fieldsOf(update)) <= len(fieldsOf(before))
 }
 
 // onlyCleansUp recognises the JSON patch by which Flux removes other managers'
@@ -93,12 +94,14 @@ func fieldsOf(entry *metav1.ManagedFieldsEntry) []byte {
 	return entry.FieldsV1.GetRawBytes()
 }
 
-// Unchanged reports whether next is stored again, apart from its status and the
-// times in its managed fields. stored may be nil.
+// Unchanged reports whether next equals stored, apart from its status and the timestamps of its managed fields.
+// stored may be nil.
 func Unchanged(next, stored *appsv1.Deployment) bool {
-	if stored == nil || len(next.ManagedFields) != len(stored.ManagedFields) || slices.ContainsFunc(next.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+	ownsOtherFields := func(entry metav1.ManagedFieldsEntry) bool {
 		return !bytes.Equal(fieldsOf(&entry), fieldsOf(findEntry(stored, entry)))
-	}) {
+	}
+	if stored == nil || len(next.ManagedFields) != len(stored.ManagedFields) ||
+		slices.ContainsFunc(next.ManagedFields, ownsOtherFields) {
 		return false
 	}
 	a, b := next.ObjectMeta, stored.ObjectMeta

@@ -16,10 +16,10 @@ import (
 	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/render"
 	"github.com/capiflags/capiflags/internal/render/record"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// In every table the installer writes base, and the tuning makes output of it.
+// In every table the installer writes base, and the tuning turns it into output.
 const (
 	base   = "--leader-elect --v=4 --watch-filter=a"
 	output = "--leader-elect --v=2 --watch-filter=a --vspherevm-concurrency=20"
@@ -29,9 +29,11 @@ const (
 func manifest(args string) *appsv1.Deployment {
 	d := &appsv1.Deployment{ObjectMeta: metav1.ObjectMeta{
 		Namespace: "capv", Name: "capv-controller-manager", UID: "deployment",
-		Labels: map[string]string{providerflags.ProviderLabel: "infrastructure-vsphere"}, Annotations: map[string]string{},
+		Labels: map[string]string{translate.ProviderLabel: "infrastructure-vsphere"}, Annotations: map[string]string{},
 	}}
-	d.Spec.Template.Spec.Containers = []corev1.Container{{Name: "manager", Image: "cluster-api-vsphere-controller:v1.16.1", Args: strings.Fields(args)}}
+	d.Spec.Template.Spec.Containers = []corev1.Container{
+		{Name: "manager", Image: "cluster-api-vsphere-controller:v1.16.1", Args: strings.Fields(args)},
+	}
 	return d
 }
 
@@ -41,9 +43,11 @@ func argsOf(d *appsv1.Deployment) string { return strings.Join(container(d).Args
 
 // tuned returns an input with a tuning of this spec, or with none if that is empty.
 func tuned(spec string) render.Input {
-	in := render.Input{Input: planner.Input{Registry: providerflags.Builtin(), Policy: planner.Policy{Purpose: planner.Cluster}}}
+	in := render.Input{Input: planner.Input{Registry: translate.Builtin(), Policy: planner.Policy{Live: true}}}
 	if spec != "" {
-		t := v1alpha1.ProviderTuning{ObjectMeta: metav1.ObjectMeta{Namespace: "capv", Name: "vsphere", UID: "tuning", Generation: 2}}
+		t := v1alpha1.ProviderTuning{
+			ObjectMeta: metav1.ObjectMeta{Namespace: "capv", Name: "vsphere", UID: "tuning", Generation: 2},
+		}
 		if err := yaml.UnmarshalStrict([]byte("{provider: infrastructure-vsphere, "+spec+"}"), &t.Spec); err != nil {
 			panic(err)
 		}
@@ -74,12 +78,13 @@ func forge(d *appsv1.Deployment, change func(*record.Record)) {
 }
 
 // owner returns an entry of the managed fields that owns the args, and these annotations.
-func owner(manager string, operation metav1.ManagedFieldsOperationType, annotations ...string) metav1.ManagedFieldsEntry {
+func owner(manager string, op metav1.ManagedFieldsOperationType, annotations ...string) metav1.ManagedFieldsEntry {
 	for i, key := range annotations {
 		annotations[i] = fmt.Sprintf(`"f:%s":{}`, key)
 	}
-	return metav1.ManagedFieldsEntry{Manager: manager, Operation: operation, FieldsV1: metav1.NewFieldsV1(fmt.Sprintf(
-		`{"f:metadata":{"f:annotations":{%s}},"f:spec":{"f:template":{"f:spec":{"f:containers":{"k:{\"name\":\"manager\"}":{"f:args":{}}}}}}}`,
+	return metav1.ManagedFieldsEntry{Manager: manager, Operation: op, FieldsV1: metav1.NewFieldsV1(fmt.Sprintf(
+		`{"f:metadata":{"f:annotations":{%s}},`+
+			`"f:spec":{"f:template":{"f:spec":{"f:containers":{"k:{\"name\":\"manager\"}":{"f:args":{}}}}}}}`,
 		strings.Join(annotations, ",")))}
 }
 
@@ -90,9 +95,14 @@ func setArgs(args string) edit {
 	return func(incoming, _ *appsv1.Deployment) { container(incoming).Args = strings.Fields(args) }
 }
 
+func setLabel(key, value string) edit {
+	return func(incoming, _ *appsv1.Deployment) { incoming.Labels[key] = value }
+}
+
 func serverSide(manager string, annotations ...string) edit {
 	return func(incoming, _ *appsv1.Deployment) {
-		incoming.ManagedFields = append(incoming.ManagedFields, owner(manager, metav1.ManagedFieldsOperationApply, annotations...))
+		incoming.ManagedFields = append(incoming.ManagedFields,
+			owner(manager, metav1.ManagedFieldsOperationApply, annotations...))
 	}
 }
 
@@ -126,48 +136,77 @@ func TestInstallersArgumentsComeBackAfterAnyWrite(t *testing.T) {
 		// stored are the arguments after the write, and restored those once the tuning is deleted.
 		stored, restored string
 	}{
-		"a restart":                         {"kubectl-rollout", nil, output, base},
-		"the installer's resync":            {"operator", edits{setArgs(base), serverSide("operator")}, output, base},
-		"a resync in another order":         {"operator", edits{setArgs("--watch-filter=a --v=4 --leader-elect"), serverSide("operator")}, output, base},
+		"a restart":              {"kubectl-rollout", nil, output, base},
+		"the installer's resync": {"operator", edits{setArgs(base), serverSide("operator")}, output, base},
+		"a resync in another order": {
+			"operator", edits{setArgs("--watch-filter=a --v=4 --leader-elect"), serverSide("operator")}, output, base,
+		},
 		"a merge patch with new arguments":  {"", edits{setArgs("--v=5")}, "--v=2 --vspherevm-concurrency=20", "--v=5"},
 		"a server-side apply of our output": {"operator", edits{serverSide("operator")}, output, output},
 		"a client-side apply of our output": {"kubectl-client-side-apply", edits{clientSide(output)}, output, output},
-		"a flag added by hand":              {"kubectl-edit", edits{setArgs(output + " --sync-period=1m")}, "", base + " --sync-period=1m"},
-		"one of ours changed by hand":       {"kubectl-edit", edits{setArgs(strings.Replace(output, "--v=2", "--v=7", 1))}, output, strings.Replace(base, "--v=4", "--v=7", 1)},
-		"the record removed by hand":        {"kubectl-annotate", edits{dropRecord}, output, base},
-		"a record with a protected flag": {
-			"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Args = append(r.Base.Args, "--kubeconfig=/other") })}, output, base,
+		"a flag added by hand": {
+			"kubectl-edit", edits{setArgs(output + " --sync-period=1m")}, "", base + " --sync-period=1m",
 		},
-		"a record with another program":                    {"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Command = []string{"/other"} })}, output, base},
-		"a record with a variable":                         {"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Args[1] = "--v=$(SECRET)" })}, output, base},
-		"a copy of the live object, applied on the server": {"kubectl", edits{serverSide("kubectl", record.Annotation)}, output, base},
-		"a renamed container":                              {"kubectl-edit", edits{func(incoming, _ *appsv1.Deployment) { container(incoming).Name = "capv" }}, output, base},
+		"one of ours changed by hand": {
+			"kubectl-edit", edits{setArgs(strings.Replace(output, "--v=2", "--v=7", 1))}, output,
+			strings.Replace(base, "--v=4", "--v=7", 1),
+		},
+		"the record removed by hand": {"kubectl-annotate", edits{dropRecord}, output, base},
+		"a record with a protected flag": {
+			"kubectl-edit",
+			edits{forged(func(r *record.Record) { r.Base.Args = append(r.Base.Args, "--kubeconfig=/other") })},
+			output, base,
+		},
+		"a record with another program": {
+			"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Command = []string{"/other"} })}, output, base,
+		},
+		"a record with a variable": {
+			"kubectl-edit", edits{forged(func(r *record.Record) { r.Base.Args[1] = "--v=$(SECRET)" })}, output, base,
+		},
+		"a copy of the live object, applied on the server": {
+			"kubectl", edits{serverSide("kubectl", record.Annotation)}, output, base,
+		},
+		"a renamed container": {
+			"kubectl-edit", edits{func(incoming, _ *appsv1.Deployment) { container(incoming).Name = "capv" }},
+			output, base,
+		},
 		"Flux's clean-up of another manager": {"flux", edits{serverSide("flux"), func(_, stored *appsv1.Deployment) {
 			stored.ManagedFields = []metav1.ManagedFieldsEntry{owner("kubectl", metav1.ManagedFieldsOperationUpdate)}
 		}}, output, base},
-		"Flux's clean-up of an annotation": {"flux", edits{serverSide("flux"), func(incoming, stored *appsv1.Deployment) {
-			stored.ManagedFields, stored.Annotations[corev1.LastAppliedConfigAnnotation] = incoming.ManagedFields, "{}"
-		}}, output, base},
+		"Flux's clean-up of an annotation": {"flux",
+			edits{serverSide("flux"), func(incoming, stored *appsv1.Deployment) {
+				stored.ManagedFields = incoming.ManagedFields
+				stored.Annotations[corev1.LastAppliedConfigAnnotation] = "{}"
+			}}, output, base},
 		"an overridden flag changes in another order": {
-			"operator", edits{setArgs("--watch-filter=a --v=5 --leader-elect"), serverSide("operator")}, output, "--watch-filter=a --v=5 --leader-elect",
+			"operator", edits{setArgs("--watch-filter=a --v=5 --leader-elect"), serverSide("operator")}, output,
+			"--watch-filter=a --v=5 --leader-elect",
 		},
 		"a flag of ours is taken over in another place": {
-			"operator", edits{setArgs("--vspherevm-concurrency=20 " + base), serverSide("operator")}, output, "--vspherevm-concurrency=20 " + base,
+			"operator", edits{setArgs("--vspherevm-concurrency=20 " + base), serverSide("operator")}, output,
+			"--vspherevm-concurrency=20 " + base,
 		},
-		"kubectl replace with our output":         {"kubectl-replace", edits{dropRecord}, output, output},
-		"Helm writes our output":                  {"helm", edits{ownedBy("helm"), func(incoming, _ *appsv1.Deployment) { incoming.Labels["chart"] = "2" }}, output, output},
+		"kubectl replace with our output": {"kubectl-replace", edits{dropRecord}, output, output},
+		"Helm writes our output": {
+			"helm", edits{ownedBy("helm"), setLabel("chart", "2")}, output, output,
+		},
 		"the owner's merge patch with our output": {"installer", edits{ownedBy("installer")}, output, output},
 		"a merge patch with our output in another order": {
 			"", edits{setArgs("--vspherevm-concurrency=20 --leader-elect --v=2 --watch-filter=a")}, output, output,
 		},
-		"Flux installs a new chart with our output": {"helm-controller", edits{ownedBy("helm-controller"), func(incoming, stored *appsv1.Deployment) {
-			stored.Labels["helm.sh/chart"], incoming.Labels["helm.sh/chart"] = "capv-1", "capv-2"
-		}}, output, output},
+		"Flux installs a new chart with our output": {"helm-controller",
+			edits{ownedBy("helm-controller"), func(incoming, stored *appsv1.Deployment) {
+				stored.Labels["helm.sh/chart"], incoming.Labels["helm.sh/chart"] = "capv-1", "capv-2"
+			}}, output, output},
 		"Flux corrects the drift of a label": {
-			"helm-controller", edits{ownedBy("helm-controller"), func(incoming, _ *appsv1.Deployment) { incoming.Labels["team"] = "a" }}, output, base,
+			"helm-controller", edits{ownedBy("helm-controller"), setLabel("team", "a")}, output, base,
 		},
-		"the owner only labels it": {"installer", edits{ownedBy("installer"), func(incoming, _ *appsv1.Deployment) { incoming.Labels["team"] = "a" }}, output, base},
-		"a rollback": {"", edits{func(incoming, _ *appsv1.Deployment) { *incoming = *create(manifest("--v=3"), tuned("verbosity: 1")) }},
+		"the owner only labels it": {
+			"installer", edits{ownedBy("installer"), setLabel("team", "a")}, output, base,
+		},
+		"a rollback": {"", edits{
+			func(incoming, _ *appsv1.Deployment) { *incoming = *create(manifest("--v=3"), tuned("verbosity: 1")) },
+		},
 			"--v=2 --vspherevm-concurrency=20", "--v=3"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -196,8 +235,11 @@ func TestRecordDamagedInAnOutageIsNamedOrRebuilt(t *testing.T) {
 		want record.Damage
 	}{
 		"cut short": {func(d *appsv1.Deployment) { d.Annotations[record.Annotation] = `{"format":1,` }, record.Corrupt},
-		"foreign":   {func(d *appsv1.Deployment) { d.Annotations = create(manifest("--v=1"), tuned(spec)).Annotations }, record.Untrusted},
-		"deleted":   {func(d *appsv1.Deployment) { dropRecord(d, nil) }, record.Deleted},
+		"foreign": {
+			func(d *appsv1.Deployment) { d.Annotations = create(manifest("--v=1"), tuned(spec)).Annotations },
+			record.Untrusted,
+		},
+		"deleted": {func(d *appsv1.Deployment) { dropRecord(d, nil) }, record.Deleted},
 		"forged": {func(d *appsv1.Deployment) {
 			forge(d, func(r *record.Record) { r.Base.Args[0] = "--kubeconfig=/other" })
 		}, record.Untrusted},
@@ -205,12 +247,17 @@ func TestRecordDamagedInAnOutageIsNamedOrRebuilt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			in, installers := tuned(spec), record.Line{Args: strings.Fields(base)}
 			d := create(manifest(base), in)
-			in.Tunings[0].Status.Applied = &v1alpha1.AppliedSettings{BaseDigest: installers.Digest(d.UID), OutputDigest: render.LineOf(d, "manager").Digest(d.UID)}
+			in.Tunings[0].Status.Applied = &v1alpha1.AppliedSettings{
+				BaseDigest: installers.Digest(d.UID), OutputDigest: render.LineOf(d, "manager").Digest(d.UID),
+			}
 			test.harm(d)
 			if out := render.Render(render.NoOp(d), in); out.Record.Lost != test.want || out.Restarts(d) {
 				t.Errorf("without ReplicaSets: lost %q, want %q and no restart", out.Record.Lost, test.want)
 			}
-			in.PastLines = func(string) []record.Line { return []record.Line{{Args: []string{"--v=1"}}, installers} }
+			if needs := render.NeedsOf(render.NoOp(d), in); needs != (render.Needs{PastLinesOf: "manager"}) {
+				t.Errorf("it needs %+v, want only the ReplicaSets", needs)
+			}
+			in.PastLines = []record.Line{{Args: []string{"--v=1"}}, installers}
 			if out := render.Render(render.NoOp(d), in); out.Record.Lost != "" || !out.Record.Base.Equal(installers) {
 				t.Errorf("with ReplicaSets: got %s", out.Annotation)
 			}
@@ -237,12 +284,19 @@ func TestReplicaThatKnowsLessNeverUndoesARender(t *testing.T) {
 		want     string
 		held     string
 	}{
-		"it has an older tuning":           {in: stale("verbosity: 1"), incoming: base, want: output},
-		"it has not seen the tuning":       {in: stale(""), incoming: base, want: output},
-		"and the installer changes a flag": {in: stale("verbosity: 1"), incoming: "--v=5", want: "--v=2 --vspherevm-concurrency=20"},
-		"it has an older catalog":          {tuned("verbosity: 1"), newerCatalog, base, output, v1alpha1.ReasonCatalogSkew},
-		"but deleting the tuning works":    {tuned(""), newerCatalog, base, base, ""},
-		"it has an older record format":    {tuned("verbosity: 1"), func(r *record.Record) { r.Format++ }, base, output, v1alpha1.ReasonRecordNewerFormat},
+		"it has an older tuning":     {in: stale("verbosity: 1"), incoming: base, want: output},
+		"it has not seen the tuning": {in: stale(""), incoming: base, want: output},
+		"and the installer changes a flag": {
+			in: stale("verbosity: 1"), incoming: "--v=5", want: "--v=2 --vspherevm-concurrency=20",
+		},
+		"it has an older catalog": {
+			tuned("verbosity: 1"), newerCatalog, base, output, v1alpha1.ReasonCatalogSkew,
+		},
+		"but deleting the tuning works": {tuned(""), newerCatalog, base, base, ""},
+		"it has an older record format": {
+			tuned("verbosity: 1"), func(r *record.Record) { r.Format++ }, base, output,
+			v1alpha1.ReasonRecordNewerFormat,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			stored := create(manifest(base), tuned(spec))
@@ -251,17 +305,38 @@ func TestReplicaThatKnowsLessNeverUndoesARender(t *testing.T) {
 			}
 			incoming := stored.DeepCopy()
 			setArgs(test.incoming)(incoming, nil)
-			if d, out := store(render.NewWrite(incoming, stored, ""), test.in); argsOf(d) != test.want || out.Held != test.held {
+			d, out := store(render.NewWrite(incoming, stored, ""), test.in)
+			if argsOf(d) != test.want || out.Held != test.held {
 				t.Errorf("got %q, held for %q; want %q, held for %q", argsOf(d), out.Held, test.want, test.held)
 			}
 		})
 	}
 }
 
-func TestDeploymentKeepsItsDefaultsUntilItsTurn(t *testing.T) {
-	defaults := func(verbosity int32, turn bool) render.Input {
+func TestRestoreIsMarkedUntilDefaultsAreTakenAgain(t *testing.T) {
+	take := tuned("")
+	take.TakeDefaults = true
+	with := take
+	with.Defaults = []v1alpha1.DefaultTuning{{}}
+	with.Defaults[0].Spec.Verbosity = new(int32(2))
+	d := create(manifest(base), with)
+
+	d, _ = store(render.NoOp(d), take)
+	if argsOf(d) != base || !render.MarksRestore(render.Deployment(d).AppliedDefaults) {
+		t.Fatalf("removing the defaults left %q and %v", argsOf(d), d.Annotations)
+	}
+	if out := render.Render(render.NoOp(d), tuned("")); out.Changes(d) {
+		t.Errorf("another write changes the record to %q", out.Annotation)
+	}
+	if d, _ = store(render.NoOp(d), take); argsOf(d) != base || render.HasRecord(d) {
+		t.Errorf("the next write left %q and %v", argsOf(d), d.Annotations)
+	}
+}
+
+func TestDeploymentKeepsItsDefaultsUntilTheRolloutReachesIt(t *testing.T) {
+	defaults := func(verbosity int32, take bool) render.Input {
 		in := tuned("")
-		in.Defaults, in.TakeDefaults = []v1alpha1.DefaultTuning{{}}, turn
+		in.Defaults, in.TakeDefaults = []v1alpha1.DefaultTuning{{}}, take
 		in.Defaults[0].Spec.Verbosity = &verbosity
 		return in
 	}
@@ -271,10 +346,14 @@ func TestDeploymentKeepsItsDefaultsUntilItsTurn(t *testing.T) {
 	for _, step := range []struct {
 		in   render.Input
 		want string
-	}{{defaults(3, false), "--v=2"}, {tuned(""), "--v=2"}, {defaults(3, true), "--v=3"}, {deleted, "--v=4"}, {defaults(1, false), "--v=4"}} {
+	}{
+		{defaults(3, false), "--v=2"}, {tuned(""), "--v=2"}, {defaults(3, true), "--v=3"}, {deleted, "--v=4"},
+		{defaults(1, false), "--v=4"},
+	} {
 		incoming := d.DeepCopy()
 		setArgs(base)(incoming, nil)
-		if d, _ = store(render.NewWrite(incoming, d, ""), step.in); argsOf(d) != strings.Replace(base, "--v=4", step.want, 1) || render.HasRecord(d) == (step.want == "--v=4") {
+		d, _ = store(render.NewWrite(incoming, d, ""), step.in)
+		if argsOf(d) != strings.Replace(base, "--v=4", step.want, 1) {
 			t.Fatalf("got %q with %v, want %s", argsOf(d), d.Annotations, step.want)
 		}
 	}
@@ -283,7 +362,7 @@ func TestDeploymentKeepsItsDefaultsUntilItsTurn(t *testing.T) {
 func TestUntaggedImageKeepsItsRecordedVersion(t *testing.T) {
 	owned := func(version string) render.Input {
 		in := tuned("")
-		in.OwnerVersion = func() string { return version }
+		in.OwnerVersion = version
 		return in
 	}
 	d := manifest("--max-concurrent-reconciles=5")
@@ -292,22 +371,9 @@ func TestUntaggedImageKeepsItsRecordedVersion(t *testing.T) {
 	if out := render.Render(render.NoOp(d), owned("v1.16.1")); out.Changes(d) || out.Target.Plan.Release != "v1.11.0" {
 		t.Errorf("in mid-upgrade the old Deployment became %s", out.Annotation)
 	}
-	if got := render.Deployment(d); got.FallbackVersion != "v1.11.0" || !slices.Equal(got.Workload.Containers[0].Args, []string{"--max-concurrent-reconciles=5"}) {
+	got := render.Deployment(d)
+	if got.FallbackVersion != "v1.11.0" ||
+		!slices.Equal(got.Workload.Containers[0].Args, []string{"--max-concurrent-reconciles=5"}) {
 		t.Errorf("exported, it reads as %+v", got)
-	}
-}
-
-func TestOwnerIsFoundInEitherGroup(t *testing.T) {
-	for ref, want := range map[metav1.OwnerReference]string{
-		{APIVersion: "operator.cluster.x-k8s.io/v1alpha2", Kind: "CoreProvider", Name: "core"}: "operator.cluster.x-k8s.io",
-		{APIVersion: "turtles-capi.cattle.io/v1alpha1", Kind: "CAPIProvider", Name: "core"}:    "turtles-capi.cattle.io",
-		{APIVersion: "operator.cluster.x-k8s.io/v1alpha2", Kind: "CAPIProvider", Name: "core"}: "turtles-capi.cattle.io",
-		{APIVersion: "example.com/v1", Kind: "CoreProvider", Name: "core"}:                     "",
-	} {
-		d := manifest("")
-		d.OwnerReferences = []metav1.OwnerReference{ref}
-		if kind, _ := render.Owner(d); kind.Group != want {
-			t.Errorf("%s %s: got the group %q, want %q", ref.APIVersion, ref.Kind, kind.Group, want)
-		}
 	}
 }

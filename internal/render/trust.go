@@ -1,83 +1,74 @@
 package render
 
 import (
-	"slices"
-
 	appsv1 "k8s.io/api/apps/v1"
 
-	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/render/record"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/workload"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
-// Whoever can set an annotation can write a record, and its base becomes the
-// provider's arguments. So a record is trusted only as far as a tuning could
-// have made the same change.
+// Anyone who can set an annotation can write a record, and the record's base becomes the provider's arguments.
+// So a record is trusted only if a tuning could have made the same change.
 
-// maxRemoveFlags is the CRD's limit on spec.removeFlags. A longer list is not judged.
-const maxRemoveFlags = 256
+// trustIncomingRecord checks a record that arrives with the write, as in a rollback or a restored backup.
+func (r *renderer) trustIncomingRecord(rec *record.Record) bool {
+	stored := r.storedRecord
+	known := stored != nil && stored.Container == rec.Container && stored.Base.Equal(rec.Base)
+	return (known || r.reproduces(rec, r.Incoming) && !rec.Base.Expands(rec.Output)) && r.safeToRestore(rec, r.Incoming)
+}
 
-// safeToRestore reports whether going back from the record's output to its base
-// changes nothing but flags that a tuning may change.
+// safeToRestore reports whether going back from the record's output to its base changes only flags that a tuning
+// may change.
 func (r *renderer) safeToRestore(rec *record.Record, d *appsv1.Deployment) bool {
-	req, ok := r.requestOf(rec, d)
+	replay, ok := r.replay(rec, d)
 	if !ok || rec.Base.Equal(rec.Output) {
 		return ok
 	}
 	// The output may have kept an earlier order, which is no change if it means the same.
 	output := rec.Output
-	if ordered := output.OrderedLike(rec.Base); !ordered.Equal(output) && r.equivalent(req, output, ordered) {
+	if ordered := output.OrderedLike(rec.Base); !ordered.Equal(output) && equivalent(replay, output, ordered) {
 		output = ordered
 	}
-	// The record's settings are not trusted either, so keep only its version.
-	bare := v1alpha1.ProviderTuningSpec{Provider: req.Manager.Provider}
-	if req.Tuning != nil {
-		bare.Version = req.Tuning.Version
+	onlyTunableFlagsDiffer := func(line record.Line) bool {
+		names, onlyFlags := line.ChangedFlags(output)
+		return onlyFlags && replay.MayTune(names)
 	}
-	req.Tuning, req.Defaults = &bare, nil
-	// Translation itself renames and drops some protected flags.
-	return r.onlyTunablesDiffer(req, rec.Base, output) || r.onlyTunablesDiffer(req, lineOfPlan(r.Registry.Translate(req)), output)
+	// Even without settings, translation renames and drops some protected flags.
+	return onlyTunableFlagsDiffer(rec.Base) || onlyTunableFlagsDiffer(outputOf(replay.Untuned()))
 }
 
-// onlyTunablesDiffer reports whether two lines differ only in flags that a tuning may remove.
-func (r *renderer) onlyTunablesDiffer(req providerflags.Request, a, b record.Line) bool {
-	names, onlyFlags := a.ChangedFlags(b)
-	req.Tuning = new(*req.Tuning)
-	for req.Tuning.RemoveFlags = range slices.Chunk(names, maxRemoveFlags) {
-		if slices.ContainsFunc(r.Registry.Translate(req).Findings, providerflags.Finding.Privileged) {
-			return false
-		}
-	}
-	return onlyFlags
-}
-
-// plausible checks a record that the write brings along, as a rollback or a restored backup does.
-func (r *renderer) plausible(rec *record.Record) bool {
-	known := r.storedRecord != nil && r.storedRecord.Container == rec.Container && r.storedRecord.Base.Equal(rec.Base)
-	return (known || r.reproduces(rec, r.Incoming) && !rec.Base.Expands(rec.Output)) && r.safeToRestore(rec, r.Incoming)
-}
-
-// reproduces reports whether this registry makes the record's output of its base and settings.
+// reproduces reports whether this replica renders the record's output from its base and settings.
 func (r *renderer) reproduces(rec *record.Record, d *appsv1.Deployment) bool {
-	req, ok := r.requestOf(rec, d)
-	if !ok {
-		return false
-	}
-	output := lineOfPlan(r.Registry.Translate(req))
-	return output.Equal(rec.Output) || r.equivalent(req, output, rec.Output)
+	replay, ok := r.replay(rec, d)
+	return ok && equivalent(replay, outputOf(replay), rec.Output)
 }
 
-// requestOf returns the request that led to a record. It reports false when d has no such container.
-func (r *renderer) requestOf(rec *record.Record, d *appsv1.Deployment) (providerflags.Request, bool) {
+// replay returns the render that a record describes. It reports false if d lacks the record's container.
+func (r *renderer) replay(rec *record.Record, d *appsv1.Deployment) (planner.Replay, bool) {
 	w := workload.Of(d)
-	req := providerflags.Request{Manager: providerflags.Manager{Provider: w.Label}, Version: rec.Version, Options: r.Policy.Options}
+	replay := planner.Replay{
+		Registry: r.Registry, Options: r.Policy.Options, Manager: translate.Manager{Provider: w.Label},
+		FallbackVersion: rec.Version, Defaults: rec.Defaults, UserSetFlags: rec.Explicit,
+	}
 	if r.manager != nil {
-		req.Manager = *r.manager
+		replay.Manager = *r.manager
 	}
-	req.Manager.Workload, req.Manager.Container = withLine(w, rec.Container, rec.Base), containerIndex(w, rec.Container)
-	if req.Defaults, req.Explicit = rec.Defaults, rec.Explicit; rec.Tuning != nil {
-		req.Tuning = &rec.Tuning.Spec
+	if rec.Tuning != nil {
+		replay.Tuning = &rec.Tuning.Spec
 	}
-	return req, req.Manager.Container >= 0
+	replay.Manager.Workload = withLine(w, rec.Container, rec.Base)
+	replay.Manager.Container = containerIndex(w, rec.Container)
+	return replay, replay.Manager.Container >= 0
+}
+
+func outputOf(replay planner.Replay) record.Line {
+	command, args := replay.Output()
+	return record.Line{Command: command, Args: args}
+}
+
+func equivalent(replay planner.Replay, a, b record.Line) bool {
+	return replay.Equivalent(
+		translate.Container{Command: a.Command, Args: a.Args}, translate.Container{Command: b.Command, Args: b.Args})
 }

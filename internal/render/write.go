@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/capiflags/capiflags/internal/render/record"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 // revisionAnnotation is set by the Deployment's controller, so no manifest has it.
@@ -57,8 +57,8 @@ func NewWrite(incoming, stored *appsv1.Deployment, fieldManager string) Write {
 	return w
 }
 
-// sendsManifest reports whether a write that is no apply shows that its command
-// lines come from a manifest, and not from the live object.
+// sendsManifest reports whether a write other than a server-side apply takes its command lines from a manifest,
+// and not from the live object.
 func (w Write) sendsManifest(fieldManager string) bool {
 	if w.Stored == nil || fieldManager == "kubectl-edit" {
 		return false
@@ -72,11 +72,13 @@ func (w Write) sendsManifest(fieldManager string) bool {
 	if w.bringsOtherRecord() {
 		return false
 	}
-	// Helm's patch always leads to the chart's lists. Any other owner of the
-	// arguments writes them unchanged only if its manifest has them.
-	restates := w.upgradesChart(fieldManager) || !strings.HasPrefix(fieldManager, "kubectl") && Unchanged(w.Incoming, w.Stored)
+	// Helm's patch always results in the chart's lists. Any other owner of the arguments writes them unchanged
+	// only if its manifest has them.
+	restates := w.upgradesChart(fieldManager) ||
+		!strings.HasPrefix(fieldManager, "kubectl") && Unchanged(w.Incoming, w.Stored)
 	return slices.ContainsFunc(w.Incoming.Spec.Template.Spec.Containers, func(c corev1.Container) bool {
-		return LineOf(w.Incoming, c.Name).Reorders(LineOf(w.Stored, c.Name)) || restates && ownedLists(updateEntry(w.Incoming, fieldManager), c.Name).Args
+		return LineOf(w.Incoming, c.Name).Reorders(LineOf(w.Stored, c.Name)) ||
+			restates && ownedLists(updateEntry(w.Incoming, fieldManager), c.Name).Args
 	})
 }
 
@@ -98,8 +100,8 @@ func (w Write) bringsOtherRecord() bool {
 // NoOp returns the write that changes nothing in d.
 func NoOp(d *appsv1.Deployment) Write { return Write{Incoming: d, Stored: d} }
 
-// lastAppliedManifest returns the manifest of a `kubectl apply`, if the write may
-// be one. A manifest with our record is a copy of the live object, not an installer's.
+// lastAppliedManifest returns the manifest if the write may be a client-side `kubectl apply`. A manifest that has
+// the record is a copy of the live object, so it does not count.
 func (w Write) lastAppliedManifest() *appsv1.Deployment {
 	text := w.Incoming.Annotations[corev1.LastAppliedConfigAnnotation]
 	if text == "" || !w.setsLine() && text == w.Stored.Annotations[corev1.LastAppliedConfigAnnotation] {
@@ -139,9 +141,18 @@ func (w Write) applied(container string) record.Applied {
 
 // setsLine reports whether the write changes or applies any container's command line.
 func (w Write) setsLine() bool {
-	return w.Stored == nil || !slices.EqualFunc(w.Incoming.Spec.Template.Spec.Containers, w.Stored.Spec.Template.Spec.Containers, func(a, b corev1.Container) bool {
-		return slices.Equal(a.Command, b.Command) && slices.Equal(a.Args, b.Args) && w.applied(a.Name) == record.Applied{}
+	return w.anyContainer(func(next, old corev1.Container) bool {
+		return !slices.Equal(next.Command, old.Command) || !slices.Equal(next.Args, old.Args) ||
+			w.applied(next.Name) != record.Applied{}
 	})
+}
+
+// anyContainer reports whether the write creates the Deployment, changes the number of containers, or has a
+// container that differs from the stored container at its position.
+func (w Write) anyContainer(differs func(next, old corev1.Container) bool) bool {
+	same := func(next, old corev1.Container) bool { return !differs(next, old) }
+	return w.Stored == nil ||
+		!slices.EqualFunc(w.Incoming.Spec.Template.Spec.Containers, w.Stored.Spec.Template.Spec.Containers, same)
 }
 
 // onlyRemovesRecord reports whether the write removes our annotation and sets
@@ -150,28 +161,45 @@ func (w Write) onlyRemovesRecord() bool {
 	return w.Stored != nil && HasRecord(w.Stored) && !HasRecord(w.Incoming) && !w.setsLine()
 }
 
-// labelled is false for the write that removes the provider label, which also removes the render.
-func (w Write) labelled() bool {
-	_, ok := w.Incoming.Labels[providerflags.ProviderLabel]
-	return ok
-}
-
-// OverruledBy reports whether the write edits by hand, or rolls back, a flag
-// that the outcome's tuning decides.
+// OverruledBy reports whether the write manually edits or rolls back a flag that the outcome's tuning sets.
 func (w Write) OverruledBy(out *Outcome) bool {
 	incoming := LineOf(w.Incoming, out.Record.Container)
 	rollback := w.applier == "" && w.manifest == nil && w.bringsOtherRecord()
-	if !w.byHand && !rollback || w.Stored == nil || incoming.Equal(out.Record.Output) || incoming.Reorders(out.Record.Output) {
+	takesEffect := incoming.Equal(out.Record.Output) || incoming.Reorders(out.Record.Output)
+	if !w.byHand && !rollback || w.Stored == nil || takesEffect {
 		return false
 	}
 	edited, _ := incoming.ChangedFlags(LineOf(w.Stored, out.Record.Container))
-	return slices.ContainsFunc(out.Target.Plan.Settings, func(s providerflags.Setting) bool {
-		return s.Subject == providerflags.SubjectTuning && slices.Contains(edited, s.Flag)
+	return slices.ContainsFunc(out.Target.Plan.Settings, func(s translate.Setting) bool {
+		return s.Subject == translate.SubjectTuning && slices.Contains(edited, s.Flag)
+	})
+}
+
+// RecordedTuning returns the name of the tuning in the stored record, if any.
+func (w Write) RecordedTuning() string {
+	if w.Stored != nil {
+		if rec, _ := record.Parse(w.Stored.Annotations[record.Annotation]); rec != nil && rec.Tuning != nil {
+			return rec.Tuning.Name
+		}
+	}
+	return ""
+}
+
+// Repeats reports whether the write has the stored images, and for each container the stored command line or the
+// record's base, in any order. It is a cheap way to recognize an installer's resync.
+func (w Write) Repeats() bool {
+	if w.Installs() {
+		return false
+	}
+	rec, _ := record.Parse(w.Stored.Annotations[record.Annotation])
+	return !w.anyContainer(func(next, old corev1.Container) bool {
+		line := record.Line{Command: next.Command, Args: next.Args}
+		repeats := func(earlier record.Line) bool { return line.Equal(earlier) || line.Reorders(earlier) }
+		return !repeats(LineOf(w.Stored, old.Name)) && (rec == nil || !repeats(rec.Base))
 	})
 }
 
 // Installs reports whether the write creates the Deployment or gives it another image.
 func (w Write) Installs() bool {
-	return w.Stored == nil || !slices.EqualFunc(w.Incoming.Spec.Template.Spec.Containers, w.Stored.Spec.Template.Spec.Containers,
-		func(a, b corev1.Container) bool { return a.Image == b.Image })
+	return w.anyContainer(func(next, old corev1.Container) bool { return next.Image != old.Image })
 }

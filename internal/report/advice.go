@@ -3,7 +3,6 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"math"
 	"slices"
@@ -13,64 +12,38 @@ import (
 
 	"github.com/capiflags/capiflags/internal/providermetrics"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-var verdictTitles = map[providermetrics.Verdict]string{
-	providermetrics.Healthy:           "Healthy",
-	providermetrics.TooFewWorkers:     "Too few workers",
-	providermetrics.Throttled:         "Throttled",
-	providermetrics.ResyncLoad:        "Resync load",
-	providermetrics.FailingReconciles: "Failing reconciles",
-	providermetrics.CPULimit:          "CPU limit",
-	providermetrics.Starting:          "Starting",
-	providermetrics.CannotTell:        "Cannot tell",
+var effectTitles = map[providermetrics.Effect]string{
+	providermetrics.InEffect:     "took effect",
+	providermetrics.NotInEffect:  "did NOT take effect",
+	providermetrics.NoController: "drives no controller in this mode",
+	providermetrics.Unproven:     "cannot be proved",
 }
 
 // Advice returns, for each provider, its busy controllers, the diagnosis with
 // the change, and whether its worker counts took effect.
 func Advice(all []providermetrics.Advice, palette Palette) string {
 	var parts []string
-	for i := range all {
-		a := &all[i]
-		parts = append(parts, adviceHeading(a, palette), busyControllers(a, palette), diagnosis(a, palette), workerCounts(a, palette))
+	for _, a := range all {
+		parts = append(parts,
+			adviceHeading(a, palette), busyControllers(a, palette), diagnosis(a, palette), workerCounts(a, palette))
 	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
-// AdviceInBrief returns the diagnoses and any count that did not take effect, to
-// go beside the tunings.
+// AdviceInBrief returns the diagnoses and any count that did not take effect. It
+// accompanies the tunings of -o yaml.
 func AdviceInBrief(all []providermetrics.Advice, palette Palette) string {
 	var out strings.Builder
-	for i := range all {
-		out.WriteString(adviceHeading(&all[i], palette) + diagnosis(&all[i], palette) + notInEffect(&all[i], palette))
+	for _, a := range all {
+		out.WriteString(adviceHeading(a, palette) + diagnosis(a, palette) + notInEffect(a, palette))
 	}
 	return out.String()
 }
 
-// AdviceJSON writes the advice with all its evidence.
-func AdviceJSON(w io.Writer, all []providermetrics.Advice) error {
-	return WriteJSON(w, struct {
-		Providers []providermetrics.Advice `json:"providers"`
-	}{append([]providermetrics.Advice{}, all...)})
-}
-
-// AdvisedTunings writes the tunings as a stream of YAML documents.
-func AdvisedTunings(w io.Writer, all []providermetrics.Advice) error {
-	var documents []string
-	for _, a := range all {
-		if a.Tuning != nil {
-			var document strings.Builder
-			if err := WriteYAML(&document, a.Tuning); err != nil {
-				return err
-			}
-			documents = append(documents, document.String())
-		}
-	}
-	return write(w, strings.Join(documents, "---\n"))
-}
-
-func adviceHeading(a *providermetrics.Advice, palette Palette) string {
+func adviceHeading(a providermetrics.Advice, palette Palette) string {
 	about := strings.TrimPrefix(a.Namespace+"/"+a.Deployment, "/")
 	if a.Seconds > 0 {
 		about += ", over " + text.Duration(time.Duration(math.Round(a.Seconds))*time.Second)
@@ -78,10 +51,11 @@ func adviceHeading(a *providermetrics.Advice, palette Palette) string {
 	if a.Source != "" {
 		about += ", from " + a.Source
 	}
-	return palette.paint(bold, text.Escape(strings.TrimSpace(a.Provider+" "+a.Version))) + "  " + palette.paint(dim, text.Escape(about)) + "\n"
+	title := text.Escape(strings.TrimSpace(a.Provider + " " + a.Version))
+	return palette.paint(bold, title) + "  " + palette.paint(dim, text.Escape(about)) + "\n"
 }
 
-func busyControllers(a *providermetrics.Advice, palette Palette) string {
+func busyControllers(a providermetrics.Advice, palette Palette) string {
 	const leastBusy = 0.05 // Less would be shown as 0.0.
 	busy := slices.DeleteFunc(slices.Clone(a.Controllers), func(c providermetrics.Controller) bool {
 		return c.Busy < leastBusy && c.Backlog == 0 && c.FailureRate == 0
@@ -115,12 +89,13 @@ func bar(share float64) string {
 	return strings.Repeat("█", filled) + strings.Repeat("░", cells-filled)
 }
 
-func diagnosis(a *providermetrics.Advice, palette Palette) string {
-	colour := boldYellow
+func diagnosis(a providermetrics.Advice, palette Palette) string {
+	look := boldYellow
 	if a.Verdict == providermetrics.Healthy {
-		colour = boldGreen
+		look = boldGreen
 	}
-	out := "  " + palette.paint(colour, verdictTitles[a.Verdict]+":") + " " + text.Escape(a.Diagnosis) + ".\n"
+	title := strings.NewReplacer("-", " ", "cpu", "CPU").Replace(string(a.Verdict)) + ":"
+	out := "  " + palette.paint(look, strings.ToUpper(title[:1])+title[1:]) + " " + text.Escape(a.Diagnosis) + ".\n"
 	for _, c := range a.Changes {
 		change := fmt.Sprintf("--%s from %s to %s", c.Flag, shortValue(cmp.Or(c.From, "unset")), c.To)
 		out += "  Raise " + palette.paint(bold, text.Escape(change)) + " (" + c.Reason + ").\n"
@@ -131,8 +106,8 @@ func diagnosis(a *providermetrics.Advice, palette Palette) string {
 	return out
 }
 
-// workerCounts gives a row to each count that was asked for, and a line to the rest.
-func workerCounts(a *providermetrics.Advice, palette Palette) string {
+// workerCounts returns a table of the counts that were set, and summarizes the defaults.
+func workerCounts(a providermetrics.Advice, palette Palette) string {
 	rows := [][]string{{"FLAG", "ASKED", "RUNNING", "EFFECT"}}
 	var idle []string
 	defaults := 0
@@ -143,10 +118,7 @@ func workerCounts(a *providermetrics.Advice, palette Palette) string {
 			if c.Running > 0 {
 				running = strconv.Itoa(c.Running)
 			}
-			rows = append(rows, []string{"--" + c.Flag, text.Clip(c.Asked, 20), running, map[providermetrics.Effect]string{
-				providermetrics.InEffect: "took effect", providermetrics.NotInEffect: "did NOT take effect",
-				providermetrics.NoController: "drives no controller in this mode", providermetrics.Unproven: "cannot be proved",
-			}[c.Effect]})
+			rows = append(rows, []string{"--" + c.Flag, text.Clip(c.Asked, 20), running, effectTitles[c.Effect]})
 		case c.Effect == providermetrics.InEffect:
 			defaults++
 		case c.Effect == providermetrics.NoController:
@@ -174,7 +146,7 @@ func workerCounts(a *providermetrics.Advice, palette Palette) string {
 	return out
 }
 
-func notInEffect(a *providermetrics.Advice, palette Palette) string {
+func notInEffect(a providermetrics.Advice, palette Palette) string {
 	var differences []string
 	for _, c := range a.WorkerCounts {
 		if c.Effect == providermetrics.NotInEffect {
@@ -187,11 +159,12 @@ func notInEffect(a *providermetrics.Advice, palette Palette) string {
 	if more := len(differences) - 1; more > 0 {
 		differences[0] += fmt.Sprintf(" (and %d more)", more)
 	}
-	return fmt.Sprintf("  %s: %s; see the rollout with `capiflags status`\n", palette.Severity(providerflags.Error), text.Escape(differences[0]))
+	return palette.item(translate.Error, differences[0]+"; see the rollout with `capiflags status`")
 }
 
 // Progress returns a line that shows how much of a sampling time has passed.
 func Progress(passed, total time.Duration) string {
 	passed = min(passed, total)
-	return fmt.Sprintf("Sampling %s %3.0fs left", bar(float64(passed)/float64(total)), math.Ceil((total - passed).Seconds()))
+	left := math.Ceil((total - passed).Seconds())
+	return fmt.Sprintf("Sampling %s %3.0fs left", bar(float64(passed)/float64(total)), left)
 }

@@ -2,24 +2,20 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"gopkg.in/yaml.v3"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/internal/yamledit"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// FlagSet returns the resource that holds a spec, named after its release.
+// FlagSet returns a ProviderFlagSet with the given spec, named after its release.
 func FlagSet(spec v1alpha1.ProviderFlagSetSpec, namespace string) v1alpha1.ProviderFlagSet {
 	name := strings.NewReplacer("+", "-", "_", "-").Replace(strings.ToLower(spec.Provider + "-" + spec.Version))
 	return v1alpha1.ProviderFlagSet{
@@ -29,35 +25,8 @@ func FlagSet(spec v1alpha1.ProviderFlagSetSpec, namespace string) v1alpha1.Provi
 	}
 }
 
-// WriteYAML writes a value as YAML, with its fields in the order of its JSON.
-func WriteYAML[T any](w io.Writer, value T) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return fmt.Errorf("encoding the report: %w", err)
-	}
-	node, err := yamledit.ParseValue("the report", data)
-	if err != nil {
-		return fmt.Errorf("encoding the report: %w", err)
-	}
-	unquote(node)
-	if version := yamledit.Get(node, "apiVersion"); version != nil {
-		kind := yamledit.Get(node, "kind")
-		node.Content = append([]*yaml.Node{yamledit.String("apiVersion"), version, yamledit.String("kind"), kind},
-			yamledit.Delete(yamledit.Delete(node, "apiVersion"), "kind").Content...)
-	}
-	return write(w, string(yamledit.YAML(node)))
-}
-
-// unquote leaves it to the writer to quote the strings that need it.
-func unquote(node *yaml.Node) {
-	node.Style = 0
-	for _, child := range node.Content {
-		unquote(child)
-	}
-}
-
-// Release writes a release's flags and gates.
-func Release(w io.Writer, release *providerflags.Release) error {
+// Release lists a release's flags and gates.
+func Release(release *translate.Release) string {
 	spec := release.FlagSet()
 	out := fmt.Sprintf("%s (evidence: %s", release, release.Evidence)
 	if release.Commit != "" {
@@ -65,23 +34,28 @@ func Release(w io.Writer, release *providerflags.Release) error {
 	}
 	out += ")\n\n"
 	if len(spec.Flags) == 0 {
-		return write(w, out+"It has no flags.\n")
+		return out + "The release has no flags.\n"
 	}
 	rows := [][]string{{"FLAG", "TYPE", "DEFAULT", "ROLE", "NOTES"}}
 	for _, f := range spec.Flags {
-		notes := labels(map[string]bool{"deprecated": f.Deprecated, "no effect": f.Ineffective, "protected": f.Protected})
-		role := strings.TrimPrefix(string(f.Role), string(v1alpha1.RoleNone))
-		rows = append(rows, []string{"--" + f.Name, string(f.Type), text.Clip(cmp.Or(f.Default, "-"), 40), cmp.Or(role, "-"), strings.Join(append(notes, f.Kinds...), ", ")})
+		notes := labels(map[string]bool{
+			"deprecated": f.Deprecated, "no effect": f.Ineffective, "protected": f.Protected,
+		})
+		role := cmp.Or(strings.TrimPrefix(string(f.Role), string(v1alpha1.RoleNone)), "-")
+		value := text.Clip(cmp.Or(f.Default, "-"), 40)
+		notes = append(notes, f.Kinds...)
+		rows = append(rows, []string{"--" + f.Name, string(f.Type), value, role, strings.Join(notes, ", ")})
 	}
 	out += Table("", rows)
 	if len(spec.FeatureGates) > 0 {
 		rows = [][]string{{"GATE", "DEFAULT", "STAGE", "NOTES"}}
 		for _, g := range spec.FeatureGates {
-			rows = append(rows, []string{g.Name, strconv.FormatBool(g.Default), cmp.Or(string(g.Stage), "-"), strings.Join(labels(map[string]bool{"locked": g.Locked}), "")})
+			notes := strings.Join(labels(map[string]bool{"locked": g.Locked}), ", ")
+			rows = append(rows, []string{g.Name, strconv.FormatBool(g.Default), cmp.Or(string(g.Stage), "-"), notes})
 		}
 		out += "\n" + Table("", rows)
 	}
-	return write(w, out)
+	return out
 }
 
 func labels(applies map[string]bool) []string {
@@ -89,11 +63,11 @@ func labels(applies map[string]bool) []string {
 	return slices.Sorted(maps.Keys(applies))
 }
 
-// Diff writes how two releases differ.
-func Diff(w io.Writer, from, to *providerflags.Release) error {
-	differences := providerflags.Diff(from, to)
+// ReleaseDiff lists how two releases differ.
+func ReleaseDiff(from, to *translate.Release) string {
+	differences := translate.Diff(from, to)
 	if len(differences) == 0 {
-		return write(w, fmt.Sprintf("%s and %s have the same flags and gates.\n", from, to.Version))
+		return fmt.Sprintf("%s and %s have the same flags and gates.\n", from, to.Version)
 	}
 	rows := [][]string{{"CHANGE", "NAME", "IN", "DETAIL"}}
 	for _, d := range differences {
@@ -102,7 +76,7 @@ func Diff(w io.Writer, from, to *providerflags.Release) error {
 			name = "gate " + d.Name
 		}
 		switch {
-		case d.Change == providerflags.DefaultChanged || d.Change == providerflags.TypeChanged:
+		case d.Change == translate.DefaultChanged || d.Change == translate.TypeChanged:
 			detail = cmp.Or(d.From, `""`) + " to " + cmp.Or(d.To, `""`)
 		case len(d.ReplacedBy) > 0:
 			detail = "use --" + strings.Join(d.ReplacedBy, ", --")
@@ -111,5 +85,5 @@ func Diff(w io.Writer, from, to *providerflags.Release) error {
 		}
 		rows = append(rows, []string{string(d.Change), name, d.In, detail})
 	}
-	return write(w, Table("", rows))
+	return Table("", rows)
 }

@@ -3,16 +3,16 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"strings"
 
 	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// Explain writes, for each target, every tuned flag with its value, default and source.
-func Explain(w io.Writer, result *input.Result) error {
+// Explain returns, for each target, every flag that differs from the release's manifest, with
+// its value, default and source.
+func Explain(result *input.Result) string {
 	var parts []string
 	for _, target := range result.Targets {
 		title := target.Place.Object.String()
@@ -24,7 +24,7 @@ func Explain(w io.Writer, result *input.Result) error {
 		}
 		part := text.Escape(title+": "+release(target.Plan)) + "\n"
 		rows := [][]string{{"FLAG", "VALUE", "DEFAULT", "SOURCE"}}
-		for _, s := range target.Plan.Settings {
+		for _, s := range target.Departures() {
 			name, value := "--"+s.Flag, cmp.Or(s.Value, `""`)
 			if s.Gate != "" {
 				name += " " + s.Gate
@@ -40,40 +40,38 @@ func Explain(w io.Writer, result *input.Result) error {
 		parts = append(parts, part+Table("  ", rows))
 	}
 	if len(parts) == 0 {
-		return write(w, "The input has no provider Deployment, tuning or operator resource.\n")
+		return "The input has no provider Deployment, tuning or operator resource.\n"
 	}
-	if details := details(result.Findings); details != "" {
-		parts = append(parts, "Details of the findings:\n"+details)
-	}
-	return write(w, strings.Join(parts, "\n"))
-}
-
-// details returns what is too long for a finding's one line.
-func details(findings []input.Finding) string {
-	var out strings.Builder
-	for _, f := range findings {
+	var details string // These explanations do not fit on a finding's single line.
+	for _, f := range result.Findings {
 		if f.Detail != "" {
-			out.WriteString("  " + text.Escape(f.Position.String()+": "+f.Field+": "+f.Detail) + "\n")
+			details += "  " + text.Escape(f.Position.String()+": "+f.Field+": "+f.Detail) + "\n"
 		}
 	}
-	return out.String()
+	if details != "" {
+		parts = append(parts, "Details of the findings:\n"+details)
+	}
+	return strings.Join(parts, "\n")
 }
 
-func source(target input.Target, s providerflags.Setting) string {
-	if s.Subject == providerflags.SubjectDefaults && target.Defaults != nil {
+func source(target input.Target, s translate.Setting) string {
+	if s.Subject == translate.SubjectDefaults && target.Defaults != nil {
 		return target.Defaults.Sources[s.Source].String() + " " + s.Source
+	}
+	if s.Subject == translate.SubjectResource && target.Command != nil {
+		return "clusterctl " + s.Source
 	}
 	return sourceNames[s.Subject] + " " + s.Source
 }
 
-var sourceNames = map[providerflags.Subject]string{
-	providerflags.SubjectDeployment: "installer",
-	providerflags.SubjectResource:   "operator",
-	providerflags.SubjectDefaults:   "DefaultTuning",
-	providerflags.SubjectTuning:     "tuning",
+var sourceNames = map[translate.Subject]string{
+	translate.SubjectDeployment: "installer",
+	translate.SubjectResource:   "operator",
+	translate.SubjectDefaults:   "DefaultTuning",
+	translate.SubjectTuning:     "tuning",
 }
 
-func release(plan providerflags.Plan) string {
+func release(plan translate.Plan) string {
 	name := strings.TrimSpace(plan.Provider + " " + plan.Version)
 	if plan.Release != "" && plan.Release != plan.Version {
 		return fmt.Sprintf("%s (%s, as %s)", name, plan.Confidence, plan.Release)
@@ -81,28 +79,27 @@ func release(plan providerflags.Plan) string {
 	return fmt.Sprintf("%s (%s)", name, plan.Confidence)
 }
 
-type explanation struct {
+// Explanation is the JSON form of one target of [Explain].
+type Explanation struct {
 	input.Place
 
-	Cluster    string                   `json:"cluster"`
-	Container  string                   `json:"container,omitempty"`
-	Provider   string                   `json:"provider"`
-	Version    string                   `json:"version,omitempty"`
-	Release    string                   `json:"release,omitempty"`
-	Confidence providerflags.Confidence `json:"confidence"`
-	Settings   []providerflags.Setting  `json:"settings"`
+	Cluster    string               `json:"cluster"`
+	Container  string               `json:"container,omitempty"`
+	Provider   string               `json:"provider"`
+	Version    string               `json:"version,omitempty"`
+	Release    string               `json:"release,omitempty"`
+	Confidence translate.Confidence `json:"confidence"`
+	Settings   []translate.Setting  `json:"settings"`
 }
 
-// ExplainJSON writes what [Explain] does, as JSON.
-func ExplainJSON(w io.Writer, result *input.Result) error {
-	targets := []explanation{}
+// Explanations returns the same information as [Explain], for JSON.
+func Explanations(result *input.Result) []Explanation {
+	targets := []Explanation{}
 	for _, t := range result.Targets {
-		targets = append(targets, explanation{
+		targets = append(targets, Explanation{
 			t.Place, t.Cluster, t.Container, t.Plan.Provider, t.Version, t.Plan.Release, t.Plan.Confidence,
-			append([]providerflags.Setting{}, t.Plan.Settings...),
+			append([]translate.Setting{}, t.Departures()...),
 		})
 	}
-	return WriteJSON(w, struct {
-		Targets []explanation `json:"targets"`
-	}{targets})
+	return targets
 }

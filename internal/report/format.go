@@ -1,44 +1,52 @@
+// Package report presents results. Text and Markdown are returned as strings, from a file for each subcommand.
+// data.go, sarif.go and junit.go write the formats for machines. Every format escapes text from the input.
+//
+// To add a format, write it in a new file here, and offer it as internal/cli/output.go describes.
 package report
 
 import (
 	"fmt"
 	"io"
+	"regexp"
 	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	"github.com/fatih/color"
+
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// Palette colours text. Its zero value does not.
+// Palette colors text if it is enabled.
 type Palette struct{ Enabled bool }
 
-// style is the parameters of an ANSI escape sequence.
-type style string
+type style []color.Attribute
 
-const (
-	bold       style = "1"
-	dim        style = "2"
-	yellow     style = "33"
-	cyan       style = "36"
-	boldRed    style = "1;31"
-	boldGreen  style = "1;32"
-	boldYellow style = "1;33"
+var (
+	bold       = style{color.Bold}
+	dim        = style{color.Faint}
+	yellow     = style{color.FgYellow}
+	cyan       = style{color.FgCyan}
+	boldRed    = style{color.Bold, color.FgRed}
+	boldGreen  = style{color.Bold, color.FgGreen}
+	boldYellow = style{color.Bold, color.FgYellow}
 )
 
-func (p Palette) paint(code style, s string) string {
+func (p Palette) paint(attributes style, s string) string {
 	if !p.Enabled {
 		return s
 	}
-	return "\x1b[" + string(code) + "m" + s + "\x1b[0m"
+	c := color.New(attributes...)
+	c.EnableColor() // The library's default depends on standard output, but findings often go to standard error.
+	return c.Sprint(s)
 }
 
-// Severity returns a severity's name in its colour.
-func (p Palette) Severity(s providerflags.Severity) string {
-	return p.paint(map[providerflags.Severity]style{
-		providerflags.Error: boldRed, providerflags.Warning: boldYellow, providerflags.Note: cyan,
+// Severity returns a severity's name in its color.
+func (p Palette) Severity(s translate.Severity) string {
+	return p.paint(map[translate.Severity]style{
+		translate.Error: boldRed, translate.Warning: boldYellow, translate.Note: cyan,
 	}[s], string(s))
 }
 
@@ -49,33 +57,37 @@ func count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
-func write(w io.Writer, s string) error {
+// Write writes text that is ready to be shown.
+func Write(w io.Writer, s string) error {
 	if _, err := io.WriteString(w, s); err != nil {
-		return fmt.Errorf("writing the report: %w", err)
+		return fmt.Errorf("writing the output: %w", err)
 	}
 	return nil
 }
 
-// Table returns rows as aligned columns, each line after an indent.
+// Table returns rows as aligned columns, and starts each line with indent.
 func Table(indent string, rows [][]string) string {
 	var out strings.Builder
 	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, row := range rows {
-		cells := make([]string, len(row))
-		for i, cell := range row {
-			cells[i] = text.Escape(cell)
-		}
-		_, _ = io.WriteString(table, indent+strings.Join(cells, "\t")+"\n") // A Builder takes all.
+		_, _ = io.WriteString(table, indent+join(row, "\t", text.Escape)+"\n") // A Builder never fails.
 	}
 	_ = table.Flush()
-	var trimmed strings.Builder
-	for line := range strings.Lines(out.String()) {
-		trimmed.WriteString(strings.TrimRight(line, " \n") + "\n")
-	}
-	return trimmed.String()
+	return trailingSpaces.ReplaceAllString(out.String(), "\n")
 }
 
-// shortValue fits a flag's value into a table's cell, and spells a duration one way: 600s is 10m.
+var trailingSpaces = regexp.MustCompile(` +\n`)
+
+// join quotes each item, and joins the results.
+func join(items []string, separator string, quote func(string) string) string {
+	quoted := make([]string, len(items))
+	for i, item := range items {
+		quoted[i] = quote(item)
+	}
+	return strings.Join(quoted, separator)
+}
+
+// shortValue shortens a flag's value for a table cell, and normalizes a duration: 600s becomes 10m.
 func shortValue(value string) string {
 	if d, err := time.ParseDuration(value); err == nil && d != 0 {
 		return text.Duration(d)

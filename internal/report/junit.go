@@ -1,30 +1,26 @@
 package report
 
 import (
+	"cmp"
 	"encoding/xml"
 	"fmt"
 	"io"
 
 	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 type (
-	junitSuites struct {
-		XMLName xml.Name `xml:"testsuites"`
-		junitCounts
-		Suites []*junitSuite `xml:"testsuite"`
-	}
+	// junitSuite is the root, which holds suites, or a file's suite, which holds cases.
 	junitSuite struct {
-		junitCounts
-		Cases []*junitCase `xml:"testcase"`
-	}
-	junitCounts struct {
-		Name     string `xml:"name,attr"`
-		Tests    int    `xml:"tests,attr"`
-		Failures int    `xml:"failures,attr"`
-		Errors   int    `xml:"errors,attr"`
+		XMLName  xml.Name
+		Name     string        `xml:"name,attr"`
+		Tests    int           `xml:"tests,attr"`
+		Failures int           `xml:"failures,attr"`
+		Errors   int           `xml:"errors,attr"`
+		Suites   []*junitSuite `xml:"testsuite"`
+		Cases    []*junitCase  `xml:"testcase"`
 	}
 	junitCase struct {
 		Name      string        `xml:"name,attr"`
@@ -33,41 +29,38 @@ type (
 		Output    string        `xml:"system-out,omitempty"`
 	}
 	junitFailure struct {
-		Message string             `xml:"message,attr"`
-		Type    providerflags.Code `xml:"type,attr"`
-		Text    string             `xml:",chardata"`
+		Message string         `xml:"message,attr"`
+		Type    translate.Code `xml:"type,attr"`
+		Text    string         `xml:",chardata"`
 	}
 )
 
 // JUnit writes a suite for each file and a case for each object. A case fails
-// on an error or, when strict, on a warning.
+// on an error, on something that was not checked and, when strict, on any warning. An accepted finding fails none.
 func JUnit(w io.Writer, result *input.Result, strict bool) error {
-	type object struct {
-		file string
-		ref  input.Ref
-	}
-	report := junitSuites{junitCounts: junitCounts{Name: "capiflags"}}
-	suites, cases := map[string]*junitSuite{}, map[object]*junitCase{}
+	report := junitSuite{XMLName: xml.Name{Local: "testsuites"}, Name: "capiflags"}
+	suites, cases := map[string]*junitSuite{}, map[input.Place]*junitCase{}
 	caseAt := func(place input.Place) *junitCase {
-		key := object{place.File, place.Object}
-		if suites[key.file] == nil {
-			suites[key.file] = &junitSuite{junitCounts: junitCounts{Name: text.Escape(key.file)}}
-			report.Suites = append(report.Suites, suites[key.file])
+		place.Line, place.Column = 0, 0 // A case is a whole object.
+		if suites[place.File] == nil {
+			suites[place.File] = &junitSuite{Name: text.Escape(place.File)}
+			report.Suites = append(report.Suites, suites[place.File])
 		}
-		if suite := suites[key.file]; cases[key] == nil {
-			cases[key] = &junitCase{Name: key.ref.String(), ClassName: suite.Name}
-			suite.Cases = append(suite.Cases, cases[key])
+		if suite := suites[place.File]; cases[place] == nil {
+			cases[place] = &junitCase{Name: cmp.Or(place.Object.String(), suite.Name), ClassName: suite.Name}
+			suite.Cases = append(suite.Cases, cases[place])
 			suite.Tests++
 			report.Tests++
 		}
-		return cases[key]
+		return cases[place]
 	}
 	for _, place := range result.Examined {
 		caseAt(place)
 	}
 	for _, f := range result.Findings {
 		c, line := caseAt(f.Place), Palette{}.line(f)+"\n"
-		if f.Severity != providerflags.Error && (!strict || f.Severity != providerflags.Warning) {
+		fails := f.Severity == translate.Error || f.Incomplete || strict && f.Severity == translate.Warning
+		if !fails || f.Accepted {
 			c.Output += line
 			continue
 		}
@@ -82,5 +75,5 @@ func JUnit(w io.Writer, result *input.Result, strict bool) error {
 	if err != nil {
 		return fmt.Errorf("encoding the report: %w", err)
 	}
-	return write(w, xml.Header+string(encoded)+"\n")
+	return Write(w, xml.Header+string(encoded)+"\n")
 }

@@ -10,11 +10,11 @@ import (
 
 	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/version"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
-// The part of SARIF 2.1.0 that is used.
+// These types are the subset of SARIF 2.1.0 that the report needs.
 type (
 	sarifLog struct {
 		Schema  string     `json:"$schema"`
@@ -33,18 +33,27 @@ type (
 		Results    []sarifResult `json:"results"`
 	}
 	sarifRule struct {
-		ID               providerflags.Code `json:"id"`
-		ShortDescription sarifText          `json:"shortDescription"`
+		ID               translate.Code `json:"id"`
+		ShortDescription sarifText      `json:"shortDescription"`
 	}
 	sarifText struct {
 		Text string `json:"text"`
 	}
 	sarifResult struct {
-		RuleID    providerflags.Code     `json:"ruleId"`
-		RuleIndex int                    `json:"ruleIndex"`
-		Level     providerflags.Severity `json:"level"`
-		Message   sarifText              `json:"message"`
-		Locations []sarifLocation        `json:"locations"`
+		RuleID       translate.Code     `json:"ruleId"`
+		RuleIndex    int                `json:"ruleIndex"`
+		Level        translate.Severity `json:"level"`
+		Message      sarifText          `json:"message"`
+		Locations    []sarifLocation    `json:"locations"`
+		Suppressions []sarifSuppression `json:"suppressions,omitempty"`
+		Properties   struct {
+			Incomplete bool `json:"incomplete"`
+		} `json:"properties,omitzero"`
+	}
+	sarifSuppression struct {
+		Kind          string `json:"kind"`
+		Status        string `json:"status"`
+		Justification string `json:"justification,omitempty"`
 	}
 	sarifLocation struct {
 		PhysicalLocation struct {
@@ -66,7 +75,7 @@ var sarifEscapes = strings.NewReplacer("](", `\](`, "{", "{{", "}", "}}")
 func SARIF(w io.Writer, result *input.Result) error {
 	run := sarifRun{ColumnKind: "unicodeCodePoints", Results: []sarifResult{}}
 	run.Tool.Driver.Name, run.Tool.Driver.Version = "capiflags", version.String()
-	meanings := providerflags.Codes()
+	meanings := translate.Codes()
 	codes := slices.Sorted(maps.Keys(meanings))
 	for _, code := range codes {
 		run.Tool.Driver.Rules = append(run.Tool.Driver.Rules, sarifRule{code, sarifText{meanings[code]}})
@@ -74,10 +83,18 @@ func SARIF(w io.Writer, result *input.Result) error {
 	for _, f := range result.Findings {
 		var location sarifLocation
 		location.PhysicalLocation.ArtifactLocation.URI = fileURI(f.File)
-		location.PhysicalLocation.Region.StartLine, location.PhysicalLocation.Region.StartColumn = f.Line, f.Column
-		run.Results = append(run.Results, sarifResult{
-			f.Code, slices.Index(codes, f.Code), f.Severity, sarifText{sarifEscapes.Replace(text.Escape(f.String()))}, []sarifLocation{location},
-		})
+		// Code scanning refuses a whole report for one line or column of 0.
+		region := &location.PhysicalLocation.Region
+		region.StartLine, region.StartColumn = max(f.Line, 1), max(f.Column, 1)
+		entry := sarifResult{
+			RuleID: f.Code, RuleIndex: slices.Index(codes, f.Code), Level: f.Severity,
+			Message: sarifText{sarifEscapes.Replace(text.Escape(f.String()))}, Locations: []sarifLocation{location},
+		}
+		entry.Properties.Incomplete = f.Incomplete
+		if f.Accepted {
+			entry.Suppressions = []sarifSuppression{{Kind: "external", Status: "accepted", Justification: f.Reason}}
+		}
+		run.Results = append(run.Results, entry)
 	}
 	return WriteJSON(w, sarifLog{"https://json.schemastore.org/sarif-2.1.0.json", "2.1.0", []sarifRun{run}})
 }

@@ -10,39 +10,38 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/audit"
 	"github.com/capiflags/capiflags/internal/text"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/workload"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
 // Status returns a table of the providers, and below it what is wrong with each.
 func Status(r *audit.Report, palette Palette) string {
-	var tunings strings.Builder
-	for _, t := range r.Tunings {
-		fmt.Fprintf(&tunings, "\n%s %s:\n", t.Kind, text.Escape(path.Join(t.Namespace, t.Name)))
-		for _, f := range t.Findings {
-			fmt.Fprintf(&tunings, "  %s: %s [%s]\n", palette.Severity(f.Severity), text.Escape(f.String()), f.Code)
-		}
+	rows := [][]string{
+		{"NAMESPACE", "DEPLOYMENT", "PROVIDER", "VERSION", "CONFIDENCE", "WORKERS", "SYNC PERIOD", "ROLLOUT"},
 	}
-	if len(r.Providers) == 0 {
-		return "No Cluster API provider was found.\n" + tunings.String()
-	}
-	rows := [][]string{{"NAMESPACE", "DEPLOYMENT", "PROVIDER", "VERSION", "CONFIDENCE", "WORKERS", "SYNC PERIOD", "ROLLOUT"}}
-	var details strings.Builder
+	var details string
 	for _, p := range r.Providers {
 		rows = append(rows, []string{
 			p.Namespace, p.Deployment, p.Provider, cmp.Or(p.Version, "?"), string(p.Confidence),
 			valuesOf(&p, v1alpha1.RoleReconciler), valuesOf(&p, v1alpha1.RoleSyncPeriod), string(p.Rollout.State),
 		})
-		if lines := problemLines(&p, palette); len(lines) > 0 {
-			fmt.Fprintf(&details, "\n%s:\n  %s\n", text.Escape(p.Namespace+"/"+p.Deployment), strings.Join(lines, "\n  "))
+		if lines := palette.problems(&p); lines != "" {
+			details += fmt.Sprintf("\n%s:\n%s", text.Escape(p.Namespace+"/"+p.Deployment), lines)
 		}
 	}
-	return Table("", rows) + details.String() + tunings.String()
+	for _, t := range r.Tunings {
+		name := text.Escape(path.Join(t.Namespace, t.Name))
+		details += fmt.Sprintf("\n%s %s:\n%s", t.Kind, name, palette.items("", t.Findings))
+	}
+	if len(r.Providers) == 0 {
+		return "No Cluster API provider was found.\n" + details
+	}
+	return Table("", rows) + details
 }
 
-// valuesOf lists the different values of a role's flags, the commonest first.
+// valuesOf lists the different values of a role's flags, the most common first.
 func valuesOf(p *audit.Provider, role v1alpha1.Role) string {
-	if p.Confidence == providerflags.Unknown {
+	if p.Confidence == translate.Unknown {
 		return "?"
 	}
 	var values []string
@@ -60,26 +59,28 @@ func valuesOf(p *audit.Provider, role v1alpha1.Role) string {
 	return cmp.Or(strings.Join(values, ","), "-")
 }
 
-func problemLines(p *audit.Provider, palette Palette) []string {
-	var lines []string
-	say := func(severity providerflags.Severity, message string) {
-		lines = append(lines, palette.Severity(severity)+": "+text.Escape(message))
+func (p Palette) problems(provider *audit.Provider) (lines string) {
+	if rollout := provider.Rollout; rollout.State == v1alpha1.RolloutFailed {
+		lines = p.item(translate.Error, "the rollout is stuck: "+workload.DescribeFailure(rollout))
+	} else if rollout.Message != "" {
+		lines = p.item(translate.Note, rollout.Message)
 	}
-	if p.Rollout.State == v1alpha1.RolloutFailed {
-		say(providerflags.Error, "the rollout is stuck: "+workload.DescribeFailure(p.Rollout))
-	} else if p.Rollout.Message != "" {
-		say(providerflags.Note, p.Rollout.Message)
+	lines += p.items("", provider.Findings)
+	if u := provider.Upgrade; u != nil {
+		at := "at " + u.Version + ": "
+		lines += cmp.Or(p.items(at, u.Findings), p.item(translate.Note, at+"the settings work as they are"))
 	}
-	for _, f := range p.Findings {
-		say(f.Severity, fmt.Sprintf("%s [%s]", f, f.Code))
-	}
-	if u := p.Upgrade; u != nil {
-		for _, f := range u.Findings {
-			say(f.Severity, fmt.Sprintf("at %s: %s [%s]", u.Version, f, f.Code))
-		}
-		if len(u.Findings) == 0 {
-			say(providerflags.Note, fmt.Sprintf("at %s: the settings work as they are", u.Version))
-		}
+	return lines
+}
+
+// item returns an indented line that starts with a severity.
+func (p Palette) item(severity translate.Severity, message string) string {
+	return "  " + p.Severity(severity) + ": " + text.Escape(message) + "\n"
+}
+
+func (p Palette) items(prefix string, findings translate.Findings) (lines string) {
+	for _, f := range findings {
+		lines += p.item(f.Severity, fmt.Sprintf("%s%s [%s]", prefix, f, f.Code))
 	}
 	return lines
 }

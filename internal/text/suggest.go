@@ -6,9 +6,8 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Nearest returns the candidate closest to name, or "" when none is close.
-// Letter case does not count, and of equally close candidates the first in
-// sort order wins.
+// Nearest returns the candidate closest to name, ignoring letter case, or "" if none is close. A tie goes to the
+// candidate that sorts first.
 func Nearest(name string, candidates []string) string {
 	name = strings.ToLower(name)
 	best, bestDistance := "", min(max(2, len(name)/4), len(name)/2)+1
@@ -30,7 +29,7 @@ func IsTypo(name, meant string) bool {
 	return meant != "" && levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(meant)) <= 2
 }
 
-// Choice words a fix for a wrong name: the nearest candidate, or else all of them.
+// Choice returns the fix for a wrong name. It suggests the nearest candidate, or else lists all candidates.
 func Choice[T ~string](name T, candidates []T) string {
 	names := make([]string, len(candidates))
 	for i, candidate := range candidates {

@@ -11,15 +11,15 @@ import (
 
 const (
 	ellipsis = "..."
-	// maxQuoted and maxBare keep a user's text from swamping a message.
+	// maxQuoted and maxBare limit how much of a user's text a message shows.
 	maxQuoted = 100
 	maxBare   = 253
 )
 
-// Escape replaces whatever a terminal would act on, or could not show, with
-// its Go escape sequence. Escaping the result again changes nothing.
+// Escape replaces control and unprintable characters with Go escape sequences, and removes credentials. Escaping the
+// result again changes nothing.
 func Escape(s string) string {
-	if !strings.ContainsFunc(s, unprintable) {
+	if s = WithoutCredentials(s); !strings.ContainsFunc(s, unprintable) {
 		return s
 	}
 	var escaped strings.Builder
@@ -37,8 +37,7 @@ func unprintable(r rune) bool {
 	return (r < ' ' || r > '~') && (r == utf8.RuneError || !strconv.IsPrint(r))
 }
 
-// Clip escapes s and cuts it to at most limit bytes, of which the last three
-// are then dots.
+// Clip escapes s and truncates it to at most limit bytes. Truncated text ends with an ellipsis.
 func Clip(s string, limit int) string {
 	if s = Escape(s); len(s) <= limit {
 		return s
@@ -48,18 +47,18 @@ func Clip(s string, limit int) string {
 
 // Quote puts the start of a user's text in quotes, on one line.
 func Quote(s string) string {
-	if len(s) > maxQuoted {
+	if s = WithoutCredentials(s); len(s) > maxQuoted {
 		return strconv.Quote(strings.ToValidUTF8(s[:maxQuoted], "")) + ellipsis
 	}
 	return strconv.Quote(s)
 }
 
-// Name shows a name as it is, and quotes one that is empty, very long or unprintable.
+// Name returns a name unquoted, unless the name is empty, very long or unprintable.
 func Name(s string) string {
 	if s == "" || len(s) > maxBare || strings.ContainsFunc(s, unprintable) {
 		return Quote(s)
 	}
-	return s
+	return WithoutCredentials(s)
 }
 
 // List joins items as a sentence does: "a, b and c".

@@ -12,7 +12,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 const (
@@ -26,15 +26,19 @@ const (
 
 // Failure returns the first failing container, or nil. The plan tells which
 // values capiflags manages, and so may show.
-func Failure(pods []corev1.Pod, plan providerflags.Plan, now time.Time) *v1alpha1.Rollout {
+func Failure(pods []corev1.Pod, plan translate.Plan, now time.Time) *v1alpha1.Rollout {
 	for _, pod := range pods {
 		for _, c := range slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses) {
 			if c.Ready && !keepsDying(c, now) || isStable(c, now) {
 				continue
 			}
-			failure := &v1alpha1.Rollout{State: v1alpha1.RolloutFailed, Pod: pod.Name, Container: c.Name, Restarts: c.RestartCount}
-			if ended := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated); ended != nil && (ended.ExitCode != 0 || c.RestartCount > 0) {
-				explainExit(failure, ended, Container(&corev1.PodSpec{Containers: slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)}, c.Name), plan)
+			failure := &v1alpha1.Rollout{
+				State: v1alpha1.RolloutFailed, Pod: pod.Name, Container: c.Name, Restarts: c.RestartCount,
+			}
+			ended := cmp.Or(c.State.Terminated, c.LastTerminationState.Terminated)
+			if ended != nil && (ended.ExitCode != 0 || c.RestartCount > 0) {
+				all := &corev1.PodSpec{Containers: slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers)}
+				explainExit(failure, ended, Container(all, c.Name), plan)
 				return failure
 			}
 			if c.State.Waiting == nil {
@@ -44,7 +48,8 @@ func Failure(pods []corev1.Pod, plan providerflags.Plan, now time.Time) *v1alpha
 			case "ErrImagePull", "ImagePullBackOff":
 				failure.Reason = "ImagePullBackOff" // The two take turns, which must cause no write.
 				return failure
-			case "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError", "CreateContainerError", "CrashLoopBackOff":
+			case "InvalidImageName", "ErrImageNeverPull", "CreateContainerConfigError", "CreateContainerError",
+				"CrashLoopBackOff":
 				return failure
 			}
 		}
@@ -69,7 +74,9 @@ func keepsDying(c corev1.ContainerStatus, now time.Time) bool {
 	return ran < stableAfter && now.Sub(c.State.Running.StartedAt.Time) < min(2*ran, stableAfter)
 }
 
-func explainExit(failure *v1alpha1.Rollout, ended *corev1.ContainerStateTerminated, c corev1.Container, plan providerflags.Plan) {
+func explainExit(
+	failure *v1alpha1.Rollout, ended *corev1.ContainerStateTerminated, c corev1.Container, plan translate.Plan,
+) {
 	failure.Reason = ended.Reason
 	if ended.ExitCode != 0 {
 		failure.ExitCode = &ended.ExitCode
@@ -77,7 +84,9 @@ func explainExit(failure *v1alpha1.Rollout, ended *corev1.ContainerStateTerminat
 	stopped := slices.Contains([]int32{0, exitKilled, exitTerminated}, ended.ExitCode) && ended.Reason != "OOMKilled"
 	switch {
 	case stopped && (c.LivenessProbe != nil || c.StartupProbe != nil):
-		failure.Reason, failure.Message = "Killed", "it was stopped, most likely as its liveness or startup probe fails; `kubectl describe pod` shows the probe's error"
+		failure.Reason = "Killed"
+		failure.Message = "it was stopped, most likely as its liveness or startup probe fails; " +
+			"`kubectl describe pod` shows the probe's error"
 	case ended.ExitCode == 0:
 		failure.Message = "it exits without an error, and a manager should keep running"
 	case ended.Reason != "OOMKilled":

@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 
@@ -10,8 +9,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/util/intstr"
 
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/yamledit"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
 // ContainersPath returns the path of a Deployment's containers, followed by more.
@@ -38,12 +37,13 @@ type manifest struct {
 
 // Read is [Of] for a Deployment in a file. It also returns the problems that
 // keep the Deployment from being read in full.
-func Read(node *yaml.Node) (providerflags.Workload, []yamledit.Problem) {
+func Read(node *yaml.Node) (translate.Workload, []yamledit.Problem) {
 	var m manifest
 	problems := yamledit.DecodePart(node, &m)
 	var d appsv1.Deployment
 	d.Name = yamledit.Text(node, "metadata", "name")
-	d.Labels = map[string]string{providerflags.ProviderLabel: yamledit.Text(node, "metadata", "labels", providerflags.ProviderLabel)}
+	label := yamledit.Text(node, "metadata", "labels", translate.ProviderLabel)
+	d.Labels = map[string]string{translate.ProviderLabel: label}
 	d.Spec.Replicas = new(intstr.Parse(yamledit.Text(node, "spec", "replicas")).IntVal)
 	pod := &d.Spec.Template.Spec
 	for i, c := range m.Spec.Template.Spec.Containers {
@@ -66,21 +66,28 @@ func Read(node *yaml.Node) (providerflags.Workload, []yamledit.Problem) {
 	return Of(&d), problems
 }
 
+// OverriddenByMerge returns the fields that [Read] reads and that kubectl reads otherwise, because of a later <<.
+func OverriddenByMerge(node *yaml.Node) []yamledit.Problem {
+	return yamledit.OverriddenByMerge[manifest](node)
+}
+
 // readProbe keeps only a probe's port, so it reads every protocol as TCP.
 func readProbe(probe *yaml.Node) *corev1.Probe {
-	port := cmp.Or(yamledit.Text(probe, "httpGet", "port"), yamledit.Text(probe, "tcpSocket", "port"), yamledit.Text(probe, "grpc", "port"))
-	if port == "" {
-		return nil
+	for _, protocol := range []string{"httpGet", "tcpSocket", "grpc"} {
+		if port := yamledit.Text(probe, protocol, "port"); port != "" {
+			socket := &corev1.TCPSocketAction{Port: intstr.Parse(port)}
+			return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: socket}}
+		}
 	}
-	return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{TCPSocket: &corev1.TCPSocketAction{Port: intstr.Parse(port)}}}
+	return nil
 }
 
 // WithContainers returns a Deployment in which the containers of these names
 // have these images, commands and args.
-func WithContainers(node *yaml.Node, containers []providerflags.Container) *yaml.Node {
+func WithContainers(node *yaml.Node, containers []translate.Container) *yaml.Node {
 	current, _ := Read(node)
 	for i, old := range current.Containers {
-		j := slices.IndexFunc(containers, func(c providerflags.Container) bool { return c.Name == old.Name })
+		j := slices.IndexFunc(containers, func(c translate.Container) bool { return c.Name == old.Name })
 		if i < len(containers) && containers[i].Name == old.Name {
 			j = i
 		}
@@ -92,12 +99,13 @@ func WithContainers(node *yaml.Node, containers []providerflags.Container) *yaml
 		if c.Image != old.Image {
 			node = yamledit.Set(node, yamledit.String(c.Image), path("image")...)
 		}
-		if !slices.Equal(c.Command, old.Command) {
-			node = yamledit.Set(node, yamledit.Strings(yamledit.Get(node, path("command")...), c.Command), path("command")...)
+		set := func(key string, have, want []string) {
+			if !slices.Equal(have, want) {
+				node = yamledit.Set(node, yamledit.Strings(yamledit.Get(node, path(key)...), want), path(key)...)
+			}
 		}
-		if !slices.Equal(c.Args, old.Args) {
-			node = yamledit.Set(node, yamledit.Strings(yamledit.Get(node, path("args")...), c.Args), path("args")...)
-		}
+		set("command", old.Command, c.Command)
+		set("args", old.Args, c.Args)
 	}
 	return node
 }

@@ -7,6 +7,7 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 )
@@ -17,10 +18,7 @@ func Observed(d *appsv1.Deployment) bool { return d.Status.ObservedGeneration >=
 // RolloutOf reads an observed Deployment's status. Its Available condition
 // proves nothing, as an old pod keeps that true.
 func RolloutOf(d *appsv1.Deployment) v1alpha1.Rollout {
-	want, s := int32(1), d.Status
-	if d.Spec.Replicas != nil {
-		want = *d.Spec.Replicas
-	}
+	want, s := ptr.Deref(d.Spec.Replicas, 1), d.Status
 	switch {
 	case want == 0:
 		return v1alpha1.Rollout{State: v1alpha1.RolloutScaledToZero}

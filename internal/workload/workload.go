@@ -10,21 +10,21 @@ import (
 	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 // Of returns the workload of d. The two share no memory, so d may come from a cache.
-func Of(d *appsv1.Deployment) providerflags.Workload {
+func Of(d *appsv1.Deployment) translate.Workload {
 	containers := d.Spec.Template.Spec.Containers
-	w := providerflags.Workload{
+	w := translate.Workload{
 		Name:       d.Name,
-		Label:      d.Labels[providerflags.ProviderLabel],
-		Containers: make([]providerflags.Container, len(containers)),
+		Label:      d.Labels[translate.ProviderLabel],
+		Containers: make([]translate.Container, len(containers)),
 		Replicas:   ptr.Deref(d.Spec.Replicas, 0),
 	}
 	for i := range containers {
 		c := &containers[i]
-		w.Containers[i] = providerflags.Container{
+		w.Containers[i] = translate.Container{
 			Name:       c.Name,
 			Image:      c.Image,
 			Command:    slices.Clone(c.Command),

@@ -7,8 +7,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"sigs.k8s.io/yaml"
 
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/yamledit"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
 const deployment = `
@@ -45,11 +45,11 @@ func TestOfCopiesContainersAndResolvesProbePorts(t *testing.T) {
 	got := Of(&d)
 	d.Spec.Template.Spec.Containers[1].Args[0] = "changed afterwards"
 
-	want := providerflags.Workload{
+	want := translate.Workload{
 		Name:     "controller",
 		Label:    "infrastructure-acme",
 		Replicas: 2,
-		Containers: []providerflags.Container{
+		Containers: []translate.Container{
 			{Name: "proxy", ProbePorts: []int32{7000}},
 			{
 				Name: "manager", Image: "acme:v1.0.0",

@@ -31,18 +31,20 @@ const (
 	// Unknown is a field that the type lacks.
 	Unknown
 	// Loose is a value that was understood, but that kubectl or an API server
-	// would read otherwise or refuse.
+	// would read differently or refuse.
 	Loose
 )
 
-// Problem is something wrong with one field.
+// Problem describes a mistake in one field.
 type Problem struct {
 	Fault   Fault
 	Node    *yaml.Node
 	Field   string
 	Message string
-	// Nearest is the field that an [Unknown] one is probably a typo of, if any.
+	// Nearest is the known field that an [Unknown] field is probably a misspelling of, if any.
 	Nearest string
+	// Parents are the known fields above an [Unknown] field, the outermost first, without map keys and indexes.
+	Parents []string
 }
 
 // Scalar is the text of any scalar, for a field that may hold a ${VAR} in
@@ -50,7 +52,8 @@ type Problem struct {
 type Scalar string
 
 // Decode fills a struct by its json tags, and returns every problem with its
-// place. A field of type *yaml.Node takes the node as it is.
+// place. A field of type *yaml.Node takes the node as it is. The libraries do not do this job: sigs.k8s.io/yaml
+// loses positions, and yaml.v3 ignores json tags and does not read values as kubectl does.
 func Decode[T any](node *yaml.Node, into *T) []Problem {
 	var d decoder
 	d.decode(node, reflect.ValueOf(into).Elem(), "")
@@ -65,21 +68,28 @@ func DecodePart[T any](node *yaml.Node, into *T) []Problem {
 	return d.problems
 }
 
-// maxProblems keeps a file full of mistakes from costing more than one that is right.
+// OverriddenByMerge returns the fields of T whose values kubectl overrides with a later << merge.
+func OverriddenByMerge[T any](node *yaml.Node) []Problem {
+	d := decoder{onlyInvalid: true}
+	d.decode(node, reflect.ValueOf(new(T)).Elem(), "")
+	return d.merges
+}
+
+// maxProblems bounds the time and the output for a file that is full of mistakes.
 const maxProblems = 100
 
-// schemaDuration is the pattern that our CRDs hold durations to. Go's parser
-// also takes a sign and a bare fraction, such as +5m and .5h.
+// schemaDuration is the pattern that our CRDs require of a duration. Go's parser
+// also accepts a sign and a bare fraction, such as +5m and .5h.
 var schemaDuration = regexp.MustCompile(`^([0-9]+([.][0-9]+)?(ns|us|µs|ms|s|m|h))+$`)
-
-func isSchemaDuration(s string) bool {
-	return utf8.RuneCountInString(s) <= 32 && schemaDuration.MatchString(s)
-}
 
 type decoder struct {
 	problems []Problem
-	// onlyInvalid suits a type that covers only a part of the object.
+	// merges are the fields that a later << overrides. They are recorded even with onlyInvalid.
+	merges []Problem
+	// onlyInvalid is set for a type that covers only a part of the object.
 	onlyInvalid bool
+	// parents are the struct fields that lead to the value being decoded.
+	parents []string
 }
 
 // wants reports whether a problem of this kind would be recorded.
@@ -102,7 +112,7 @@ func (d *decoder) mismatch(node *yaml.Node, field, wanted string) bool {
 	case IsNull(node):
 		found = "an empty value"
 	case found == "":
-		found = fmt.Sprintf("%.100q", node.Value)
+		found = text.Quote(node.Value)
 	}
 	fix := "write " + wanted
 	if strings.Contains(node.Value, "${") {
@@ -124,9 +134,11 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, field string) bool {
 	case *metav1.Duration:
 		duration, err := time.ParseDuration(node.Value)
 		target.Duration = duration
-		return err == nil && isSchemaDuration(node.Value) || d.mismatch(node, field, "a duration with a unit, such as 30s, 10m or 24h")
+		valid := err == nil && utf8.RuneCountInString(node.Value) <= 32 && schemaDuration.MatchString(node.Value)
+		return valid || d.mismatch(node, field, "a duration with a unit, such as 30s, 10m or 24h")
 	case json.Unmarshaler:
-		return target.UnmarshalJSON(d.kubectlJSON(node, field)) == nil || d.mismatch(node, field, "a valid "+v.Type().Name())
+		err := target.UnmarshalJSON(d.kubectlJSON(node, field))
+		return err == nil || d.mismatch(node, field, "a valid "+v.Type().Name())
 	}
 	switch v.Kind() {
 	case reflect.Pointer:
@@ -137,7 +149,10 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, field string) bool {
 		v.Set(element)
 		return true
 	case reflect.Struct, reflect.Map:
-		return node.Kind == yaml.MappingNode && d.decodeMapping(node, v, field) || d.mismatch(node, field, "a mapping of keys and values")
+		if node.Kind != yaml.MappingNode {
+			return d.mismatch(node, field, "a mapping of keys and values")
+		}
+		return d.decodeMapping(node, v, field)
 	case reflect.Slice:
 		return node.Kind == yaml.SequenceNode && d.decodeSequence(node, v, field) || d.mismatch(node, field, "a list")
 	default:
@@ -145,8 +160,8 @@ func (d *decoder) decode(node *yaml.Node, v reflect.Value, field string) bool {
 	}
 }
 
-// kubectlJSON returns the JSON that kubectl would send for a node, and points
-// out a bare word or number that would not arrive as it is written.
+// kubectlJSON returns the JSON that kubectl would send for a node. It reports an unquoted word or number that
+// kubectl would change on the way.
 func (d *decoder) kubectlJSON(node *yaml.Node, field string) []byte {
 	var sent []byte
 	var number any // The library picks the type that holds it exactly.
@@ -159,7 +174,8 @@ func (d *decoder) kubectlJSON(node *yaml.Node, field string) []byte {
 		return JSON(node)
 	}
 	if string(sent) != strings.TrimSuffix(node.Value, ".0") {
-		d.report(Loose, node, field, fmt.Sprintf("%.100s is read as %s, as kubectl does; write %[2]s, or quote it to keep the text", node.Value, sent))
+		const format = "%.100s is read as %s, as kubectl does; write %[2]s, or quote it to keep the text"
+		d.report(Loose, node, field, fmt.Sprintf(format, node.Value, sent))
 	}
 	return sent
 }
@@ -193,17 +209,23 @@ func (d *decoder) decodeMapping(node *yaml.Node, v reflect.Value, parent string)
 		if fields != nil && stream.IsWord(name) {
 			field = strings.TrimPrefix(parent+"."+name, ".")
 		}
-		if merge := stream.OverridingMerge(key); merge != nil {
-			d.report(Loose, merge, field, "kubectl lets the << below it override this value, and other tools do not; move the << up")
+		if merge := stream.OverridingMerge(key, value); merge != nil {
+			const message = "kubectl lets the << below it override this value, and other tools do not; move the << up"
+			d.report(Loose, merge, field, message)
+			d.merges = append(d.merges, Problem{Fault: Loose, Node: merge, Field: field, Message: message})
 		}
 		switch {
 		case fields != nil && fields[name] == nil:
 			names := slices.Sorted(maps.Keys(fields))
-			d.problems = append(d.problems, Problem{Unknown, key, field, "is no field here; " + text.Choice(name, names), text.Nearest(name, names)})
+			message := "is no field here; " + text.Choice(name, names)
+			d.problems = append(d.problems,
+				Problem{Unknown, key, field, message, text.Nearest(name, names), slices.Clone(d.parents)})
 		case seen[name]:
 			d.report(Invalid, key, field, "is given twice; remove one of them")
 		case fields != nil:
+			d.parents = append(d.parents, name)
 			d.decode(value, v.FieldByIndex(fields[name]), field)
+			d.parents = d.parents[:len(d.parents)-1]
 		default:
 			d.decodeEntry(key, value, v, field)
 		}
@@ -215,7 +237,8 @@ func (d *decoder) decodeMapping(node *yaml.Node, v reflect.Value, parent string)
 func (d *decoder) decodeEntry(key, value *yaml.Node, m reflect.Value, field string) {
 	element := reflect.New(m.Type().Elem()).Elem()
 	if IsNull(value) {
-		if _, takesAny := element.Addr().Interface().(json.Unmarshaler); takesAny || element.Kind() != reflect.Struct {
+		_, takesAny := element.Addr().Interface().(json.Unmarshaler)
+		if takesAny || element.Kind() != reflect.Struct {
 			d.report(Invalid, key, field, "has no value; give it one, or remove the key")
 		}
 	}
@@ -224,13 +247,13 @@ func (d *decoder) decodeEntry(key, value *yaml.Node, m reflect.Value, field stri
 	}
 }
 
-// fieldCache holds the results of fieldsOf, which reflection makes slow.
-var fieldCache sync.Map
+// fieldsByType holds the results of [fieldsOf].
+var fieldsByType sync.Map
 
-// fieldsOf maps a struct's json names to its fields, those of inlined structs included.
+// fieldsOf maps a struct's json names to its fields, those of inlined structs included. Do not modify the map.
 func fieldsOf(t reflect.Type) map[string][]int {
-	if cached, ok := fieldCache.Load(t); ok {
-		return cached.(map[string][]int)
+	if fields, ok := fieldsByType.Load(t); ok {
+		return fields.(map[string][]int)
 	}
 	fields := map[string][]int{}
 	for f := range t.Fields() {
@@ -243,7 +266,7 @@ func fieldsOf(t reflect.Type) map[string][]int {
 			fields[name] = f.Index
 		}
 	}
-	fieldCache.Store(t, fields)
+	fieldsByType.Store(t, fields)
 	return fields
 }
 
@@ -260,7 +283,8 @@ func (d *decoder) decodeScalar(node *yaml.Node, v reflect.Value, field string) b
 		if node.Kind != yaml.ScalarNode {
 			return d.mismatch(node, field, "a single value")
 		}
-		if _, isScalar := v.Interface().(Scalar); !isScalar && (node.Tag == "!!int" || node.Tag == "!!float" || node.Tag == "!!bool") {
+		_, isScalar := v.Interface().(Scalar)
+		if !isScalar && (node.Tag == "!!int" || node.Tag == "!!float" || node.Tag == "!!bool") {
 			d.report(Loose, node, field, fmt.Sprintf("an API server wants a string here; write %q", node.Value))
 		}
 		v.SetString(node.Value)

@@ -14,11 +14,11 @@ import (
 	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
-func TestEncodingsReadAlikeAndAreSavedAsTheyCame(t *testing.T) {
+func TestFileIsSavedInItsOriginalEncoding(t *testing.T) {
 	const text = "kind: A\r\nname: é\r\n"
 	for _, encoding := range []encoding.Encoding{
 		unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
-		unicode.UTF16(unicode.BigEndian, unicode.UseBOM), unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+		unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
 	} {
 		encoded, _ := encoding.NewEncoder().String(text)
 		f := mustParse(t, encoded)
@@ -29,15 +29,17 @@ func TestEncodingsReadAlikeAndAreSavedAsTheyCame(t *testing.T) {
 	}
 }
 
-func TestBadInputIsPlacedAndRefused(t *testing.T) {
+func TestBadInputIsRefusedWithItsPosition(t *testing.T) {
 	bomb := "a0: &a0 [x, x, x, x, x, x, x, x, x]\n"
 	for i := 1; i < 12; i++ {
 		bomb += fmt.Sprintf("a%d: &a%[1]d [%s]\n", i, strings.Repeat(fmt.Sprintf("*a%d, ", i-1), 9))
 	}
 	for name, test := range map[string][2]string{
 		"a tab":            {"a: 1\n---\nb:\n\tc: 1\n", "in.yaml:4:1: not valid YAML"},
+		"unmarked UTF-16":  {"a\x00:\x00 \x00\xe9\x00", "UTF-16 without a byte-order mark"},
+		"many documents":   {strings.Repeat("---\n", stream.MaxDocuments+1), "more than 100000 documents"},
 		"a no-break space": {"a:\u00a0b\nc: 1\n", "in.yaml:1:3: not valid YAML"},
-		"a fence":          {"```yaml\na: 1\n```\n", "remove the Markdown fence"},
+		"a fence":          {"```yaml\na: 1\n```\n", "in.yaml:1:1: not valid YAML"},
 		"Latin-1":          {"a: 1\nb: caf\xe9\n", "in.yaml:2:7: the byte 0xE9"},
 		"no separator":     {"kind: A\nkind: B\n", `in.yaml:2:1: "kind" is given twice`},
 		"a lost anchor":    {"a: &x 1\n---\nb: 1\nc: *x\n", "in.yaml:4:4: not valid YAML"},
@@ -55,36 +57,25 @@ func TestBadInputIsPlacedAndRefused(t *testing.T) {
 	}
 }
 
-func TestInputPastTheSizeLimitIsNotRead(t *testing.T) {
+func TestInputPastTheSizeLimitIsRefused(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "big.yaml")
 	if err := errors.Join(os.WriteFile(path, nil, 0o600), os.Truncate(path, MaxSize+1)); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := new(Reader).Read(path, path, nil); err == nil || !strings.Contains(err.Error(), "larger than 128 MiB") {
+	_, err := new(Reader).Read(path, path, nil)
+	if err == nil || !strings.Contains(err.Error(), "larger than 128 MiB") {
 		t.Fatal(err)
 	}
 }
 
 func TestOnlyWantedDocumentsAreParsed(t *testing.T) {
 	reader := Reader{Wanted: func(_, kind string) bool { return kind == "A" }}
-	f, err := reader.Parse("in.yaml", []byte("apiVersion: v1\nkind: B\n  ]not: [yaml\n---\n\"kind\": A\n---\napiVersion: v1\nkind: AList\nitems:\n- {}\n"))
+	f, err := reader.Parse("in.yaml", []byte("apiVersion: v1\nkind: B\n  ]not: [yaml\n---\n\"kind\": A\n"+
+		"---\napiVersion: v1\nkind: AList\nitems:\n- {}\n"))
 	if err != nil || len(f.Objects) != 2 {
 		t.Fatal(f, err)
 	}
 	if got := f.Objects[1].Position(nil).String(); got != "in.yaml:10:3" {
 		t.Error(got)
-	}
-}
-
-func TestSharedScalarsKeepTheirPlacesAndAreEditedApart(t *testing.T) {
-	f, err := (&Reader{ShareScalars: true}).Parse("in.yaml", []byte("---\na: x\n---\na: x\n"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	first, second := f.Objects[0], f.Objects[1]
-	second.Replace(Set(second.Node, String("z"), "a"))
-	value := Get(second.Node, "a")
-	if got := written(t, f); value != Get(first.Node, "a") || second.Position(value).String() != "in.yaml:4:4" || got != "---\na: x\n---\na: z\n" {
-		t.Errorf("the value is at %s, and the file became %q", second.Position(value), got)
 	}
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
-// layout writes a random document in the many ways that people write one.
+// layout writes a random document in the many ways that people format YAML.
 type layout struct {
 	*rapid.T
 	comments, anchors []string
@@ -128,8 +128,8 @@ func (l *layout) document() string {
 // change makes one random edit somewhere under a node.
 func (l *layout) change(node *yaml.Node) *yaml.Node {
 	fresh := []*yaml.Node{
-		String("--new=1"), String("a: b"), String("- op: add\n  value: x\n"), Append(nil), Strings(nil, []string{"p", "q"}),
-		Set(Set(nil, Int(1), "a", "b"), String("first\nsecond\n"), "patch"),
+		String("--new=1"), String("a: b"), String("- op: add\n  value: x\n"), Append(nil),
+		Strings(nil, []string{"p", "q"}), Set(Set(nil, Int(1), "a", "b"), String("first\nsecond\n"), "patch"),
 	}[l.below(6)]
 	size := 1
 	if node.Kind == yaml.MappingNode {
@@ -199,7 +199,8 @@ func TestEditsKeepEveryCommentInAnyLayout(t *testing.T) {
 func TestReformattingIsReportedAndKeepsComments(t *testing.T) {
 	f := mustParse(t, "z: 1\n---\n# head\n? a # why\n: 1\n")
 	f.Objects[1].Replace(Set(f.Objects[1].Node, Int(2), "b"))
-	if got := written(t, f); got != "z: 1\n---\n# head\n# why\na: 1\nb: 2\n" || fmt.Sprint(f.Reformatted) != "[in.yaml:4:1]" {
+	got := written(t, f)
+	if got != "z: 1\n---\n# head\n# why\na: 1\nb: 2\n" || fmt.Sprint(f.Reformatted) != "[in.yaml:4:1]" {
 		t.Errorf("wrote %q and reported %v", got, f.Reformatted)
 	}
 }

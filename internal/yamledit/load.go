@@ -8,66 +8,87 @@ import (
 	"io/fs"
 	"os"
 
+	"gopkg.in/yaml.v3"
+
 	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
-// StandardInput is the path that stands for standard input, and
-// StandardInputName is what messages call it.
+// StandardInput is the path that means standard input, and StandardInputName is its name in messages.
 const (
 	StandardInput     = "-"
 	StandardInputName = "<stdin>"
 )
 
-func unreadable(path string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return fmt.Errorf("%s: %w; name a readable file or folder, or - for standard input", path, err)
+// ParseValue reads one YAML or JSON value, with its aliases resolved. It returns nil for empty text.
+func ParseValue(name string, text []byte) (*yaml.Node, error) {
+	first, err := ParseFirst(name, text)
+	return first.Node, err
 }
 
-// Read parses the file at a path, or "-". name is what messages call a file.
+// ParseFirst is like [ParseValue], but returns the value as an object, which knows the positions of its nodes.
+// The object is never nil.
+func ParseFirst(name string, text []byte) (*Object, error) {
+	f, err := new(Reader).Parse(name, text)
+	if err != nil {
+		f = &File{Name: name}
+	}
+	return f.First(), err
+}
+
+// Read parses the file at a path, or standard input for "-". Messages refer to the file by name.
 func (r *Reader) Read(name, path string, stdin io.Reader) (*File, error) {
-	name, data, err := readBytes(name, path, stdin, MaxSize-r.size)
+	name, data, err := readBytes(name, path, stdin)
 	if err != nil {
 		return nil, err
 	}
 	return r.Parse(name, data)
 }
 
-// ReadText reads a file or "-" that is no manifest, such as a log, in any of
-// the encodings that manifests may have. It also returns the name for messages.
+// ReadText reads a text file, such as a log, or standard input for "-". It accepts the same encodings as
+// [Reader.Read], and also returns the name to use in messages.
 func ReadText(path string, stdin io.Reader) (name, text string, err error) {
-	name, data, err := readBytes(path, path, stdin, MaxSize)
-	if err != nil {
-		return "", "", err
+	name, data, err := readBytes(path, path, stdin)
+	if err == nil {
+		data, err = stream.Decode(name, data)
 	}
-	return name, string(stream.UTF8(data)), nil
+	return name, string(data), err
 }
 
-func readBytes(given, path string, stdin io.Reader, room int) (name string, data []byte, err error) {
-	var content bytes.Buffer
-	name, source := StandardInputName, stdin
-	if path != StandardInput {
+func readBytes(name, path string, source io.Reader) (string, []byte, error) {
+	var data bytes.Buffer
+	if path == StandardInput {
+		name = StandardInputName
+	} else {
 		file, err := os.Open(path)
 		if err != nil {
-			return "", nil, unreadable(given, err)
+			return name, nil, unreadable(name, err)
 		}
 		defer file.Close()
 		if info, err := file.Stat(); err == nil {
-			if info.Size() > int64(room) {
-				return "", nil, tooLarge(given)
-			}
-			content.Grow(int(info.Size()) + bytes.MinRead)
+			data.Grow(int(min(info.Size(), MaxSize)) + bytes.MinRead)
 		}
-		name, source = given, file
+		source = file
 	}
-	if _, err := content.ReadFrom(io.LimitReader(source, int64(room)+1)); err != nil {
-		return "", nil, unreadable(name, err)
+	_, err := data.ReadFrom(io.LimitReader(source, MaxSize+1))
+	switch {
+	case err != nil:
+		return name, nil, unreadable(name, err)
+	case data.Len() > MaxSize:
+		return name, nil, tooLarge(name)
 	}
-	if content.Len() > room {
-		return "", nil, tooLarge(name)
+	return name, data.Bytes(), nil
+}
+
+// Cause returns an error of the file system without its absolute path.
+func Cause(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
 	}
-	return name, content.Bytes(), nil
+	return err
+}
+
+func unreadable(name string, err error) error {
+	return fmt.Errorf("%s: %w; name a readable file or folder, or - for standard input", name, Cause(err))
 }
 
 func tooLarge(name string) error {

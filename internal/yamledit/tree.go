@@ -12,10 +12,10 @@ import (
 	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
-// Entries yields a mapping's keys and values. Anything else has none.
+// Entries yields a mapping's keys and values. It yields nothing for any other node.
 func Entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] { return stream.Entries(mapping) }
 
-// Items returns the items of the sequence at a path. Anything else has none.
+// Items returns the items of the sequence at a path, or nil if there is no sequence there.
 func Items(node *yaml.Node, path ...string) []*yaml.Node {
 	if list := Get(node, path...); list != nil && list.Kind == yaml.SequenceNode {
 		return list.Content
@@ -34,7 +34,7 @@ func IsNull(node *yaml.Node) bool {
 	return node == nil || node.Kind == yaml.ScalarNode && node.Tag == "!!null"
 }
 
-// childIndex returns where in Content the value at a key or an index is, or -1.
+// childIndex returns the position in node.Content of the value for a key or an index, or -1.
 func childIndex(node *yaml.Node, step string) int {
 	switch {
 	case node == nil:
@@ -52,7 +52,7 @@ func childIndex(node *yaml.Node, step string) int {
 	return -1
 }
 
-// Get follows keys and indexes, and returns nil where one is missing.
+// Get follows keys and indexes, and returns nil if a step does not exist.
 func Get(node *yaml.Node, path ...string) *yaml.Node {
 	for _, step := range path {
 		i := childIndex(node, step)
@@ -73,7 +73,7 @@ func Text(node *yaml.Node, path ...string) string {
 }
 
 // Locate returns the node that a field path such as spec.flags[v] names, or
-// the nearest one that exists. In a sequence, brackets hold an index or a name.
+// its nearest existing parent. In a sequence, brackets hold an index or a name.
 func Locate(node *yaml.Node, field string) *yaml.Node {
 	place, rest := node, "."+field
 	for rest != "" {
@@ -93,13 +93,16 @@ func firstStep(node *yaml.Node, path string) (key, value *yaml.Node, rest string
 		if item := Get(node, name); item != nil {
 			return item, item, after
 		}
-		if i := slices.IndexFunc(node.Content, func(item *yaml.Node) bool { return Text(item, "name") == name }); i >= 0 {
+		hasName := func(item *yaml.Node) bool { return Text(item, "name") == name }
+		if i := slices.IndexFunc(node.Content, hasName); i >= 0 {
 			return node.Content[i], node.Content[i], after
 		}
 	}
 	for key, value := range Entries(node) {
-		for _, spelling := range []string{"." + key.Value, "[" + key.Value + "]", "[" + strconv.Quote(key.Value) + "]"} {
-			if after, ok := strings.CutPrefix(path, spelling); ok && (after == "" || after[0] == '.' || after[0] == '[') {
+		name := key.Value
+		for _, spelling := range []string{"." + name, "[" + name + "]", "[" + strconv.Quote(name) + "]"} {
+			after, ok := strings.CutPrefix(path, spelling)
+			if ok && (after == "" || after[0] == '.' || after[0] == '[') {
 				return key, value, after
 			}
 		}
@@ -134,8 +137,8 @@ func Append(sequence *yaml.Node, more ...*yaml.Node) *yaml.Node {
 	return longer
 }
 
-// Set returns a tree with a value at a path, making mappings on the way. It
-// shares the rest with the old tree, which stays as it is.
+// Set returns a tree with a value at a path, and creates missing mappings. The original tree is not modified, and
+// the two trees share their other nodes.
 func Set(node, value *yaml.Node, path ...string) *yaml.Node {
 	if len(path) == 0 {
 		return value
@@ -153,8 +156,8 @@ func Set(node, value *yaml.Node, path ...string) *yaml.Node {
 	return node
 }
 
-// Delete returns a tree without the value at a path, in the way of [Set].
-// Collections that this empties go too.
+// Delete returns a tree without the value at a path, and without any collection that becomes empty as a result.
+// Like [Set], it does not modify the original tree.
 func Delete(node *yaml.Node, path ...string) *yaml.Node {
 	i := childIndex(node, path[0])
 	if i < 0 || Get(node, path...) == nil {
@@ -174,14 +177,14 @@ func Delete(node *yaml.Node, path ...string) *yaml.Node {
 	return node
 }
 
-// Strings returns a sequence of these strings that reuses the old one's items:
-// those that stay, and those of which only the part after = changes.
+// Strings returns a sequence of strings. To keep comments and quotes, it reuses each item of the old sequence
+// that is unchanged or differs only after its "=".
 func Strings(old *yaml.Node, values []string) *yaml.Node {
 	if IsNull(old) || old.Kind != yaml.SequenceNode {
 		old = nil
 	}
 	sequence := Append(old)
-	unused := slices.DeleteFunc(slices.Clone(sequence.Content), func(item *yaml.Node) bool { return item.Kind != yaml.ScalarNode })
+	unused := slices.DeleteFunc(sequence.Content, func(item *yaml.Node) bool { return item.Kind != yaml.ScalarNode })
 	sequence.Content = make([]*yaml.Node, len(values))
 	lastUse := make(map[string]int, len(values))
 	for i, value := range values {
@@ -190,13 +193,15 @@ func Strings(old *yaml.Node, values []string) *yaml.Node {
 	for i, value := range values {
 		at := slices.IndexFunc(unused, func(item *yaml.Node) bool { return item.Value == value })
 		if at != 0 {
-			// An item that is still to come must not be passed over.
+			// Do not skip an item that a later value will reuse.
 			free := unused
-			if next := slices.IndexFunc(unused, func(item *yaml.Node) bool { return lastUse[item.Value] > i }); next >= 0 {
+			neededLater := func(item *yaml.Node) bool { return lastUse[item.Value] > i }
+			if next := slices.IndexFunc(unused, neededLater); next >= 0 {
 				free = unused[:next]
 			}
 			if at < 0 || at > len(free) {
-				at = slices.IndexFunc(free, func(item *yaml.Node) bool { return flagName(item.Value) == flagName(value) })
+				name := flagName(value)
+				at = slices.IndexFunc(free, func(item *yaml.Node) bool { return flagName(item.Value) == name })
 			}
 		}
 		if at < 0 {
@@ -213,7 +218,7 @@ func Strings(old *yaml.Node, values []string) *yaml.Node {
 	return sequence
 }
 
-// flagName returns the part of an argument before its =, or "" for a value on its own.
+// flagName returns the part of an argument before its =, or "" if the argument is not a flag.
 func flagName(argument string) string {
 	if !strings.HasPrefix(argument, "-") {
 		return ""

@@ -12,11 +12,16 @@ import (
 	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
-// Bytes returns the file with its edits, in the encoding that it came in.
+// EncodeLike returns UTF-8 text in the encoding of a file's original bytes.
+func EncodeLike(original, text []byte) ([]byte, error) {
+	return stream.EncodingOf(original).NewEncoder().Bytes(text)
+}
+
+// Bytes returns the file with its edits, in its original encoding.
 func (f *File) Bytes() ([]byte, error) {
 	var out bytes.Buffer
-	if err := Write(&out, f); err != nil || f.encoding == nil {
-		return out.Bytes(), err
+	if err := Write(&out, f); err != nil {
+		return nil, err
 	}
 	encoded, err := f.encoding.NewEncoder().Bytes(out.Bytes())
 	if err != nil {
@@ -28,36 +33,31 @@ func (f *File) Bytes() ([]byte, error) {
 // Write writes files with their edits as one stream in UTF-8. If an edit
 // fails, it writes nothing.
 func Write(w io.Writer, files ...*File) error {
-	type output struct {
-		documents []*stream.Document
-		isJSON    bool
-	}
-	var outputs []output
+	edited, nonEmpty := map[*File][]*stream.Document{}, 0
 	for _, f := range files {
-		documents, err := f.editedDocuments()
-		if err != nil {
+		var err error
+		if edited[f], err = f.editedDocuments(); err != nil {
 			return err
 		}
-		if len(documents) > 0 {
-			outputs = append(outputs, output{documents, f.isJSON})
-		}
+		nonEmpty += min(1, len(edited[f]))
 	}
-
-	out := bufio.NewWriter(w) // Flush returns the first error of any write.
-	joined := len(outputs) > 1
-	for i, file := range outputs {
-		for j, d := range file.documents {
-			// Joined JSON needs markers too, or a reader would take the whole stream for JSON.
-			switch opensFile := i > 0 && j == 0; {
-			case opensFile && d.HasDirective():
+	// The writer keeps its first error for Flush.
+	out, last := bufio.NewWriter(w), []byte(nil)
+	for _, f := range files {
+		for i, d := range edited[f] {
+			opensFile := i == 0 && len(last) > 0
+			// Joined JSON needs markers too, or a reader would parse the whole stream as JSON.
+			needsMarker := opensFile || f.isJSON && nonEmpty > 1
+			if needsMarker && len(last) > 0 && !stream.EndsLine(last) {
+				_ = out.WriteByte('\n')
+			}
+			if opensFile && d.HasDirective() {
 				_, _ = out.WriteString("...\n")
-			case (opensFile || joined && file.isJSON) && !d.HasMarker():
+			} else if needsMarker && !d.HasMarker() {
 				_, _ = out.WriteString("---\n")
 			}
 			_, _ = out.Write(d.Text)
-			if isLast := i+1 == len(outputs) && j+1 == len(file.documents); joined && !isLast && !stream.EndsLine(d.Text) {
-				_ = out.WriteByte('\n')
-			}
+			last = d.Text
 		}
 	}
 	if err := out.Flush(); err != nil {
@@ -93,11 +93,11 @@ func (f *File) editedDocuments() ([]*stream.Document, error) {
 }
 
 // replaced returns the tree under a node with its objects replaced or dropped.
-// It is nil for an object that is dropped itself.
+// It returns nil if the node itself is dropped.
 func replaced(node *yaml.Node, replacements map[*yaml.Node]*yaml.Node) *yaml.Node {
 	if replacement, ok := replacements[node]; ok {
 		if replacement != nil {
-			// The position tells the editor which item of a list this stands for.
+			// The position tells the editor which item of a list is being replaced.
 			replacement = stream.Copy(replacement)
 			replacement.Line, replacement.Column = node.Line, node.Column
 		}

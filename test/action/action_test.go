@@ -3,6 +3,7 @@
 package action_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -11,6 +12,8 @@ import (
 	"testing"
 
 	"gopkg.in/yaml.v3"
+
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 const root = "../.."
@@ -24,10 +27,8 @@ func TestMain(m *testing.M) {
 		panic(err)
 	}
 	defer os.RemoveAll(bin)
-	build := exec.Command("go", "build", "-o", bin, root+"/cmd/capiflags")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As it is released.
-	if out, err := build.CombinedOutput(); err != nil {
-		panic(string(out))
+	if err := framework.BuildTo(context.Background(), filepath.Join(bin, "capiflags"), "capiflags"); err != nil {
+		panic(err)
 	}
 	m.Run()
 }
@@ -44,7 +45,8 @@ func bash(t *testing.T, dir, script string, env ...string) (output string, code 
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "bash", "-euc", script)
 	cmd.Dir = dir
-	cmd.Env = append([]string{"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"}, env...)
+	search := "PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH")
+	cmd.Env = append([]string{search, "HOME=" + dir, "GIT_CONFIG_NOSYSTEM=1"}, env...)
 	out, err := cmd.CombinedOutput()
 	if exit := new(exec.ExitError); err != nil && !errors.As(err, &exit) {
 		t.Fatal(err)
@@ -53,11 +55,12 @@ func bash(t *testing.T, dir, script string, env ...string) (output string, code 
 }
 
 func provider(spec string) string {
-	return "apiVersion: operator.cluster.x-k8s.io/v1alpha2\nkind: InfrastructureProvider\nmetadata: {name: vsphere, namespace: capv-system}\nspec: " + spec + "\n"
+	return "apiVersion: operator.cluster.x-k8s.io/v1alpha2\nkind: InfrastructureProvider\n" +
+		"metadata: {name: vsphere, namespace: capv-system}\nspec: " + spec + "\n"
 }
 
 // pullRequest returns a checkout of depth one, as actions/checkout makes it, of
-// a commit that changes a provider's spec. It also returns the commit before.
+// a commit that changes a provider's spec. It also returns the parent commit.
 func pullRequest(t *testing.T, before, after string) (checkout, base string) {
 	t.Helper()
 	dir := t.TempDir()
@@ -76,11 +79,33 @@ func pullRequest(t *testing.T, before, after string) (checkout, base string) {
 	return filepath.Join(dir, "checkout"), strings.TrimSpace(out)
 }
 
+// result is what a run of the action's script leaves.
+type result struct {
+	log, sarif, summary string
+	code                int
+}
+
+func runAction(t *testing.T, workspace string, env ...string) (r result) {
+	t.Helper()
+	temp := t.TempDir()
+	r.log, r.code = bash(t, workspace, `touch "$GITHUB_OUTPUT" "$GITHUB_STEP_SUMMARY"; "$SCRIPT"`, append([]string{
+		"SCRIPT=" + must(filepath.Abs(root+"/hack/action.sh")),
+		"RUNNER_TEMP=" + temp, "GITHUB_OUTPUT=" + temp + "/output", "GITHUB_STEP_SUMMARY=" + temp + "/summary",
+	}, env...)...)
+	read := func(path string) string { return strings.TrimSpace(string(must(os.ReadFile(path)))) }
+	if _, path, ok := strings.Cut(read(temp+"/output"), "sarif-file="); ok {
+		r.sarif = read(path)
+	}
+	r.summary = read(temp + "/summary")
+	return r
+}
+
 func TestTheActionChecksAndSummarisesAPullRequest(t *testing.T) {
 	const (
 		old      = "{version: v1.13.0}"
 		upgraded = "{version: v1.16.1}"
 		broken   = "{version: v1.16.1, manager: {featureGates: {Bogus: true}}}"
+		generic  = "{version: v1.16.1, manager: {maxConcurrentReconciles: 20}}"
 		careless = "{version: v1.16.1, manager: {gracefulShutDown: 1m}}"
 	)
 	for name, test := range map[string]struct {
@@ -89,31 +114,34 @@ func TestTheActionChecksAndSummarisesAPullRequest(t *testing.T) {
 		code                int
 		log, sarif, summary string
 	}{
-		"an upgrade passes":          {upgraded, nil, 0, "0 errors", `"2.1.0"`, "v1.16.1"},
-		"an error fails":             {broken, nil, 1, "Bogus", "unknown-gate", "Bogus"},
-		"flags reach check":          {careless, []string{"CAPIFLAGS_ARGS= --strict\n--stock-operator"}, 1, "gracefulShutDown", "ignored-field", "v1.16.1"},
-		"a folder with a space":      {broken, []string{"CAPIFLAGS_PATH=my cluster"}, 1, "Bogus", "my%20cluster/vsphere.yaml", "Bogus"},
-		"a branch as the base":       {upgraded, []string{"CAPIFLAGS_BASE=target"}, 0, "0 errors", `"2.1.0"`, "v1.13.0"},
+		"an upgrade passes": {upgraded, nil, 0, "0 errors", `"2.1.0"`, "v1.16.1"},
+		"an error fails":    {broken, nil, 1, "Bogus", "unknown-gate", "Bogus"},
+		"flags reach check": {
+			careless, []string{"CAPIFLAGS_ARGS= --strict\n--stock-operator"},
+			1, "gracefulShutDown", "ignored-field", "v1.16.1",
+		},
+		"no manager is assumed": {generic, nil, 1, "stockOperator", "translated", "stockOperator"},
+		"diff is told about the manager": {
+			generic, []string{"CAPIFLAGS_ARGS=--stock-operator=false"}, 0, "0 errors", "translated", "0 new errors",
+		},
+		"a folder with a space": {
+			broken, []string{"CAPIFLAGS_PATH=my cluster"}, 1, "Bogus", "my%20cluster/vsphere.yaml", "Bogus",
+		},
+		"a branch as the base": {
+			upgraded, []string{"CAPIFLAGS_BASE=target"}, 0, "0 errors", `"2.1.0"`, "v1.13.0",
+		},
 		"a push has no diff":         {upgraded, []string{"CAPIFLAGS_BASE="}, 0, "0 errors", `"2.1.0"`, ""},
 		"a missing base is named":    {upgraded, []string{"CAPIFLAGS_BASE=absent"}, 2, "fetch-depth", `"2.1.0"`, ""},
 		"a bad flag leaves no SARIF": {upgraded, []string{"CAPIFLAGS_ARGS=--bogus"}, 2, "--bogus", "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			checkout, base := pullRequest(t, old, test.after)
-			temp := t.TempDir()
-			log, code := bash(t, checkout, `touch "$GITHUB_OUTPUT" "$GITHUB_STEP_SUMMARY"; "$SCRIPT"`, append([]string{
-				"SCRIPT=" + must(filepath.Abs(root+"/hack/action.sh")), "CAPIFLAGS_BASE=" + base,
-				"RUNNER_TEMP=" + temp, "GITHUB_OUTPUT=" + temp + "/output", "GITHUB_STEP_SUMMARY=" + temp + "/summary",
-			}, test.env...)...)
-			if code != test.code {
-				t.Errorf("it exits with %d, want %d", code, test.code)
+			got := runAction(t, checkout, append([]string{"CAPIFLAGS_BASE=" + base}, test.env...)...)
+			if got.code != test.code {
+				t.Errorf("it exits with %d, want %d", got.code, test.code)
 			}
-			read := func(path string) string { return strings.TrimSpace(string(must(os.ReadFile(path)))) }
-			sarif := ""
-			if path, ok := strings.CutPrefix(read(temp+"/output"), "sarif-file="); ok {
-				sarif = read(path)
-			}
-			for _, pair := range [][2]string{{log, test.log}, {sarif, test.sarif}, {read(temp + "/summary"), test.summary}} {
+			pairs := [][2]string{{got.log, test.log}, {got.sarif, test.sarif}, {got.summary, test.summary}}
+			for _, pair := range pairs {
 				if got, want := pair[0], pair[1]; !strings.Contains(got, want) || want == "" && got != "" {
 					t.Errorf("want %q in:\n%s", want, got)
 				}
@@ -130,23 +158,40 @@ func TestTheHooksFailOnlyForAProvider(t *testing.T) {
 	if err := yaml.Unmarshal(must(os.ReadFile(root+"/.pre-commit-hooks.yaml")), &hooks); err != nil || len(hooks) != 2 {
 		t.Fatal(hooks, err)
 	}
+	// The first run compiles the command, as in pre-commit's fresh clone.
+	clone := must(filepath.Abs(root))
+	if out, code := bash(t, clone, "rm -rf bin/hook; hack/hook.sh version; ls bin/hook", os.Environ()...); code != 0 ||
+		!strings.HasSuffix(out, "\ncapiflags\n") {
+		t.Fatal(out)
+	}
 	const strangers = " tsconfig.json template.yaml settings.yaml"
 	sound, _ := pullRequest(t, "{}", "{version: v1.16.1}")
 	broken, _ := pullRequest(t, "{}", "{version: v1.16.1, manager: {featureGates: {Bogus: true}}}")
 	excluded, _ := pullRequest(t, "{}", "{version: v1.16.1}")
-	if out, code := bash(t, excluded, `mkdir old; cp "$BROKEN"/*/vsphere.yaml old; echo 'exclude: [old]' >.capiflags.yaml`, "BROKEN="+broken); code != 0 {
+	exclude := `mkdir old; cp "$BROKEN"/*/vsphere.yaml old; echo 'exclude: [old]' >.capiflags.yaml`
+	if out, code := bash(t, excluded, exclude, "BROKEN="+broken); code != 0 {
+		t.Fatal(out)
+	}
+	generic, _ := pullRequest(t, "{}", "{version: v1.16.1, manager: {maxConcurrentReconciles: 20}}")
+	managed, _ := pullRequest(t, "{}", "{version: v1.16.1, manager: {maxConcurrentReconciles: 20}}")
+	const declare = `echo 'clusters: [{name: a, paths: [my cluster], stockOperator: false}]' >.capiflags.yaml`
+	if out, code := bash(t, managed, declare); code != 0 {
 		t.Fatal(out)
 	}
 	for _, hook := range hooks {
 		for _, test := range []struct {
 			checkout, changed string
 			code              int
-		}{{sound, strangers, 0}, {sound, strangers + " */vsphere.yaml", 0}, {broken, strangers + " */vsphere.yaml", 1}, {excluded, " */vsphere.yaml", 0}} {
-			command := hook.Entry + " --strict"
+		}{
+			{sound, strangers, 0}, {sound, strangers + " */vsphere.yaml", 0},
+			{broken, strangers + " */vsphere.yaml", 1},
+			{excluded, " */vsphere.yaml", 0}, {generic, " */vsphere.yaml", 1}, {managed, " */vsphere.yaml", 0},
+		} {
+			command := `"$CLONE"/` + hook.Entry + " --strict"
 			if hook.PassFilenames == nil {
 				command += test.changed
 			}
-			if out, code := bash(t, test.checkout, command); code != test.code {
+			if out, code := bash(t, test.checkout, command, "CLONE="+clone); code != test.code {
 				t.Errorf("%s: %s exits with %d, want %d:\n%s", hook.ID, command, code, test.code, out)
 			}
 		}

@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
@@ -21,7 +21,7 @@ const noOpLabel = "bench.capiflags.io/no-op"
 
 // BenchmarkClusterAdmission times the operator's apply of vSphere's Deployment,
 // as a dry run, with no webhook, with one that does nothing, and with ours, and
-// then an apply that changes an argument. They take turns, so that load affects all alike.
+// then an apply that changes an argument. The cases alternate, so that load affects them equally.
 func BenchmarkClusterAdmission(b *testing.B) {
 	const rounds = 1000
 	f := newFleet(b, 1, vSphere)
@@ -36,7 +36,7 @@ func BenchmarkClusterAdmission(b *testing.B) {
 		succeed(b, f.Apply(b.Context(), d, framework.OperatorFieldManager, append(opts, client.ForceOwnership)...))
 		took := time.Since(start)
 		translated := !slices.Contains(d.Spec.Template.Spec.Containers[0].Args, arg)
-		if translated != (labels[providerflags.ProviderLabel] != "") {
+		if translated != (labels[translate.ProviderLabel] != "") {
 			b.Fatalf("%s: translated is %t", name, translated)
 		}
 		return took
@@ -114,7 +114,9 @@ func installNoOpWebhook(b *testing.B, f *fleet) {
 			ObjectSelector:          &metav1.LabelSelector{MatchLabels: map[string]string{noOpLabel: ""}},
 			Rules: []admissionregistrationv1.RuleWithOperations{{
 				Operations: []admissionregistrationv1.OperationType{admissionregistrationv1.OperationAll},
-				Rule:       admissionregistrationv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments"}},
+				Rule: admissionregistrationv1.Rule{
+					APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments"},
+				},
 			}},
 		}},
 	}))

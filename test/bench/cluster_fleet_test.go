@@ -23,7 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
@@ -70,17 +70,23 @@ func crowdedVSphere(i int) *appsv1.Deployment {
 // newFleet creates the providers with a tuning each, and installs the manager without starting it.
 func newFleet(b *testing.B, size int, provider func(int) *appsv1.Deployment) *fleet {
 	ctx := b.Context()
-	f := &fleet{Cluster: framework.New(b, framework.Options{}), size: size, provider: provider, seen: map[client.ObjectKey]observation{}}
+	f := &fleet{
+		Cluster: framework.New(b, framework.Options{}), size: size, provider: provider,
+		seen: map[client.ObjectKey]observation{},
+	}
 	succeed(b, f.InstallCRDs(ctx))
 	f.follow(b)
 	inParallel(b, size, func(i int) error {
 		d := provider(i)
-		spec := v1alpha1.ProviderTuningSpec{Provider: d.Labels[providerflags.ProviderLabel], MaxConcurrentReconciles: new(int32(firstWorkers))}
+		spec := v1alpha1.ProviderTuningSpec{
+			Provider: d.Labels[translate.ProviderLabel], MaxConcurrentReconciles: new(int32(firstWorkers)),
+		}
 		if d.Namespace == sharedNamespace {
 			spec.Target = &v1alpha1.Target{Deployment: d.Name}
 		}
 		return errors.Join(
-			client.IgnoreAlreadyExists(f.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: d.Namespace}})),
+			client.IgnoreAlreadyExists(f.Client.Create(ctx,
+				&corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: d.Namespace}})),
 			f.Apply(ctx, d, framework.OperatorFieldManager),
 			f.Client.Create(ctx, framework.Tuning(d.Namespace, d.Name, spec)),
 		)
@@ -89,7 +95,7 @@ func newFleet(b *testing.B, size int, provider func(int) *appsv1.Deployment) *fl
 	return f
 }
 
-// firstWorkers is above every release's defaults, so that no tuning is warned of.
+// firstWorkers is above every release's defaults, so that no tuning causes a warning.
 const firstWorkers = 200
 
 // key names a provider's Deployment, and its tuning.
@@ -121,20 +127,22 @@ func (f *fleet) follow(b *testing.B) {
 		f.seen[client.ObjectKeyFromObject(d)] = observation{d, last.changed}
 	}
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-		ListerWatcher: cache.NewFilteredListWatchFromClient(clientset.AppsV1().RESTClient(), "deployments", metav1.NamespaceAll,
-			func(opts *metav1.ListOptions) { opts.LabelSelector = providerflags.ProviderLabel }),
+		ListerWatcher: cache.NewFilteredListWatchFromClient(
+			clientset.AppsV1().RESTClient(), "deployments", metav1.NamespaceAll,
+			func(opts *metav1.ListOptions) { opts.LabelSelector = translate.ProviderLabel }),
 		ObjectType: &appsv1.Deployment{},
 		Handler:    cache.ResourceEventHandlerFuncs{AddFunc: see, UpdateFunc: func(_, object any) { see(object) }},
 	})
 	go informer.RunWithContext(ctx)
 }
 
-// complete fails, as it should, when the spec has changed again.
+// complete marks a rollout as complete. The patch fails on purpose if the spec has changed again.
 func (f *fleet) complete(ctx context.Context, d *appsv1.Deployment) {
 	patch := fmt.Appendf(nil, `[
 		{"op": "test", "path": "/metadata/generation", "value": %[1]d},
 		{"op": "add", "path": "/status", "value":
-			{"observedGeneration": %[1]d, "replicas": 1, "updatedReplicas": 1, "readyReplicas": 1, "availableReplicas": 1}}]`, d.Generation)
+			{"observedGeneration": %[1]d, "replicas": 1, "updatedReplicas": 1,
+				"readyReplicas": 1, "availableReplicas": 1}}]`, d.Generation)
 	_ = f.Client.Status().Patch(ctx, d.DeepCopy(), client.RawPatch(types.JSONPatchType, patch))
 }
 
@@ -144,12 +152,13 @@ func (f *fleet) lastSeen(i int) observation {
 	return f.seen[f.key(i)]
 }
 
-// awaitWorkers returns when a provider's Deployment was seen to get that worker count.
+// awaitWorkers returns the time at which a provider's Deployment got that worker count.
 func (f *fleet) awaitWorkers(b *testing.B, i, workers int) time.Time {
 	var s observation
 	framework.Eventually(b, func() error {
 		sets := func(arg string) bool { return strings.HasSuffix(arg, "="+strconv.Itoa(workers)) }
-		if s = f.lastSeen(i); s.deployment == nil || !slices.ContainsFunc(s.deployment.Spec.Template.Spec.Containers[0].Args, sets) {
+		s = f.lastSeen(i)
+		if s.deployment == nil || !slices.ContainsFunc(s.deployment.Spec.Template.Spec.Containers[0].Args, sets) {
 			return fmt.Errorf("%s does not have %d workers", f.key(i), workers)
 		}
 		return nil
@@ -157,7 +166,7 @@ func (f *fleet) awaitWorkers(b *testing.B, i, workers int) time.Time {
 	return s.changed
 }
 
-// converge returns when the last Deployment was tuned, after waiting until every tuning is Ready.
+// converge waits until every tuning is Ready, and returns the time at which the last Deployment was tuned.
 func (f *fleet) converge(b *testing.B) (last time.Time) {
 	for i := range f.size {
 		if at := f.awaitWorkers(b, i, firstWorkers); at.After(last) {
@@ -174,7 +183,8 @@ func (f *fleet) awaitReady(b *testing.B, i int) {
 	framework.Eventually(b, func() error {
 		var tuning v1alpha1.ProviderTuning
 		succeed(b, f.Client.Get(b.Context(), f.key(i), &tuning))
-		if tuning.Status.ObservedGeneration != tuning.Generation || !meta.IsStatusConditionTrue(tuning.Status.Conditions, "Ready") {
+		ready := meta.IsStatusConditionTrue(tuning.Status.Conditions, "Ready")
+		if tuning.Status.ObservedGeneration != tuning.Generation || !ready {
 			return fmt.Errorf("%s is not ready: %+v", f.key(i), tuning.Status.Conditions)
 		}
 		return nil
@@ -230,7 +240,7 @@ func percentileMs(samples []time.Duration, percent int) float64 {
 	return sorted[(len(sorted)*percent+99)/100-1].Seconds() * 1000
 }
 
-// reportFigures reports figures by unit, with the machine's load average where it has one.
+// reportFigures reports figures by unit, with the machine's load average if available.
 func reportFigures(b *testing.B, figures map[string]float64) {
 	b.ReportMetric(0, "ns/op")
 	for unit, value := range figures {

@@ -10,16 +10,16 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
-// unthrottled keeps the manager's own rate limit from being all that is measured.
+// unthrottled keeps the manager's own rate limit from dominating the measurement.
 var unthrottled = []string{"--kube-api-qps=5000", "--kube-api-burst=5000"}
 
 // tenProviders returns the newest releases of ten different providers that have workers to set.
 func tenProviders(b *testing.B) func(int) *appsv1.Deployment {
-	registry := providerflags.Builtin()
+	registry := translate.Builtin()
 	var releases []v1alpha1.ProviderFlagSetSpec
 	for _, provider := range registry.Providers() {
 		versions := registry.Versions(provider)
@@ -29,7 +29,8 @@ func tenProviders(b *testing.B) func(int) *appsv1.Deployment {
 		release, err := registry.Release(provider, versions[len(versions)-1])
 		succeed(b, err)
 		spec := release.FlagSet()
-		if slices.ContainsFunc(spec.Flags, func(f v1alpha1.Flag) bool { return f.Role == v1alpha1.RoleReconciler && !f.Ineffective }) {
+		setsWorkers := func(f v1alpha1.Flag) bool { return f.Role == v1alpha1.RoleReconciler && !f.Ineffective }
+		if slices.ContainsFunc(spec.Flags, setsWorkers) {
 			releases = append(releases, spec)
 		}
 	}
@@ -76,11 +77,15 @@ func BenchmarkClusterEdit(b *testing.B) {
 }
 
 // BenchmarkClusterScale starts the manager on a fleet that is all untuned, and
-// then leaves it at rest through full syncs.
+// then leaves it idle through full syncs.
 func BenchmarkClusterScale(b *testing.B) {
 	for _, size := range []int{100, 1000} {
-		b.Run(fmt.Sprintf("namespace-each/deployments=%d", size), func(b *testing.B) { newFleet(b, size, vSphere).scale(b) })
-		b.Run(fmt.Sprintf("one-namespace/deployments=%d", size), func(b *testing.B) { newFleet(b, size, crowdedVSphere).scale(b) })
+		b.Run(fmt.Sprintf("namespace-each/deployments=%d", size), func(b *testing.B) {
+			newFleet(b, size, vSphere).scale(b)
+		})
+		b.Run(fmt.Sprintf("one-namespace/deployments=%d", size), func(b *testing.B) {
+			newFleet(b, size, crowdedVSphere).scale(b)
+		})
 	}
 }
 
@@ -121,7 +126,7 @@ func awaitReconciles(b *testing.B, m *framework.Manager, count int) {
 }
 
 // BenchmarkClusterUnrelated compares the manager before 10,000 unlabelled
-// Deployments exist, once they do, and after a restart among them.
+// Deployments exist, after they are created, and after a restart.
 func BenchmarkClusterUnrelated(b *testing.B) {
 	f := newFleet(b, 10, vSphere)
 	m := f.start(b)

@@ -21,7 +21,8 @@ func BenchmarkClusterWorkers(b *testing.B) {
 		for _, workers := range []int{1, 4, 16} {
 			b.Run(fmt.Sprintf("delay=%s/workers=%d", delay, workers), func(b *testing.B) {
 				f.ManagerLink.Delay(delay)
-				f.repair(b, slices.Concat(unthrottled, []string{fmt.Sprintf("--max-concurrent-reconciles=%d", workers)})...)
+				flag := fmt.Sprintf("--max-concurrent-reconciles=%d", workers)
+				f.repair(b, slices.Concat(unthrottled, []string{flag})...)
 			})
 		}
 	}
@@ -43,7 +44,9 @@ func (f *fleet) repair(b *testing.B, flags ...string) {
 	start := time.Now()
 	f.start(b, flags...)
 	last := f.converge(b)
-	first := slices.MinFunc(f.requests(b, start).Writes(), func(a, b framework.Request) int { return a.Received.Compare(b.Received) })
+	first := slices.MinFunc(f.requests(b, start).Writes(), func(a, b framework.Request) int {
+		return a.Received.Compare(b.Received)
+	})
 	reportFigures(b, map[string]float64{"repair-s": last.Sub(first.Received).Seconds()})
 }
 
@@ -98,7 +101,7 @@ func BenchmarkClusterSyncPeriod(b *testing.B) {
 	}
 }
 
-// awaitLull lets the reconciles of a start come to an end.
+// awaitLull waits for the reconciles that follow a start to finish.
 func awaitLull(b *testing.B, m *framework.Manager) {
 	var count float64
 	var since time.Time

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 // workbench is a folder with the built command in it.
@@ -21,9 +23,8 @@ type workbench struct {
 func newWorkbench(b *testing.B) workbench {
 	b.Helper()
 	w := workbench{b, b.TempDir()}
-	build := exec.Command("go", "build", "-o", w.dir, "../../cmd/capiflags", "./measure")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As it is released.
-	succeed(b, build.Run())
+	succeed(b, framework.BuildTo(b.Context(), filepath.Join(w.dir, "capiflags"), "capiflags"))
+	succeed(b, framework.GoBuild(b.Context(), ".", "./measure", filepath.Join(w.dir, "measure")))
 	return w
 }
 
@@ -35,26 +36,29 @@ func (w workbench) write(name, text string) string {
 
 func (w workbench) command() string { return filepath.Join(w.dir, "capiflags") }
 
-// measure returns the median time and the peak memory of some runs that end with this code.
-func (w workbench) measure(runs, wantCode int, args ...string) (ms, mib float64) {
+// cost holds the median wall time, the median CPU time and the peak memory of several runs.
+type cost struct{ ms, cpuMs, mib float64 }
+
+// measure returns the cost of several runs, which must exit with wantCode.
+func (w workbench) measure(runs, wantCode int, args ...string) (c cost) {
 	w.Helper()
-	walls := make([]time.Duration, runs)
+	walls, cpus := make([]time.Duration, runs), make([]time.Duration, runs)
 	for i := range walls {
 		out, err := exec.Command(filepath.Join(w.dir, "measure"), args...).Output()
 		succeed(w.B, err)
 		var code, kib int
-		if _, err := fmt.Sscan(string(out), &code, &walls[i], &kib); err != nil || code != wantCode {
+		if _, err := fmt.Sscan(string(out), &code, &walls[i], &cpus[i], &kib); err != nil || code != wantCode {
 			w.Fatalf("%v ended with %d, want %d (%v)", args, code, wantCode, err)
 		}
-		mib = max(mib, float64(kib)/1024)
+		c.mib = max(c.mib, float64(kib)/1024)
 	}
-	return percentileMs(walls, 50), mib
+	return cost{percentileMs(walls, 50), percentileMs(cpus, 50), c.mib}
 }
 
 func BenchmarkCommandStart(b *testing.B) {
 	w := newWorkbench(b)
-	ms, mib := w.measure(21, 0, w.command(), "render", "../../examples/vsphere")
-	reportFigures(b, map[string]float64{"ms": ms, "MiB": mib})
+	c := w.measure(21, 0, w.command(), "render", "../../examples/vsphere")
+	reportFigures(b, map[string]float64{"ms": c.ms, "cpu-ms": c.cpuMs, "MiB": c.mib})
 }
 
 func BenchmarkCommandBesideKustomize(b *testing.B) {
@@ -65,15 +69,19 @@ func BenchmarkCommandBesideKustomize(b *testing.B) {
 	text, err := os.ReadFile(filepath.Join(corpus, "components", "cluster-api@v1.14.0.yaml"))
 	succeed(b, err)
 	w := newWorkbench(b)
-	render := []string{w.command(), "render", w.write("components.yaml", string(text)), w.write("tuning.yaml",
-		"{apiVersion: capiflags.io/v1alpha1, kind: ProviderTuning, spec: {provider: cluster-api, maxConcurrentReconciles: 120, syncPeriod: 5m}}")}
+	render := []string{w.command(), "render", w.write("components.yaml", string(text)), w.write("tuning.yaml", `
+apiVersion: capiflags.io/v1alpha1
+kind: ProviderTuning
+spec: {provider: cluster-api, maxConcurrentReconciles: 120, syncPeriod: 5m}
+`)}
 	rendered, err := exec.Command(render[0], render[1:]...).Output()
 	succeed(b, err)
 
 	kustomization := "resources: [components.yaml]\npatches:\n- target: {kind: Deployment}\n  patch: |\n"
 	for line := range strings.Lines(string(rendered)) {
 		if !strings.Contains(string(text), line) {
-			kustomization += "    - {op: add, path: /spec/template/spec/containers/0/args/-, value: " + strings.TrimPrefix(strings.TrimSpace(line), "- ") + "}\n"
+			arg := strings.TrimPrefix(strings.TrimSpace(line), "- ")
+			kustomization += "    - {op: add, path: /spec/template/spec/containers/0/args/-, value: " + arg + "}\n"
 		}
 	}
 	if patches := strings.Count(kustomization, "op: add"); patches != 11 {
@@ -81,9 +89,12 @@ func BenchmarkCommandBesideKustomize(b *testing.B) {
 	}
 	w.write("kustomization.yaml", kustomization)
 
-	ms, mib := w.measure(21, 0, render...)
-	theirMs, theirMiB := w.measure(11, 0, "kustomize", "build", w.dir)
-	reportFigures(b, map[string]float64{"render-ms": ms, "render-MiB": mib, "kustomize-ms": theirMs, "kustomize-MiB": theirMiB, "times-as-fast": theirMs / ms})
+	ours := w.measure(21, 0, render...)
+	theirs := w.measure(11, 0, "kustomize", "build", w.dir)
+	reportFigures(b, map[string]float64{
+		"render-ms": ours.ms, "render-MiB": ours.mib, "kustomize-ms": theirs.ms, "kustomize-MiB": theirs.mib,
+		"times-as-fast": theirs.ms / ours.ms,
+	})
 }
 
 func repeat(n int, item func(i int) string) string {
@@ -96,18 +107,22 @@ func repeat(n int, item func(i int) string) string {
 
 // provider returns a Deployment and its tuning, each after a separator.
 func provider(separator, namespace, name string) string {
-	return separator + `{"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "` + name + `", "namespace": "` + namespace +
-		`", "labels": {"cluster.x-k8s.io/provider": "infrastructure-vsphere"}}, "spec": {"template": {"spec": {"containers": ` +
-		`[{"name": "manager", "image": "cluster-api-vsphere-controller:v1.16.1", "args": ["--v=4"]}]}}}}` +
-		separator + `{"apiVersion": "capiflags.io/v1alpha1", "kind": "ProviderTuning", "metadata": {"name": "` + name + `", "namespace": "` + namespace +
-		`"}, "spec": {"provider": "infrastructure-vsphere", "target": {"deployment": "` + name + `"}, "maxConcurrentReconciles": 20}}`
+	metadata := `"metadata": {"name": "` + name + `", "namespace": "` + namespace + `"`
+	return separator + `{"apiVersion": "apps/v1", "kind": "Deployment", ` + metadata +
+		`, "labels": {"cluster.x-k8s.io/provider": "infrastructure-vsphere"}}, "spec": {"template": {"spec": ` +
+		`{"containers": [{"name": "manager", "image": "cluster-api-vsphere-controller:v1.16.1", ` +
+		`"args": ["--v=4"]}]}}}}` +
+		separator + `{"apiVersion": "capiflags.io/v1alpha1", "kind": "ProviderTuning", ` + metadata +
+		`}, "spec": {"provider": "infrastructure-vsphere", "target": {"deployment": "` + name +
+		`"}, "maxConcurrentReconciles": 20}}`
 }
 
-// tunedDeployments returns n of them in block style, each of about the size and
-// the number of values of a released one.
+// tunedDeployments returns n Deployments with their tunings, in block style. Each Deployment has about the size
+// and the number of values of a released Deployment.
 func tunedDeployments(n int) string {
 	env := repeat(22, func(i int) string {
-		return fmt.Sprintf("        - name: SETTING_%d\n          valueFrom: {fieldRef: {fieldPath: metadata.annotations.setting-%[1]d}}\n", i)
+		return fmt.Sprintf("        - name: SETTING_%d\n"+
+			"          valueFrom: {fieldRef: {fieldPath: metadata.annotations.setting-%[1]d}}\n", i)
 	})
 	return repeat(n, func(i int) string {
 		return `---
@@ -142,34 +157,30 @@ spec:
 	})
 }
 
-func BenchmarkCommandFleet(b *testing.B) {
-	w := newWorkbench(b)
-	input := tunedDeployments(2000)
-	ms, mib := w.measure(5, 0, w.command(), "render", w.write("in.yaml", input))
-	reportFigures(b, map[string]float64{"input-MiB": float64(len(input)) / (1 << 20), "ms": ms, "MiB": mib})
-}
+// maxGrowth is how many times the time and the memory may grow when the input grows tenfold.
+const maxGrowth = 12
 
-// BenchmarkCommandTinyDocuments renders 700,000 documents. With a mapping in
-// each, they are past the limit on values.
-func BenchmarkCommandTinyDocuments(b *testing.B) {
-	w := newWorkbench(b)
-	for _, input := range []struct {
-		name, document string
-		code           int
-	}{{"other-kind", "apiVersion: v1\nkind: ConfigMap", 0}, {"scalar", "a", 0}, {"mapping", "a: 1", 2}} {
-		b.Run(input.name, func(b *testing.B) {
-			w := workbench{b, w.dir}
-			ms, mib := w.measure(3, input.code, w.command(), "render", w.write("in.yaml", strings.Repeat("---\n"+input.document+"\n", 700_000)))
-			reportFigures(b, map[string]float64{"ms": ms, "MiB": mib})
-		})
+// reportGrowth compares the cost of an input with that of ten times the input. It uses CPU time, which depends much
+// less on the machine's load than wall time does.
+func reportGrowth(b *testing.B, small, large cost) {
+	b.Helper()
+	cpu, memory := large.cpuMs/small.cpuMs, large.mib/small.mib
+	reportFigures(b, map[string]float64{
+		"small-cpu-ms": small.cpuMs, "small-MiB": small.mib, "cpu-ms": large.cpuMs, "MiB": large.mib,
+		"times-the-cpu": cpu, "times-the-memory": memory,
+	})
+	if max(cpu, memory) > maxGrowth {
+		b.Errorf("ten times the input took %.1f times the CPU time and %.1f times the memory, want at most %d",
+			cpu, memory, maxGrowth)
 	}
 }
 
-// BenchmarkCommandScaling renders inputs of each shape at one size and at ten times that.
+// BenchmarkCommandScaling renders inputs of each shape at one size and at ten times that size.
 func BenchmarkCommandScaling(b *testing.B) {
 	shapes := map[string]func(n int) string{
 		"other-documents": func(n int) string {
-			return strings.Repeat("---\napiVersion: v1\nkind: ConfigMap\ndata:\n"+strings.Repeat("  key: a value of no concern to capiflags\n", 280), n)
+			data := strings.Repeat("  key: a value of no concern to capiflags\n", 280)
+			return strings.Repeat("---\napiVersion: v1\nkind: ConfigMap\ndata:\n"+data, n)
 		},
 		"namespaces": func(n int) string {
 			return repeat(n, func(i int) string { return provider("\n--- # YAML\n", fleetNamespace(i), "a") })
@@ -180,27 +191,32 @@ func BenchmarkCommandScaling(b *testing.B) {
 		"tunings-without-namespace": func(n int) string {
 			return repeat(n, func(i int) string {
 				both := provider("\n--- # YAML\n", fleetNamespace(i), fleetNamespace(i))
-				return strings.Replace(both, `, "namespace": "`+fleetNamespace(i)+`"}, "spec": {"provider"`, `}, "spec": {"provider"`, 1)
+				const spec = `}, "spec": {"provider"`
+				return strings.Replace(both, `, "namespace": "`+fleetNamespace(i)+`"`+spec, spec, 1)
 			})
 		},
 		// The larger input of these two is just within the limit on values, or on documents.
-		"most-values":    func(n int) string { return tunedDeployments(n * 7 / 10) },
-		"most-documents": func(n int) string { return strings.Repeat("---\napiVersion: v1\nkind: ConfigMap\n", 99*n) },
+		"most-values": func(n int) string { return tunedDeployments(n * 7 / 10) },
+		"most-documents": func(n int) string {
+			return strings.Repeat("---\napiVersion: v1\nkind: ConfigMap\n", n*99/10)
+		},
 		"yaml-list": func(n int) string {
-			return "kind: List\nitems:" + repeat(n, func(i int) string { return provider("\n- ", fleetNamespace(i), "a") })
+			items := repeat(n, func(i int) string { return provider("\n- ", fleetNamespace(i), "a") })
+			return "kind: List\nitems:" + items
 		},
 		"one-line-json-list": func(n int) string {
-			return `{"kind": "List", "items": [{}` + repeat(n, func(i int) string { return provider(",", fleetNamespace(i), "a") }) + "]}"
+			items := repeat(n, func(i int) string { return provider(",", fleetNamespace(i), "a") })
+			return `{"kind": "List", "items": [{}` + items + "]}"
 		},
 	}
 	w := newWorkbench(b)
 	for _, name := range slices.Sorted(maps.Keys(shapes)) {
 		b.Run(name, func(b *testing.B) {
 			w := workbench{b, w.dir}
-			small, _ := w.measure(5, 0, w.command(), "render", w.write("in.yaml", shapes[name](1000)))
+			small := w.measure(3, 0, w.command(), "render", w.write("in.yaml", shapes[name](1000)))
 			input := shapes[name](10000)
-			large, mib := w.measure(3, 0, w.command(), "render", w.write("in.yaml", input))
-			reportFigures(b, map[string]float64{"input-MiB": float64(len(input)) / (1 << 20), "ms": large, "MiB": mib, "times-as-long": large / small})
+			reportGrowth(b, small, w.measure(1, 0, w.command(), "render", w.write("in.yaml", input)))
+			b.ReportMetric(float64(len(input))/(1<<20), "input-MiB")
 		})
 	}
 }
@@ -208,16 +224,19 @@ func BenchmarkCommandScaling(b *testing.B) {
 // BenchmarkCommandRefusal measures input that is past a limit.
 func BenchmarkCommandRefusal(b *testing.B) {
 	const nearly = 127 << 20
-	const tuning = "apiVersion: capiflags.io/v1alpha1\nkind: ProviderTuning\nspec:\n  provider: infrastructure-vsphere\n  flags:\n"
+	const tuning = "apiVersion: capiflags.io/v1alpha1\nkind: ProviderTuning\n" +
+		"spec:\n  provider: infrastructure-vsphere\n  flags:\n"
 	inputs := map[string]struct {
 		code int
 		text func() string
 	}{
-		"size":           {2, func() string { return strings.Repeat("#\n", 65<<20) }},
-		"documents":      {2, func() string { return strings.Repeat("---\n", nearly/4) }},
-		"values":         {2, func() string { return "a: [" + strings.Repeat("a,", nearly/2) + "]" }},
-		"values-in-many": {2, func() string { return strings.Repeat("---\na: ["+strings.Repeat("a,", 1000)+"]\n", nearly/2010) }},
-		"nesting":        {2, func() string { return strings.Repeat("[", 1<<20) }},
+		"size":      {2, func() string { return strings.Repeat("#\n", 65<<20) }},
+		"documents": {2, func() string { return strings.Repeat("---\n", nearly/4) }},
+		"values":    {2, func() string { return "a: [" + strings.Repeat("a,", nearly/2) + "]" }},
+		"values-in-many": {2, func() string {
+			return strings.Repeat("---\na: ["+strings.Repeat("a,", 1000)+"]\n", nearly/2010)
+		}},
+		"nesting": {2, func() string { return strings.Repeat("[", 1<<20) }},
 		"aliases": {2, func() string {
 			return "a0: &a0 x\n" + repeat(30, func(i int) string {
 				return fmt.Sprintf("a%d: &a%[1]d [%s]\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
@@ -235,8 +254,8 @@ func BenchmarkCommandRefusal(b *testing.B) {
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
 		b.Run(name, func(b *testing.B) {
 			w := workbench{b, w.dir}
-			ms, mib := w.measure(1, inputs[name].code, w.command(), "check", w.write("in.yaml", inputs[name].text()))
-			reportFigures(b, map[string]float64{"ms": ms, "MiB": mib})
+			c := w.measure(1, inputs[name].code, w.command(), "check", w.write("in.yaml", inputs[name].text()))
+			reportFigures(b, map[string]float64{"ms": c.ms, "cpu-ms": c.cpuMs, "MiB": c.mib})
 		})
 	}
 }

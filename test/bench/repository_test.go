@@ -20,14 +20,17 @@ const (
 )
 
 var repositoryProviders = map[string]string{
-	"cluster-api": "cluster-api-controller:v1.13.4", "bootstrap-kubeadm": "kubeadm-bootstrap-controller:v1.13.4",
-	"control-plane-kubeadm": "kubeadm-control-plane-controller:v1.13.4", "infrastructure-metal3": "cluster-api-provider-metal3:v1.13.1",
-	"infrastructure-vsphere": "cluster-api-vsphere-controller:v1.16.1", "infrastructure-aws": "cluster-api-aws-controller:v2.11.1",
-	"addon-helm": "cluster-api-helm-controller:v0.6.4",
+	"cluster-api":            "cluster-api-controller:v1.13.4",
+	"bootstrap-kubeadm":      "kubeadm-bootstrap-controller:v1.13.4",
+	"control-plane-kubeadm":  "kubeadm-control-plane-controller:v1.13.4",
+	"infrastructure-metal3":  "cluster-api-provider-metal3:v1.13.1",
+	"infrastructure-vsphere": "cluster-api-vsphere-controller:v1.16.1",
+	"infrastructure-aws":     "cluster-api-aws-controller:v2.11.1",
+	"addon-helm":             "cluster-api-helm-controller:v0.6.4",
 }
 
-// madeUpRepository returns charts of which a few hold a provider. The rest of
-// it is templates, alert rules and dashboards.
+// madeUpRepository returns many charts, a few of which hold a provider. The other
+// files are templates, alert rules and dashboards.
 func madeUpRepository() fstest.MapFS {
 	files := fstest.MapFS{}
 	var charts []string
@@ -57,34 +60,64 @@ spec:
 	for len(charts) < repositoryCharts {
 		addChart(fmt.Sprint("service-", len(charts)), "app: service", "service:1.0.0")
 	}
+	alerts := strings.Repeat("- alert: Down\n  expr: up == 0\n  labels: {severity: warning}\n", 150)
+	panels := strings.Repeat(`{"title": "Requests", "expr": "rate(requests[5m])"}, `, 400)
+	config := strings.Repeat("    listen /srv/{{ .Release.Name }}/socket with some options that follow it\n", 80)
+	const configMap = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: config-%d}\ndata:\n  config: |\n%s"
 	for i := 0; len(files) < repositoryFiles; i++ {
 		switch name := fmt.Sprintf("%s/%%s/file-%d.", charts[i%len(charts)], i); i % 10 {
 		case 0:
-			add(fmt.Sprintf(name, "alerts")+"yaml", "groups:\n"+strings.Repeat("- alert: Down\n  expr: up == 0\n  labels: {severity: warning}\n", 150))
+			add(fmt.Sprintf(name, "alerts")+"yaml", "groups:\n"+alerts)
 		case 1:
-			add(fmt.Sprintf(name, "dashboards")+"json", `{"panels": [`+strings.Repeat(`{"title": "Requests", "expr": "rate(requests[5m])"}, `, 400)+`{}]}`)
+			add(fmt.Sprintf(name, "dashboards")+"json", `{"panels": [`+panels+`{}]}`)
 		default:
-			add(fmt.Sprintf(name, "templates")+"yaml", fmt.Sprintf("apiVersion: v1\nkind: ConfigMap\nmetadata: {name: config-%d}\ndata:\n  config: |\n", i)+
-				strings.Repeat("    listen /srv/{{ .Release.Name }}/socket with some options that follow it\n", 80))
+			add(fmt.Sprintf(name, "templates")+"yaml", fmt.Sprintf(configMap, i, config))
 		}
 	}
 	return files
 }
 
+// largeRepository returns the checkout that CAPIFLAGS_REPOSITORY names, or else writes the made-up repository.
+func largeRepository(b *testing.B, dir string) string {
+	b.Helper()
+	root := os.Getenv("CAPIFLAGS_REPOSITORY")
+	if root == "" {
+		root = filepath.Join(dir, "repository")
+		succeed(b, os.CopyFS(root, madeUpRepository()))
+	}
+	return root
+}
+
+// checkExit returns the exit code to expect of check. A real checkout may have sources that cannot be checked.
+func checkExit(w workbench, root string) int {
+	const incomplete = 3
+	if cmd := exec.Command(w.command(), "check", root); cmd.Run() != nil && cmd.ProcessState.ExitCode() == incomplete {
+		return incomplete
+	}
+	return 0
+}
+
+// BenchmarkRepositoryUpgrade compares `upgrade` of a whole repository with `check`.
+func BenchmarkRepositoryUpgrade(b *testing.B) {
+	w := newWorkbench(b)
+	root := largeRepository(b, w.dir)
+	check := w.measure(5, checkExit(w, root), w.command(), "check", root)
+	c := w.measure(5, 0, w.command(), "upgrade", root)
+	reportFigures(b, map[string]float64{
+		"ms": c.ms, "MiB": c.mib, "times-check": c.ms / check.ms, "times-check-cpu": c.cpuMs / check.cpuMs,
+	})
+}
+
 // BenchmarkRepositoryBesideHelm compares `check` of a whole repository with
 // `helm template` on all its charts, two at a time. CAPIFLAGS_REPOSITORY names
-// a checkout to use in place of the made-up one.
+// a checkout to use in place of the made-up repository.
 func BenchmarkRepositoryBesideHelm(b *testing.B) {
 	if _, err := exec.LookPath("helm"); err != nil {
 		b.Skip("there is no helm on the PATH")
 	}
 	w := newWorkbench(b)
-	root := os.Getenv("CAPIFLAGS_REPOSITORY")
-	if root == "" {
-		root = filepath.Join(w.dir, "repository")
-		succeed(b, os.CopyFS(root, madeUpRepository()))
-	}
-	ms, mib := w.measure(5, 0, w.command(), "check", root)
+	root := largeRepository(b, w.dir)
+	c := w.measure(5, checkExit(w, root), w.command(), "check", root)
 
 	var helm errgroup.Group
 	helm.SetLimit(2)
@@ -95,10 +128,12 @@ func BenchmarkRepositoryBesideHelm(b *testing.B) {
 		}
 		return err
 	}))
-	// Many charts of a real checkout fail, for want of their dependencies.
+	// Many charts of a real checkout fail because their dependencies are missing.
 	if err := helm.Wait(); os.Getenv("CAPIFLAGS_REPOSITORY") == "" {
 		succeed(b, err)
 	}
 	helmMs := float64(time.Since(began).Milliseconds())
-	reportFigures(b, map[string]float64{"ms": ms, "MiB": mib, "helm-ms": helmMs, "times-faster": helmMs / ms})
+	reportFigures(b, map[string]float64{
+		"ms": c.ms, "cpu-ms": c.cpuMs, "MiB": c.mib, "helm-ms": helmMs, "times-faster": helmMs / c.ms,
+	})
 }

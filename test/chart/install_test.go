@@ -44,6 +44,9 @@ spec:
 
 func TestInstalledChartRunsTheManager(t *testing.T) {
 	ctx, c := t.Context(), framework.New(t, framework.Options{})
+	if _, err := c.Helm(ctx, "install", "capiflags", chart); !strings.Contains(fmt.Sprint(err), "selfSigned=true") {
+		t.Errorf("without cert-manager, got %v, want the value to set", err)
+	}
 	must(t, c.InstallSchemalessCRDs(ctx, "cert-manager.io", "v1", "Certificate", "Issuer"))
 	must(t, c.InstallSchemalessCRDs(ctx, "monitoring.coreos.com", "v1", "ServiceMonitor"))
 	values := filepath.Join(t.TempDir(), "values.yaml")
@@ -56,7 +59,9 @@ func TestInstalledChartRunsTheManager(t *testing.T) {
 	release("install", "capiflags", chart, "--create-namespace")
 	release("upgrade", "capiflags", chart, "--values", values)
 	must(t, c.Adopt(ctx, client.ObjectKey{Namespace: "tools", Name: framework.ManagerName}))
-	_, err := c.StartManager(ctx, "--leader-elect")
+	// A leader that cannot renew its lease on a busy machine exits, and nothing here would restart it.
+	_, err := c.StartManager(ctx, "--leader-elect",
+		"--leader-elect-lease-duration=2m", "--leader-elect-renew-deadline=90s")
 	must(t, err)
 
 	namespace := c.Namespace(t).Name
@@ -82,7 +87,8 @@ func TestInstalledChartRunsTheManager(t *testing.T) {
 	if _, err := c.Kubectl(ctx, "", "get", "providertuning", "vsphere", "--namespace", namespace); err != nil {
 		t.Errorf("uninstalling lost the tuning: %v", err)
 	}
-	_, err = c.Helm(ctx, "install", "capiflags", chart, "--namespace", "elsewhere", "--create-namespace", "--take-ownership")
+	_, err = c.Helm(ctx, "install", "capiflags", chart,
+		"--namespace", "elsewhere", "--create-namespace", "--take-ownership")
 	must(t, err)
 }
 

@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/diff"
 	"sigs.k8s.io/yaml"
@@ -26,9 +28,10 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// helm runs a command that needs no cluster, and gives it none.
+// helm runs a command that needs no cluster, without a kubeconfig.
 func helm(t *testing.T, stdin string, args ...string) (string, error) {
 	t.Helper()
+	framework.NeedTools(t)
 	path, err := framework.Tool("helm")
 	must(t, err)
 	var stderr bytes.Buffer
@@ -96,7 +99,8 @@ func expectEqualInstalls(t *testing.T, kustomization, values string) {
 		if want[name] == nil {
 			t.Errorf("only the chart has %s", name)
 		} else if text(t, got) != text(t, want[name]) {
-			t.Errorf("%s differs; run make generate, or edit the chart's template:\n%s", name, diff.Diff(want[name], got))
+			t.Errorf("%s differs; run make generate, or edit the chart's template:\n%s",
+				name, diff.Diff(want[name], got))
 		}
 		delete(want, name)
 	}
@@ -105,15 +109,40 @@ func expectEqualInstalls(t *testing.T, kustomization, values string) {
 	}
 }
 
-func TestFailingClosedChangesOnlyTheDeploymentWebhook(t *testing.T) {
-	open := render(t, "")
-	for name, closed := range render(t, "deploymentFailurePolicy: Fail") {
-		want := text(t, open[name])
-		if name == "MutatingWebhookConfiguration/capiflags" {
-			want = strings.Replace(want, "failurePolicy: Ignore", "failurePolicy: Fail", 1)
+// mutatingWebhooks returns the entries of the MutatingWebhookConfiguration.
+func mutatingWebhooks(t *testing.T, values string) []admissionv1.MutatingWebhook {
+	t.Helper()
+	var configuration admissionv1.MutatingWebhookConfiguration
+	object := render(t, values)["MutatingWebhookConfiguration/capiflags"]
+	must(t, yaml.UnmarshalStrict([]byte(text(t, object)), &configuration))
+	return configuration.Webhooks
+}
+
+func TestExactlyOneDeploymentWebhookMatchesARequest(t *testing.T) {
+	// --reuse-values leaves the value unset if the earlier chart did not have it.
+	for _, values := range []string{"", "deploymentFailurePolicy: null"} {
+		webhooks := mutatingWebhooks(t, values)
+		open, closed := webhooks[0], webhooks[1]
+		if *open.FailurePolicy != admissionv1.Ignore || *closed.FailurePolicy != admissionv1.Fail {
+			t.Errorf("%q: the policies are %s and %s", values, *open.FailurePolicy, *closed.FailurePolicy)
 		}
-		if got := text(t, closed); got != want {
-			t.Errorf("%s differs:\n%s", name, diff.Diff(want, got))
+		want := closed.DeepCopy()
+		want.Name, want.FailurePolicy = "deployments.capiflags.io", open.FailurePolicy
+		want.MatchConditions = []admissionv1.MatchCondition{
+			{Name: open.MatchConditions[0].Name, Expression: "!(" + closed.MatchConditions[0].Expression + ")"},
+		}
+		if len(closed.MatchConditions) != 1 || !reflect.DeepEqual(*want, open) {
+			t.Errorf("%q: the entries are not complements:\n%s", values, diff.Diff(*want, open))
+		}
+	}
+}
+
+func TestIgnoreAndFailApplyToEveryDeploymentWrite(t *testing.T) {
+	for _, policy := range []admissionv1.FailurePolicyType{admissionv1.Ignore, admissionv1.Fail} {
+		want := slices.Delete(mutatingWebhooks(t, ""), 1, 2)
+		want[0].FailurePolicy, want[0].MatchConditions = &policy, nil
+		if got := mutatingWebhooks(t, "deploymentFailurePolicy: "+string(policy)); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s:\n%s", policy, diff.Diff(want, got))
 		}
 	}
 }
@@ -157,8 +186,11 @@ func TestValuesShapeTheObjects(t *testing.T) {
 			}},
 		},
 		"pod settings": {
-			values: "{image: {repository: example.com/m, tag: v1}, priorityClassName: high, nodeSelector: {a: b}, podLabels: {c: d}}",
-			holds:  map[string][]string{deployment: {"image: example.com/m:v1", "priorityClassName: high", "a: b", "c: d"}},
+			values: "{image: {repository: example.com/m, tag: v1}, priorityClassName: high, " +
+				"nodeSelector: {a: b}, podLabels: {c: d}}",
+			holds: map[string][]string{
+				deployment: {"image: example.com/m:v1", "priorityClassName: high", "a: b", "c: d"},
+			},
 		},
 		"an existing certificate": {
 			values: "certificate: {existingSecret: mine, caBundle: '-----BEGIN CERTIFICATE-----'}",
@@ -167,23 +199,30 @@ func TestValuesShapeTheObjects(t *testing.T) {
 				"MutatingWebhookConfiguration/capiflags":   {"caBundle: LS0tLS1CRUdJTi"},
 				"ValidatingWebhookConfiguration/capiflags": {"caBundle: LS0tLS1CRUdJTi"},
 			},
-			absent: []string{"Certificate/capiflags-webhook", "Issuer/capiflags-selfsigned"},
+			absent: []string{
+				"Certificate/capiflags-webhook", "Certificate/capiflags-ca", "Issuer/capiflags-selfsigned",
+			},
 		},
 		"an existing issuer": {
 			values: "certificate: {issuerRef: {kind: ClusterIssuer, name: ours}}",
 			holds:  map[string][]string{"Certificate/capiflags-webhook": {"kind: ClusterIssuer", "name: ours"}},
-			absent: []string{"Issuer/capiflags-selfsigned"},
+			absent: []string{"Certificate/capiflags-ca", "Issuer/capiflags-ca", "Issuer/capiflags-selfsigned"},
 		},
 		"monitoring": {
-			values: "metrics: {readers: [{kind: Group, name: scrapers}], serviceMonitor: {enabled: true, interval: 1m, labels: {team: a}}}",
+			values: "metrics: {readers: [{kind: Group, name: scrapers}], " +
+				"serviceMonitor: {enabled: true, interval: 1m, labels: {team: a}}}",
 			holds: map[string][]string{
-				"ServiceMonitor/capiflags":                    {"interval: 1m", "team: a"},
-				"ClusterRoleBinding/capiflags-metrics-reader": {"name: scrapers"},
+				"ServiceMonitor/capiflags":                    {"interval: 1m", "team: a", "key: token"},
+				"Secret/capiflags-metrics-reader":             {"service-account.name: capiflags-metrics-reader"},
+				"ServiceAccount/capiflags-metrics-reader":     {"kind: ServiceAccount"},
+				"ClusterRoleBinding/capiflags-metrics-reader": {"name: scrapers", "kind: ServiceAccount"},
 			},
 		},
 		"alerts": {
 			values: "metrics: {prometheusRule: {enabled: true, labels: {team: a}}}",
-			holds:  map[string][]string{"PrometheusRule/capiflags": {"alert: CapiflagsManagerAbsent", "{{ $labels.", "team: a"}},
+			holds: map[string][]string{
+				"PrometheusRule/capiflags": {"alert: CapiflagsManagerAbsent", "{{ $labels.", "team: a"},
+			},
 		},
 		"no CRDs": {
 			values: "crds: {install: false}",
@@ -208,7 +247,7 @@ func TestValuesShapeTheObjects(t *testing.T) {
 }
 
 func TestBadValuesAreRefusedByName(t *testing.T) {
-	for values, want := range map[string]string{ //nolint:gosec // A Secret's name is no credential.
+	for values, want := range map[string]string{ //nolint:gosec // A Secret's name is not a credential.
 		"controller: {syncperiod: 5m}":                             "syncperiod",
 		"controller: {syncPeriod: 1d}":                             "syncPeriod",
 		"controller: {maxConcurrentReconciles: 0}":                 "maxConcurrentReconciles",

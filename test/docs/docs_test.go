@@ -2,7 +2,6 @@
 package docs_test
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/capiflags/capiflags/test/framework"
 )
 
 const root = "../.."
@@ -19,7 +20,10 @@ var (
 	fence = regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$")
 	link  = regexp.MustCompile(`\]\(([^)#:]*)(?:#([^)]*))?\)`)
 
-	taskPages = []string{"providertuning", "advise", "command", "operator", "clusterctl", "helm", "gitops", "ci", "fork", "upgrade-provider", "diff", "defaulttuning"}
+	taskPages = []string{
+		"quick-start", "check", "changes", "tune", "operator", "installers", "gitops", "advise", "fork", "command",
+		"upgrade",
+	}
 )
 
 func read(t *testing.T, path string) string {
@@ -47,6 +51,7 @@ type shell struct{ path string }
 
 func newShell(t *testing.T) shell {
 	t.Helper()
+	framework.NeedTools(t)
 	bin := t.TempDir()
 	build := exec.Command("go", "build", "-o", bin, root+"/cmd/capiflags")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As it is released.
@@ -60,38 +65,51 @@ func (s shell) command(t *testing.T, dir, script string) *exec.Cmd {
 	home := t.TempDir()
 	cmd := exec.Command("bash", "-euo", "pipefail", "-c", script)
 	cmd.Dir = dir
-	cmd.Env = append(os.Environ(), "PATH="+s.path, "HELM_DATA_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_CACHE_HOME="+home, "KUBECONFIG="+home+"/none")
+	cmd.Env = append(os.Environ(), "PATH="+s.path, "KUBECONFIG="+home+"/none",
+		"HELM_DATA_HOME="+home, "HELM_CONFIG_HOME="+home, "HELM_CACHE_HOME="+home)
 	return cmd
 }
 
 func TestTheManualsCommandsPrintWhatItSays(t *testing.T) {
 	sh := newShell(t)
-	pages := []string{"README.md"}
 	for _, name := range taskPages {
-		pages = append(pages, "docs/"+name+".md")
-	}
-	for _, page := range pages {
+		page := "docs/" + name + ".md"
 		t.Run(page, func(t *testing.T) {
 			// The commands work on a copy, which they may edit.
 			dir := t.TempDir()
-			if err := errors.Join(os.CopyFS(dir+"/examples", os.DirFS(root+"/examples")), os.CopyFS(dir+"/config", os.DirFS(root+"/config"))); err != nil {
-				t.Fatal(err)
-			}
-			output, ran := "", false
-			for _, block := range fence.FindAllStringSubmatch(read(t, filepath.Join(root, page)), -1) {
-				switch language, body := block[1], block[2]; language {
-				case "sh":
-					output, ran = run(t, sh.command(t, dir, body)), true
-				case "text":
-					if !strings.Contains(output, body) {
-						t.Errorf("the output lacks:\n%s\nIt is:\n%s", body, output)
-					}
+			for _, folder := range []string{"/examples", "/config"} {
+				if err := os.CopyFS(dir+folder, os.DirFS(root+folder)); err != nil {
+					t.Fatal(err)
 				}
 			}
-			if !ran {
-				t.Error("the page has no command")
-			}
+			sh.runPage(t, dir, page)
 		})
+	}
+}
+
+func TestTheReadmesFirstCommandNeedsOnlyGo(t *testing.T) {
+	// A machine with Go alone has no C compiler, so Go turns cgo off there.
+	t.Setenv("CGO_ENABLED", "0")
+	goRoot := strings.TrimSpace(run(t, exec.Command("go", "env", "GOROOT")))
+	shell{filepath.Join(goRoot, "bin")}.runPage(t, root, "README.md")
+}
+
+// runPage runs a page's sh blocks in dir, and expects each text block in the output of the command above it.
+func (s shell) runPage(t *testing.T, dir, page string) {
+	t.Helper()
+	output, ran := "", false
+	for _, block := range fence.FindAllStringSubmatch(read(t, filepath.Join(root, page)), -1) {
+		switch language, body := block[1], block[2]; language {
+		case "sh":
+			output, ran = run(t, s.command(t, dir, body)), true
+		case "text":
+			if !strings.Contains(output, body) {
+				t.Errorf("the output lacks:\n%s\nIt is:\n%s", body, output)
+			}
+		}
+	}
+	if !ran {
+		t.Error("the page has no command")
 	}
 }
 
@@ -99,8 +117,9 @@ func TestFindingsReachAUserOfHelm(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("elsewhere they go to the terminal")
 	}
-	cmd := newShell(t).command(t, root, "helm plugin install config/helm-plugin; ! helm template capv examples/helm "+
-		"--post-renderer capiflags --post-renderer-args examples/upgrade/tuning.yaml 2>&1")
+	cmd := newShell(t).command(t, root, "helm plugin install config/helm-plugin; "+
+		"! helm template capv examples/helm --post-renderer capiflags "+
+		"--post-renderer-args examples/upgrade/tuning.yaml 2>&1")
 	if out := run(t, cmd); !strings.Contains(out, "use --clustercache-concurrency") {
 		t.Error(out)
 	}
@@ -108,7 +127,7 @@ func TestFindingsReachAUserOfHelm(t *testing.T) {
 
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	pages, _ := filepath.Glob(root + "/docs/*.md")
-	for _, page := range append(pages, root+"/README.md") {
+	for _, page := range append(pages, root+"/README.md", root+"/CHANGELOG.md") {
 		for _, match := range link.FindAllStringSubmatch(read(t, page), -1) {
 			target := page
 			if match[1] != "" {

@@ -47,8 +47,10 @@ func clusterObject(i int) *unstructured.Unstructured {
 		"apiVersion": "cluster.x-k8s.io/v1beta2", "kind": "Cluster",
 		"metadata": map[string]any{"namespace": "default", "name": "load-" + strconv.Itoa(i)},
 		"spec": map[string]any{
-			"paused":            true,
-			"infrastructureRef": map[string]any{"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "AbsentCluster", "name": "absent"},
+			"paused": true,
+			"infrastructureRef": map[string]any{
+				"apiGroup": "infrastructure.cluster.x-k8s.io", "kind": "AbsentCluster", "name": "absent",
+			},
 		},
 	}}
 }
@@ -69,7 +71,9 @@ func createClusters(t *testing.T) *clusterLoad {
 	})
 	lead(t, awaitCore(t))
 	for i := range clusterCount {
-		eventually(t, func() error { return client.IgnoreAlreadyExists(cluster.Client.Create(t.Context(), clusterObject(i))) })
+		eventually(t, func() error {
+			return client.IgnoreAlreadyExists(cluster.Client.Create(t.Context(), clusterObject(i)))
+		})
 	}
 	awaitReconciled(t)
 	return &clusterLoad{}
@@ -94,7 +98,7 @@ func awaitReconciled(t *testing.T) {
 	})
 }
 
-// drainTime runs a round of load, with measure in its midst. It returns the time
+// drainTime runs a round of load, and calls measure during it. It returns the time
 // from the last edit until core has answered them all.
 func (l *clusterLoad) drainTime(t *testing.T, measure func()) time.Duration {
 	t.Helper()
@@ -126,7 +130,8 @@ func delayStatusWrites(t *testing.T, delay time.Duration) {
 		var review admissionv1.AdmissionReview
 		if json.NewDecoder(r.Body).Decode(&review) == nil {
 			time.Sleep(delay)
-			review.Request, review.Response = nil, &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+			review.Response = &admissionv1.AdmissionResponse{UID: review.Request.UID, Allowed: true}
+			review.Request = nil
 			_ = json.NewEncoder(w).Encode(review)
 		}
 	}))
@@ -143,13 +148,15 @@ webhooks:
   rules: [{apiGroups: [cluster.x-k8s.io], apiVersions: [v1beta2], resources: [clusters/status], operations: [UPDATE]}]
 `, server.URL, base64.StdEncoding.EncodeToString(authority)))
 	t.Cleanup(func() {
-		_, err := node.Tool(context.WithoutCancel(t.Context()), "kubectl", "", "delete", "validatingwebhookconfiguration", "delay")
+		_, err := node.Tool(context.WithoutCancel(t.Context()), "kubectl", "",
+			"delete", "validatingwebhookconfiguration", "delay")
 		server.Close()
 		must(t, err)
 	})
 }
 
-var clusterReconciles = regexp.MustCompile(`controller_runtime_reconcile_time_seconds_count\{controller="cluster"\} (\d+)`)
+var clusterReconciles = regexp.MustCompile(
+	`controller_runtime_reconcile_time_seconds_count\{controller="cluster"\} (\d+)`)
 
 // awaitFirstPass waits until the pod leads, and has looked at every Cluster.
 func awaitFirstPass(t *testing.T, pod *corev1.Pod) {
@@ -175,7 +182,7 @@ func withoutArg(arg string) podCheck {
 	}
 }
 
-// startPrometheus runs a real one until the test ends, and returns its URL. It
+// startPrometheus runs a real Prometheus until the test ends, and returns its URL. It
 // scrapes the pod, if there is one, as a target with these labels.
 func startPrometheus(t *testing.T, pod *corev1.Pod, labels string) string {
 	t.Helper()
@@ -193,7 +200,8 @@ scrape_configs:
 	}
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "config.yaml"), []byte(config), 0o600))
-	cmd := node.Command(t.Context(), "prometheus", "--config.file="+filepath.Join(dir, "config.yaml"), "--storage.tsdb.path="+dir, "--web.listen-address="+address)
+	cmd := node.Command(t.Context(), "prometheus", "--config.file="+filepath.Join(dir, "config.yaml"),
+		"--storage.tsdb.path="+dir, "--web.listen-address="+address)
 	must(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() })
 	awaitPage(t, "http://"+address+"/-/ready", "is Ready")
@@ -202,7 +210,8 @@ scrape_configs:
 
 func awaitScrapes(t *testing.T, prometheus string) {
 	t.Helper()
-	awaitPage(t, prometheus+"/api/v1/query?query=controller_runtime_max_concurrent_reconciles", `"controller":"cluster"`)
+	query := prometheus + "/api/v1/query?query=controller_runtime_max_concurrent_reconciles"
+	awaitPage(t, query, `"controller":"cluster"`)
 }
 
 func awaitPage(t *testing.T, url, text string) {

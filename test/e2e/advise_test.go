@@ -10,7 +10,7 @@ import (
 	"github.com/capiflags/capiflags/test/framework"
 )
 
-// The manual's recipe for a ServiceAccount that may read metrics, and one that may not.
+// The manual's recipe for a ServiceAccount that may read metrics, and an account that may not.
 const metricsReader = `
 apiVersion: v1
 kind: ServiceAccount
@@ -68,9 +68,11 @@ func TestAdviceCuresABacklog(t *testing.T) {
 		// The labels of Prometheus' target, where POD stands for the pod's name.
 		labels string
 	}{
-		{"too-few-workers", "Too few workers:", "concurrency: {Cluster: 1}", "--cluster-concurrency=1", 600 * time.Millisecond,
+		{"too-few-workers", "Too few workers:", "concurrency: {Cluster: 1}", "--cluster-concurrency=1",
+			600 * time.Millisecond,
 			`{namespace: capi-system, pod: POD, odd: 'a"} or {b="\'}`},
-		{"throttled", "Throttled:", "concurrency: {Cluster: 8}, kubeAPI: {qps: 1.7, burst: 2}", "--kube-api-qps=1.7", 0, "{}"},
+		{"throttled", "Throttled:", "concurrency: {Cluster: 8}, kubeAPI: {qps: 1.7, burst: 2}",
+			"--kube-api-qps=1.7", 0, "{}"},
 	} {
 		t.Run(test.verdict, func(t *testing.T) {
 			delayStatusWrites(t, test.writeDelay)
@@ -83,7 +85,8 @@ func TestAdviceCuresABacklog(t *testing.T) {
 			var advised framework.Output
 			before := clusters.drainTime(t, func() {
 				var code int
-				if advised, code = advise(t, asReader, window, "--output=yaml"); code != 0 || !strings.Contains(advised.Stderr, test.title) {
+				advised, code = advise(t, asReader, window, "--output=yaml")
+				if code != 0 || !strings.Contains(advised.Stderr, test.title) {
 					t.Fatalf("advise exits %d, want %s\n%s%s", code, test.title, advised.Stdout, advised.Stderr)
 				}
 				if got, out := verdict(t, "--prometheus="+prometheus, window); got != test.verdict {
@@ -100,7 +103,8 @@ func TestAdviceCuresABacklog(t *testing.T) {
 				var got string
 				var out framework.Output
 				after := clusters.drainTime(t, func() { got, out = verdict(t, asReader, window) })
-				t.Logf("The backlog drained in %.1fs before the change and in %.1fs after it, when it was %s.", before.Seconds(), after.Seconds(), got)
+				t.Logf("The backlog drained in %.1fs before the change and in %.1fs after it, when it was %s.",
+					before.Seconds(), after.Seconds(), got)
 				if got == "healthy" && 5*after <= before {
 					return
 				}
@@ -124,7 +128,8 @@ func TestAdviceOnAProviderThatCannotBeMeasuredOrLagsItsTuning(t *testing.T) {
 	}
 
 	wantAdvice(t, 2, "401, the endpoint wants a token; give --service-account", brief)
-	wantAdvice(t, 2, "403, default/no-rights may not get the URL /metrics", brief, "--service-account=default/no-rights")
+	wantAdvice(t, 2, "403, default/no-rights may not get the URL /metrics",
+		brief, "--service-account=default/no-rights")
 	wantAdvice(t, 2, "there is no ServiceAccount capi-system/missing", brief, "--service-account=missing")
 	onCore("", "create", "role", "viewer", "--verb=list", "--resource=deployments,pods")
 	onCore("", "create", "rolebinding", "viewer", "--role=viewer", "--user=viewer")
@@ -134,20 +139,27 @@ func TestAdviceOnAProviderThatCannotBeMeasuredOrLagsItsTuning(t *testing.T) {
 	// A paused rollout leaves the old pod running.
 	onCore("", "rollout", "pause", "deployment/"+coreKey.Name)
 	apply(t, coreTuning("concurrency: {Cluster: 77}"))
+	eventually(t, func() error {
+		return withArg("--cluster-concurrency=77")(coreDeployment(t).Spec.Template.Spec.Containers[0])
+	})
 	wantAdvice(t, 1, "--cluster-concurrency is 77 but the pod runs 50", brief, asReader)
 
 	// The next pod serves plain HTTP on its own loopback, and finds the Lease taken.
 	onCore("", "patch", "deployment/"+coreKey.Name, "--type=json", `--patch=[
 		{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--insecure-diagnostics=true"},
-		{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--diagnostics-address=localhost:8080"}]`)
-	onCore("", "patch", "lease/controller-leader-election-capi", "--type=merge", `--patch={"spec": {"holderIdentity": "another", "leaseDurationSeconds": 3600}}`)
+		{"op": "add", "path": "/spec/template/spec/containers/0/args/-",
+			"value": "--diagnostics-address=localhost:8080"}]`)
+	onCore("", "patch", "lease/controller-leader-election-capi", "--type=merge",
+		`--patch={"spec": {"holderIdentity": "another", "leaseDurationSeconds": 3600}}`)
 	onCore("", "rollout", "resume", "deployment/"+coreKey.Name)
 	pod = awaitCore(t, withArg("--cluster-concurrency=77"), withArg("--insecure-diagnostics=true"))
 	wantAdvice(t, 0, "Cannot tell: no pod is the leader", brief)
 
 	lead(t, pod)
 	eventually(t, func() error {
-		if out, code := advise(t, brief); code != 0 || !strings.Contains(strings.Join(strings.Fields(out.Stdout), " "), "--cluster-concurrency 77 77 took effect") {
+		proof := "--cluster-concurrency 77 77 took effect"
+		out, code := advise(t, brief)
+		if code != 0 || !strings.Contains(strings.Join(strings.Fields(out.Stdout), " "), proof) {
 			return fmt.Errorf("advise exits %d:\n%s%s", code, out.Stdout, out.Stderr)
 		}
 		return nil

@@ -19,13 +19,13 @@ import (
 )
 
 // BenchmarkEditToDeployment changes one flag of core by a tuning and another by
-// the operator's resource, in turns. It times each edit until the Deployment is
+// the operator's resource, alternately. It times each edit until the Deployment is
 // stored with the new value, and lets the rollout end before the next.
 func BenchmarkEditToDeployment(b *testing.B) {
 	coreByOperator(b, newCore)
 	apply(b, coreTuning("concurrency: {Machine: 100}"))
 	tuning := &v1alpha1.ProviderTuning{ObjectMeta: metav1.ObjectMeta{Namespace: coreKey.Namespace, Name: "core"}}
-	resource := getCoreProvider(b)
+	resource := stored(b, coreProvider(newCore, ""))
 
 	var byTuning, byOperator []time.Duration
 	workers := 100
@@ -35,7 +35,8 @@ func BenchmarkEditToDeployment(b *testing.B) {
 			byTuning = append(byTuning, timeEdit(b, tuning,
 				`{"spec": {"concurrency": {"Machine": %d}}}`, "--machine-concurrency=%d", workers))
 			byOperator = append(byOperator, timeEdit(b, resource,
-				`{"spec": {"manager": {"additionalArgs": {"--cluster-concurrency": "%d"}}}}`, "--cluster-concurrency=%d", workers))
+				`{"spec": {"manager": {"additionalArgs": {"--cluster-concurrency": "%d"}}}}`,
+				"--cluster-concurrency=%d", workers))
 		}
 	}
 	b.ReportMetric(0, "ns/op")
@@ -49,11 +50,12 @@ func BenchmarkEditToDeployment(b *testing.B) {
 func timeEdit(b *testing.B, object client.Object, patchFormat, argFormat string, value int) time.Duration {
 	b.Helper()
 	stored := withArg(fmt.Sprintf(argFormat, value))
-	watcher := watchFromNow(b, &appsv1.DeploymentList{})
+	watcher := watchFromNow(b, coreKey.Namespace, &appsv1.DeploymentList{})
 	defer watcher.Stop()
 
 	start := time.Now()
-	must(b, cluster.Client.Patch(b.Context(), object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, patchFormat, value))))
+	patch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, patchFormat, value))
+	must(b, cluster.Client.Patch(b.Context(), object, patch))
 	for event := range watcher.ResultChan() {
 		if d, ok := event.Object.(*appsv1.Deployment); ok && stored(d.Spec.Template.Spec.Containers[0]) == nil {
 			elapsed := time.Since(start)

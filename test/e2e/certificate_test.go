@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -27,7 +28,7 @@ const webhookHost = "capiflags-webhook." + framework.ManagerNamespace + ".svc"
 var certificateKey = client.ObjectKey{Namespace: framework.ManagerNamespace, Name: "capiflags-self-signed-cert"}
 
 func TestCertificateRotatesUnderLoad(t *testing.T) {
-	// Failing closed, no failed call can pass unseen.
+	// The webhook fails closed, so every failed call is noticed.
 	core := coreByOperator(t, newCore, failClosed)
 	replicas, err := rolledOut(t.Context(), managerKey)
 	must(t, err)
@@ -45,7 +46,8 @@ func TestCertificateRotatesUnderLoad(t *testing.T) {
 	t.Log("Emptying the Secret brings a new authority, and requests work again")
 	stop = load(t)
 	old := getCertificate(t).Data[corev1.TLSCertKey]
-	kubectl(t, "", "patch", "secret", certificateKey.Name, "--namespace", certificateKey.Namespace, "--type=merge", `--patch={"data":null}`)
+	kubectl(t, "", "patch", "secret", certificateKey.Name, "--namespace", certificateKey.Namespace,
+		"--type=merge", `--patch={"data":null}`)
 	awaitNewCertificate(t, replicas, old)
 	eventually(t, func() error { return webhooksAnswer(t.Context()) })
 	sent, failures := stop()
@@ -74,7 +76,8 @@ func load(t *testing.T) (stop func() (sent int, failures []error)) {
 	go func() {
 		defer close(done)
 		for ; ctx.Err() == nil; sent++ {
-			if err := cluster.Client.Patch(t.Context(), d, client.RawPatch(types.MergePatchType, []byte("{}")), client.DryRunAll); err != nil {
+			empty := client.RawPatch(types.MergePatchType, []byte("{}"))
+			if err := cluster.Client.Patch(t.Context(), d, empty, client.DryRunAll); err != nil {
 				failures = append(failures, err)
 			}
 		}
@@ -93,10 +96,12 @@ func getCertificate(t *testing.T) *corev1.Secret {
 	return secret
 }
 
-// expireCertificate stores one from the same authority that has a day left, and returns it.
+// expireCertificate stores and returns a certificate from the same authority that expires in a day.
 func expireCertificate(t *testing.T) []byte {
 	t.Helper()
 	secret := getCertificate(t)
+	// A patch cannot conflict with the second replica, which may repeat the last renewal.
+	patch := client.MergeFrom(secret.DeepCopy())
 	authority, err := tls.X509KeyPair(secret.Data["ca.crt"], secret.Data["ca.key"])
 	must(t, err)
 	issuer := rotator.CertRotator{DNSName: webhookHost, ExtKeyUsages: &[]x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth}}
@@ -104,7 +109,7 @@ func expireCertificate(t *testing.T) []byte {
 		&rotator.KeyPairArtifacts{Cert: authority.Leaf, Key: authority.PrivateKey.(*rsa.PrivateKey)},
 		time.Now().Add(-time.Hour), time.Now().Add(24*time.Hour))
 	must(t, err)
-	must(t, cluster.Client.Update(t.Context(), secret))
+	must(t, cluster.Client.Patch(t.Context(), secret, patch))
 	return secret.Data[corev1.TLSCertKey]
 }
 
@@ -117,7 +122,9 @@ func awaitNewCertificate(t *testing.T, replicas []corev1.Pod, old []byte) {
 		if err != nil || bytes.Equal(data[corev1.TLSCertKey], old) {
 			return errors.Join(err, errors.New("the certificate is not renewed"))
 		}
-		dialer := tls.Dialer{Config: &tls.Config{ServerName: webhookHost, RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}}
+		dialer := tls.Dialer{Config: &tls.Config{
+			ServerName: webhookHost, RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12,
+		}}
 		dialer.Config.RootCAs.AppendCertsFromPEM(data["ca.crt"])
 		for _, pod := range replicas {
 			connection, err := dialer.DialContext(t.Context(), "tcp", net.JoinHostPort(pod.Status.PodIP, "9443"))
@@ -145,7 +152,8 @@ func TestManagerReachesOnlyItsOwnSecretAndWebhooks(t *testing.T) {
 		"update mutatingwebhookconfigurations/another":   "no",
 		"update validatingwebhookconfigurations/another": "no",
 	} {
-		args := append([]string{"auth", "can-i", "--namespace", managerKey.Namespace, "--as", framework.ManagerUser}, strings.Fields(request)...)
+		canI := []string{"auth", "can-i", "--namespace", managerKey.Namespace, "--as", framework.ManagerUser}
+		args := slices.Concat(canI, strings.Fields(request))
 		if out, err := node.Tool(t.Context(), "kubectl", "", args...); strings.TrimSpace(out.Stdout) != want {
 			t.Errorf("%s: got %q (%v), want %s", request, out.Stdout, err, want)
 		}

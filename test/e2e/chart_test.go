@@ -15,20 +15,21 @@ import (
 
 var managerKey = client.ObjectKey{Namespace: framework.ManagerNamespace, Name: framework.ManagerName}
 
-// chartValues spare the tests the pauses between rollouts.
+// chartValues remove the pauses between rollouts.
 const chartValues = `
 image: {repository: ` + managerImage + `, tag: dev}
 certificate: {selfSigned: true}
 controller: {writeInterval: 0s, statusUpdateFrequency: 1s}
 `
 
-// chartArgs are Helm's arguments for the running release. They are nil while it is absent or disturbed.
+// chartArgs are Helm's arguments for the running release. They are nil while it is absent or modified.
 var chartArgs []string
 
-// useChart installs or upgrades our chart, unless it runs with these further arguments for Helm already.
+// useChart installs or upgrades our chart, unless it already runs with these extra Helm arguments.
 func useChart(t testing.TB, helmArgs ...string) {
 	t.Helper()
-	args := append([]string{"upgrade", "--install", "capiflags", root + "/config/chart", "--values=-", "--force-conflicts",
+	args := append([]string{"upgrade", "--install", "capiflags", root + "/config/chart", "--values=-",
+		"--force-conflicts",
 		"--namespace", managerKey.Namespace, "--create-namespace"}, helmArgs...)
 	if slices.Equal(args, chartArgs) {
 		return
@@ -36,7 +37,15 @@ func useChart(t testing.TB, helmArgs ...string) {
 	chartArgs = nil
 	_, err := node.Tool(t.Context(), "helm", chartValues, args...)
 	must(t, err)
-	must(t, awaitRollout(t.Context(), managerKey))
+	// A terminating replica still leads and answers with its old flags, and drops its connections when it exits.
+	eventually(t, func() error {
+		current, err1 := rolledOut(t.Context(), managerKey)
+		all, err2 := podsOf(t.Context(), managerKey)
+		if err := errors.Join(err1, err2); err != nil || len(all) == len(current) {
+			return err
+		}
+		return errors.New("an old replica is still terminating")
+	})
 	eventually(t, func() error { return webhooksAnswer(t.Context()) })
 	chartArgs = args
 }
@@ -57,7 +66,8 @@ spec:
   template:
     metadata: {labels: {app: probe}}
     spec:
-      containers: [{name: manager, image: "` + coreRepository + `:` + newCore + `", args: [--max-concurrent-reconciles=5]}]
+      containers: [{name: manager, image: "` + coreRepository + `:` + newCore + `",
+        args: [--max-concurrent-reconciles=5]}]
 `
 	out, err := node.Tool(ctx, "kubectl", manifests, "create", "--dry-run=server", "--output=yaml", "--filename=-")
 	if err == nil && !strings.Contains(out.Stdout, "--machine-concurrency=5") {

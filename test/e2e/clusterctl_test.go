@@ -13,7 +13,7 @@ func TestTuningSurvivesAnUpgradeByClusterctl(t *testing.T) {
 	expectOneTunedPod(t, func() { clusterctl(t, "upgrade", "apply", "--core=cluster-api:"+newCore) })
 }
 
-// This is the recipe of docs/clusterctl.md.
+// This is the recipe of docs/installers.md.
 func TestRenderedComponentsApplyOverClusterctlInit(t *testing.T) {
 	coreByClusterctl(t, newCore)
 	t.Cleanup(reinstallCoreNext)
@@ -39,7 +39,7 @@ func TestRenderedComponentsApplyOverClusterctlInit(t *testing.T) {
 func TestClusterctlMoveLeavesTuningsBehind(t *testing.T) {
 	coreByClusterctl(t, newCore)
 	apply(t, coreTuning("paused: true"))
-	// move takes this ConfigMap with no Cluster to own it, which shows that it did look.
+	// clusterctl moves this ConfigMap although no Cluster owns it, which proves that the move ran.
 	kubectl(t, "", "create", "configmap", "moved", "--namespace", coreKey.Namespace)
 	kubectl(t, "", "label", "configmap", "moved", "--namespace", coreKey.Namespace, "clusterctl.cluster.x-k8s.io/move=")
 	defer kubectl(t, "", "delete", "configmap", "moved", "--namespace", coreKey.Namespace)

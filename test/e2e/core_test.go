@@ -59,7 +59,8 @@ func loadCore(ctx context.Context) error {
 		err := errors.Join(
 			os.MkdirAll(dir, 0o750),
 			os.WriteFile(filepath.Join(dir, "metadata.yaml"), metadata, 0o600),
-			os.WriteFile(filepath.Join(dir, "components.yaml"), []byte(strings.ReplaceAll(components, "CORE_VERSION", version)), 0o600),
+			os.WriteFile(filepath.Join(dir, "components.yaml"),
+				[]byte(strings.ReplaceAll(components, "CORE_VERSION", version)), 0o600),
 		)
 		if err != nil {
 			return err
@@ -73,19 +74,17 @@ func loadCore(ctx context.Context) error {
 	)
 }
 
-// uninstallCore has the present installer remove core. It is nil while core is not installed.
+// uninstallCore removes core with the current installer. It is nil while core is not installed.
 var uninstallCore func(testing.TB)
 
 // installedBy names that installer.
 var installedBy string
 
-// reinstallCoreNext is the cleanup of a test that changes core behind its installer's back.
+// reinstallCoreNext is the cleanup of a test that changes core without its installer.
 func reinstallCoreNext() { installedBy = "" }
 
-// startWith restores our chart, and removes our resources. If core has another
-// installer or version, it removes that too, as no installer can downgrade. It
-// reports whether the caller has to install core.
-func startWith(t testing.TB, installer, version string, uninstall func(testing.TB), helmArgs []string) bool {
+// resetManager restores our chart, and removes our resources.
+func resetManager(t testing.TB, helmArgs ...string) {
 	t.Helper()
 	t.Cleanup(func() {
 		if t.Failed() {
@@ -95,8 +94,16 @@ func startWith(t testing.TB, installer, version string, uninstall func(testing.T
 	useChart(t, helmArgs...)
 	kinds := strings.Fields(kubectl(t, "", "api-resources", "--api-group=capiflags.io", "--output=name"))
 	kubectl(t, "", "delete", strings.Join(kinds, ","), "--all", "--all-namespaces")
+}
+
+// startWith resets the manager. If core has another installer or version, it removes core, as no installer can
+// downgrade. It reports whether the caller has to install core.
+func startWith(t testing.TB, installer, version string, uninstall func(testing.TB), helmArgs []string) bool {
+	t.Helper()
+	resetManager(t, helmArgs...)
 	var d appsv1.Deployment
-	if installedBy == installer && cluster.Client.Get(t.Context(), coreKey, &d) == nil && withTag(version)(d.Spec.Template.Spec.Containers[0]) == nil {
+	if installedBy == installer && cluster.Client.Get(t.Context(), coreKey, &d) == nil &&
+		withTag(version)(d.Spec.Template.Spec.Containers[0]) == nil {
 		return false
 	}
 	if uninstallCore != nil {
@@ -123,13 +130,18 @@ func coreDeployment(t testing.TB) *appsv1.Deployment {
 	return d
 }
 
-// awaitCore returns core's one pod once it is ready and passes the checks.
-func awaitCore(t testing.TB, checks ...podCheck) (pod *corev1.Pod) {
+func awaitCore(t testing.TB, checks ...podCheck) *corev1.Pod {
+	t.Helper()
+	return awaitPod(t, coreKey, checks...)
+}
+
+// awaitPod returns a Deployment's one pod once it is ready and passes the checks.
+func awaitPod(t testing.TB, key client.ObjectKey, checks ...podCheck) (pod *corev1.Pod) {
 	t.Helper()
 	eventually(t, func() error {
-		pods, err := rolledOut(t.Context(), coreKey)
+		pods, err := rolledOut(t.Context(), key)
 		if err != nil || len(pods) != 1 {
-			return errors.Join(err, fmt.Errorf("core has %d ready pods", len(pods)))
+			return errors.Join(err, fmt.Errorf("%s has %d ready pods", key, len(pods)))
 		}
 		pod = &pods[0]
 		for _, check := range checks {
@@ -160,7 +172,7 @@ func withTag(version string) podCheck {
 	}
 }
 
-// withStockArgs passes the four arguments that core ships, and no more.
+// withStockArgs checks for exactly the four arguments that core ships.
 func withStockArgs(c corev1.Container) error {
 	if len(c.Args) != 4 {
 		return fmt.Errorf("the arguments are not the shipped ones: %q", c.Args)
@@ -172,13 +184,16 @@ func withStockArgs(c corev1.Container) error {
 // It frees the Lease of an earlier pod, which would take 15 s to expire.
 func lead(t testing.TB, pod *corev1.Pod) {
 	t.Helper()
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: coreKey.Namespace, Name: "controller-leader-election-capi"}}
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{
+		Namespace: coreKey.Namespace, Name: "controller-leader-election-capi",
+	}}
 	eventually(t, func() error {
 		if err := cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(lease), lease); err != nil {
 			return err
 		}
 		if holder := lease.Spec.HolderIdentity; holder == nil || !strings.HasPrefix(*holder, pod.Name+"_") {
-			return errors.Join(errors.New("another pod leads"), cluster.Client.Delete(t.Context(), lease, client.Preconditions{ResourceVersion: &lease.ResourceVersion}))
+			unchanged := client.Preconditions{ResourceVersion: &lease.ResourceVersion}
+			return errors.Join(errors.New("another pod leads"), cluster.Client.Delete(t.Context(), lease, unchanged))
 		}
 		return nil
 	})

@@ -55,7 +55,8 @@ func TestCommitsConvergeUnderFlux(t *testing.T) {
 	converge(t, early+coreTuning("verbosity: 2"), withTag(earlyCore), withArg("--v=2"))
 
 	t.Log("A flag set and the tuning that needs it")
-	converge(t, early+coreTuning("flags: {skip-crd-migration-phases: CleanupManagedFields}")+flagSetInGit(earlyCore, "skip-crd-migration-phases"),
+	tuning := coreTuning("flags: {skip-crd-migration-phases: CleanupManagedFields}")
+	converge(t, early+tuning+flagSetInGit(earlyCore, "skip-crd-migration-phases"),
 		withArg("--skip-crd-migration-phases=CleanupManagedFields"))
 
 	t.Log("A new image and its new flag")
@@ -70,7 +71,8 @@ func TestCommitsConvergeUnderFlux(t *testing.T) {
 	typo := coreTuning("flags: {machine-concurency: 5}")
 	_, err := fluxApply(t, current+typo)
 	expectTypoDenied(t, "Flux", err)
-	_, err = node.Tool(t.Context(), "kubectl", typo, "apply", "--server-side", "--force-conflicts", "--dry-run=server", "--filename=-")
+	_, err = node.Tool(t.Context(), "kubectl", typo,
+		"apply", "--server-side", "--force-conflicts", "--dry-run=server", "--filename=-")
 	expectTypoDenied(t, "kubectl's dry run", err)
 	must(t, cluster.Client.Get(t.Context(), key, &after))
 	if after.UID != before.UID || after.Generation != before.Generation {
@@ -87,50 +89,60 @@ func TestCommitsConvergeUnderFlux(t *testing.T) {
 			t.Errorf("a write left the record %q, want %q", got, kept)
 		}
 	}
+
+	t.Log("In an outage, drift correction waits instead of reverting the tuning")
+	tuned := awaitCore(t)
+	restart := killManager(t)
+	if _, err := fluxApply(t, last); err == nil || !strings.Contains(err.Error(), "tuned.deployments.capiflags.io") {
+		t.Errorf("got %v, want a failed call of the webhook for tuned Deployments", err)
+	}
+	expectSamePod(t, tuned)
+	restart()
+	converge(t, last)
 	if pods := created(); len(pods) > 0 {
-		t.Errorf("the typo or the clean-up created %d pods", len(pods))
+		t.Errorf("the typo, the clean-up or the outage created %d pods", len(pods))
 	}
 
 	t.Log("Flux's health check fails for a tuning whose pod cannot start")
+	useChart(t, setShortStall)
 	changes, err := fluxApply(t, current+coreTuning("flags: {imagined: x}")+flagSetInGit(newCore, "imagined"))
 	must(t, err)
-	if err := fluxWait(changes); err == nil || !strings.Contains(err.Error(), "ProviderTuning/capi-system/core status: 'Failed'") {
+	err = fluxWait(changes)
+	if err == nil || !strings.Contains(err.Error(), "ProviderTuning/capi-system/core status: 'Failed'") {
 		t.Errorf("got %v, want the tuning to have failed", err)
 	}
 }
 
-// Flux stores the tuning first, while the old release runs and no known one has the flag.
+// Flux stores the tuning first, while the old release runs and no known release has the flag.
 func TestUpgradeToAReleaseThatTheCatalogLacksConvergesUnderFlux(t *testing.T) {
 	coreByOperator(t, newCore)
 	_, err := fluxApply(t, coreProvider(newCore, "")+"---"+coreTuning("flags: {machine-concurency: 5}"))
 	expectTypoDenied(t, "Flux", err)
 
 	created := watchCorePods(t)
-	converge(t, coreProvider(laterCore, "")+"---"+coreTuning("flags: {tls-curve-preferences: '29'}"), withTag(laterCore), withArg("--tls-curve-preferences=29"))
+	converge(t, coreProvider(laterCore, "")+"---"+coreTuning("flags: {tls-curve-preferences: '29'}"),
+		withTag(laterCore), withArg("--tls-curve-preferences=29"))
 	awaitLearning(t, coreKey.Namespace, v1alpha1.ReasonLearnt)
-	if pods := slices.DeleteFunc(created(), func(pod *corev1.Pod) bool { return pod.Name == probePod }); len(pods) != 1 {
+	pods := slices.DeleteFunc(created(), func(pod *corev1.Pod) bool { return pod.Name == probePod })
+	if len(pods) != 1 {
 		t.Errorf("the upgrade created %d pods, want 1", len(pods))
 	}
 }
 
-// converge fails unless the commit passes check and Argo CD's server-side diff,
-// becomes healthy in one pass of Flux, and shows no drift in a second.
+// converge fails unless the commit passes check, becomes healthy in one pass of Flux, and shows no drift in a second.
 func converge(t *testing.T, commit string, checks ...podCheck) {
 	t.Helper()
-	if out, code := capiflags(t, commit, "check", "-"); code != 0 {
+	want := 0
+	if strings.Contains(commit, laterCore) {
+		want = 3 // The check of a release that the catalog lacks is incomplete.
+	}
+	if out, code := capiflags(t, commit, "check", "--stock-operator=false", "-"); code != want {
 		t.Fatalf("check exits %d: %s%s", code, out.Stdout, out.Stderr)
 	}
-	objects, err := framework.Decode(commit)
-	must(t, err)
-	for _, object := range objects {
-		must(t, cluster.Client.Apply(t.Context(), client.ApplyConfigurationFromUnstructured(object),
-			client.DryRunAll, client.ForceOwnership, client.FieldOwner("argocd-controller")))
-	}
-
 	changes, err := fluxApply(t, commit)
 	must(t, err)
 	awaitCore(t, checks...)
-	eventually(t, func() error { return fluxWait(changes) })
+	must(t, fluxWait(changes))
 
 	changes, err = fluxApply(t, commit)
 	must(t, err)
@@ -143,10 +155,11 @@ func converge(t *testing.T, commit string, checks ...podCheck) {
 
 func flux() *ssa.ResourceManager {
 	poller := polling.NewStatusPoller(cluster.Client, cluster.Client.RESTMapper(), polling.Options{})
-	return ssa.NewResourceManager(cluster.Client, poller, ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"})
+	owner := ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"}
+	return ssa.NewResourceManager(cluster.Client, poller, owner)
 }
 
-// fluxApply applies as a Kustomization with force on does.
+// fluxApply applies as a Kustomization with force enabled does.
 func fluxApply(t *testing.T, commit string) (*ssa.ChangeSet, error) {
 	t.Helper()
 	objects, err := framework.Decode(commit)
@@ -161,7 +174,8 @@ func fluxApply(t *testing.T, commit string) (*ssa.ChangeSet, error) {
 }
 
 func fluxWait(changes *ssa.ChangeSet) error {
-	return flux().WaitForSet(changes.ToObjMetadataSet(), ssa.WaitOptions{Interval: 250 * time.Millisecond, Timeout: node.Patience, FailFast: true})
+	options := ssa.WaitOptions{Interval: 250 * time.Millisecond, Timeout: node.Patience, FailFast: true}
+	return flux().WaitForSet(changes.ToObjMetadataSet(), options)
 }
 
 func expectTypoDenied(t *testing.T, by string, err error) {

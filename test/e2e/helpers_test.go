@@ -63,11 +63,23 @@ func capiflags(t testing.TB, stdin string, args ...string) (framework.Output, in
 	return out, cmd.ProcessState.ExitCode()
 }
 
-// podsOf lists a Deployment's pods, those that are ending too.
+// installed returns the path of a program that `make e2e` installs in a folder of bin, or skips the test.
+func installed(t testing.TB, folder, name string) string {
+	t.Helper()
+	path, err := filepath.Abs(filepath.Join(root, "bin", folder, "bin", name))
+	must(t, err)
+	if _, err := exec.LookPath(path); err != nil {
+		t.Skipf("`make e2e` installs %s only where micromamba is present: %v", name, err)
+	}
+	return path
+}
+
+// podsOf lists a Deployment's pods, including terminating pods.
 func podsOf(ctx context.Context, key client.ObjectKey) ([]corev1.Pod, error) {
 	var pods corev1.PodList
 	err := cluster.Client.List(ctx, &pods, client.InNamespace(key.Namespace))
-	return slices.DeleteFunc(pods.Items, func(pod corev1.Pod) bool { return !strings.HasPrefix(pod.Name, key.Name+"-") }), err
+	foreign := func(pod corev1.Pod) bool { return !strings.HasPrefix(pod.Name, key.Name+"-") }
+	return slices.DeleteFunc(pods.Items, foreign), err
 }
 
 // rolledOut returns a Deployment's pods once all are new and ready.
@@ -77,7 +89,8 @@ func rolledOut(ctx context.Context, key client.ObjectKey) ([]corev1.Pod, error) 
 		return nil, err
 	}
 	want, status := *d.Spec.Replicas, d.Status
-	if status.ObservedGeneration != d.Generation || status.Replicas != want || status.UpdatedReplicas != want || status.ReadyReplicas != want {
+	if status.ObservedGeneration != d.Generation ||
+		status.Replicas != want || status.UpdatedReplicas != want || status.ReadyReplicas != want {
 		return nil, fmt.Errorf("%s is not rolled out: %+v", key, status)
 	}
 	pods, err := podsOf(ctx, key)
@@ -97,12 +110,14 @@ func awaitRollout(ctx context.Context, key client.ObjectKey) error {
 
 // scrape reads the metrics from a pod's secure diagnostics endpoint.
 func scrape(ctx context.Context, pod *corev1.Pod) (string, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+net.JoinHostPort(pod.Status.PodIP, "8443")+"/metrics", nil)
+	address := net.JoinHostPort(pod.Status.PodIP, "8443")
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "https://"+address+"/metrics", nil)
 	if err != nil {
 		return "", err
 	}
 	request.Header.Set("Authorization", "Bearer "+cluster.Config.BearerToken)
-	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}} //nolint:gosec // The endpoint signs its own certificate.
+	//nolint:gosec // The endpoint signs its own certificate.
+	transport := &http.Transport{DisableKeepAlives: true, TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}
 	response, err := transport.RoundTrip(request)
 	if err != nil {
 		return "", err

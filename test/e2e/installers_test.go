@@ -19,12 +19,15 @@ import (
 	"github.com/capiflags/capiflags/test/framework"
 )
 
-const operatorImage = "node.invalid/cluster-api-operator:v0.28.0"
+const (
+	operatorVersion = "v0.28.0"
+	operatorImage   = "node.invalid/cluster-api-operator:" + operatorVersion
+)
 
 var operatorKey = client.ObjectKey{Namespace: "capi-operator-system", Name: "capi-operator-controller-manager"}
 
 // operatorPatch lifts the CPU limit of 100m, which would slow every test and
-// flatter the benchmark. With no Lease to renew, a busy machine cannot end the operator.
+// skew the benchmark. With no Lease to renew, the operator survives a busy machine.
 const operatorPatch = `
 - {op: replace, path: /spec/template/spec/containers/0/image, value: "` + operatorImage + `"}
 - {op: remove, path: /spec/template/spec/containers/0/resources/limits}
@@ -43,7 +46,7 @@ spec: {version: %[1]s, fetchConfig: {selector: {matchLabels: {core: %[1]s}}}, %[
 }
 
 // coreByOperator has the operator run a stock core at the given version, and returns its pod.
-// The further arguments are for [useChart].
+// The extra arguments are for [useChart].
 func coreByOperator(t testing.TB, version string, helmArgs ...string) *corev1.Pod {
 	t.Helper()
 	uninstall := func(t testing.TB) {
@@ -51,6 +54,7 @@ func coreByOperator(t testing.TB, version string, helmArgs ...string) *corev1.Po
 	}
 	if startWith(t, "operator", version, uninstall, helmArgs) {
 		installOperator(t)
+		offerCore(t, version)
 	}
 	// The operator has no readiness probe, so its webhook may still be starting.
 	eventually(t, func() error { return tryApply(t.Context(), coreProvider(version, "")) })
@@ -69,46 +73,72 @@ func installOperator(t testing.TB) {
 		must(t, err)
 		apply(t, manifests)
 	}
-	must(t, client.IgnoreAlreadyExists(cluster.Client.Create(ctx, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: coreKey.Namespace}})))
+	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: coreKey.Namespace}}
+	must(t, client.IgnoreAlreadyExists(cluster.Client.Create(ctx, namespace)))
 	for _, version := range coreVersions {
-		metadata, err1 := os.ReadFile(filepath.Join(releases, version, "metadata.yaml"))
-		components, err2 := os.ReadFile(filepath.Join(releases, version, "components.yaml"))
-		var compressed bytes.Buffer
-		writer := gzip.NewWriter(&compressed)
-		_, err3 := writer.Write(components)
-		must(t, errors.Join(err1, err2, err3, writer.Close()))
-		must(t, client.IgnoreAlreadyExists(cluster.Client.Create(ctx, &corev1.ConfigMap{
-			ObjectMeta: metav1.ObjectMeta{
-				Namespace: coreKey.Namespace, Name: version,
-				Labels:      map[string]string{"core": version},
-				Annotations: map[string]string{"provider.cluster.x-k8s.io/compressed": "true"},
-			},
-			Data:       map[string]string{"metadata": string(metadata)},
-			BinaryData: map[string][]byte{"components": compressed.Bytes()},
-		})))
+		offerCore(t, version)
 	}
 	must(t, awaitRollout(ctx, operatorKey))
 }
 
-func getCoreProvider(t testing.TB) *unstructured.Unstructured {
+// offerCore makes the pinned core available to the kubelet and the operator as the given release.
+func offerCore(t testing.TB, version string) {
 	t.Helper()
-	resource := &unstructured.Unstructured{}
-	resource.SetAPIVersion("operator.cluster.x-k8s.io/v1alpha2")
-	resource.SetKind("CoreProvider")
-	must(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: coreKey.Namespace, Name: "cluster-api"}, resource))
-	return resource
+	pinned, image := coreRepository+":"+newCore, coreRepository+":"+version
+	if image != pinned {
+		must(t, cluster.Tag(t.Context(), pinned, image))
+	}
+	metadata, err1 := os.ReadFile(filepath.Join(releases, newCore, "metadata.yaml"))
+	components, err2 := os.ReadFile(filepath.Join(releases, newCore, "components.yaml"))
+	must(t, errors.Join(err1, err2))
+	offerRelease(t, coreKey.Namespace, "core", version, string(metadata),
+		strings.ReplaceAll(string(components), pinned, image))
 }
 
-// awaitOperator waits until the operator has applied the CoreProvider's present spec.
+// offerRelease stores a release for the operator, in a ConfigMap whose label has the version as its value.
+func offerRelease(t testing.TB, namespace, label, version, metadata, components string) {
+	t.Helper()
+	var compressed bytes.Buffer
+	writer := gzip.NewWriter(&compressed)
+	_, err := writer.Write([]byte(components))
+	must(t, errors.Join(err, writer.Close()))
+	must(t, client.IgnoreAlreadyExists(cluster.Client.Create(t.Context(), &corev1.ConfigMap{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: namespace, Name: version,
+			Labels:      map[string]string{label: version},
+			Annotations: map[string]string{"provider.cluster.x-k8s.io/compressed": "true"},
+		},
+		Data:       map[string]string{"metadata": metadata},
+		BinaryData: map[string][]byte{"components": compressed.Bytes()},
+	})))
+}
+
+// stored returns the cluster's copy of the object that the manifest names.
+func stored(t testing.TB, manifest string) *unstructured.Unstructured {
+	t.Helper()
+	objects, err := framework.Decode(manifest)
+	must(t, err)
+	must(t, cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(objects[0]), objects[0]))
+	return objects[0]
+}
+
+// awaitOperator waits until the operator has applied the CoreProvider's current spec.
 func awaitOperator(t testing.TB) {
 	t.Helper()
+	awaitInstalled(t, coreProvider(newCore, ""))
+}
+
+// awaitInstalled waits until the operator has applied the current spec of the resource that the manifest names.
+func awaitInstalled(t testing.TB, manifest string) {
+	t.Helper()
 	eventually(t, func() error {
-		resource := getCoreProvider(t)
+		resource := stored(t, manifest)
 		observed, _, _ := unstructured.NestedInt64(resource.Object, "status", "observedGeneration")
 		installed, _, _ := unstructured.NestedString(resource.Object, "status", "installedVersion")
 		wanted, _, _ := unstructured.NestedString(resource.Object, "spec", "version")
 		if observed != resource.GetGeneration() || installed != wanted {
-			return fmt.Errorf("the operator is not done with generation %d: %v", resource.GetGeneration(), resource.Object["status"])
+			return fmt.Errorf("the operator is not done with generation %d: %v",
+				resource.GetGeneration(), resource.Object["status"])
 		}
 		return nil
 	})
@@ -128,17 +158,7 @@ func initCore(t testing.TB, version string) {
 	t.Helper()
 	// clusterctl would download cert-manager if these kinds were missing.
 	for _, kind := range []string{"Certificate", "Issuer"} {
-		apply(t, fmt.Sprintf(`
-apiVersion: apiextensions.k8s.io/v1
-kind: CustomResourceDefinition
-metadata: {name: %[1]ss.cert-manager.io}
-spec:
-  group: cert-manager.io
-  scope: Namespaced
-  names: {kind: %[2]s, plural: %[1]ss}
-  versions:
-  - {name: v1, served: true, storage: true, schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
-`, strings.ToLower(kind), kind))
+		apply(t, schemalessCRD("cert-manager.io", "v1", kind))
 	}
 	clusterctl(t, "init", "--core=cluster-api:"+version, "--bootstrap=-", "--control-plane=-")
 }
@@ -149,7 +169,8 @@ func clusterctl(t testing.TB, args ...string) string {
 	program, err := framework.Clusterctl.Build(t.Context())
 	must(t, err)
 	config := filepath.Join(t.TempDir(), "clusterctl.yaml")
-	must(t, os.WriteFile(config, fmt.Appendf(nil, "providers: [{name: cluster-api, type: CoreProvider, url: %s/%s/components.yaml}]", releases, newCore), 0o600))
+	const providers = "providers: [{name: cluster-api, type: CoreProvider, url: %s/%s/components.yaml}]"
+	must(t, os.WriteFile(config, fmt.Appendf(nil, providers, releases, newCore), 0o600))
 	cmd := node.Command(t.Context(), program, append(args, "--config", config)...)
 	cmd.Env = append(cmd.Env, "CLUSTERCTL_DISABLE_VERSIONCHECK=true", "GOPROXY=off")
 	out, err := node.Output(cmd, "")

@@ -16,17 +16,17 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/e2e/node"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
 const probePod = "capiflags-probe"
 
-// wantCoreFlags compares a learnt flag set with the catalog's release of core.
+// wantCoreFlags compares a learned flag set with the catalog's release of core.
 func wantCoreFlags(t *testing.T, got v1alpha1.ProviderFlagSetSpec) {
 	t.Helper()
-	release, err := providerflags.Builtin().Release("cluster-api", newCore)
+	release, err := translate.Builtin().Release("cluster-api", newCore)
 	must(t, err)
 	summary := func(spec v1alpha1.ProviderFlagSetSpec) (lines []string) {
 		for _, f := range spec.Flags {
@@ -84,7 +84,8 @@ func awaitLearning(t *testing.T, namespace, reason string) {
 		if err := cluster.Client.List(t.Context(), &tunings, client.InNamespace(namespace)); err != nil {
 			return err
 		}
-		if c := meta.FindStatusCondition(tunings.Items[0].Status.Conditions, v1alpha1.ConditionLearnt); c == nil || c.Reason != reason {
+		c := meta.FindStatusCondition(tunings.Items[0].Status.Conditions, v1alpha1.ConditionLearnt)
+		if c == nil || c.Reason != reason {
 			return fmt.Errorf("the condition is %v", c)
 		}
 		return nil
@@ -114,14 +115,17 @@ func TestManagerLearnsCoreUnderAnUnknownTagAndByDigest(t *testing.T) {
 				return errors.Join(err, errors.New("nothing is learnt for "+image))
 			}
 			wantCoreFlags(t, sets.Items[i].Spec)
-			if got := kubectl(t, "", "get", "ptune", "core", "-n", coreKey.Namespace, "-o=jsonpath={.status.confidence} {.status.release}"); got != "Verified "+sets.Items[i].Spec.Version {
+			got := kubectl(t, "", "get", "ptune", "core", "-n", coreKey.Namespace,
+				"-o=jsonpath={.status.confidence} {.status.release}")
+			if got != "Verified "+sets.Items[i].Spec.Version {
 				return errors.New("the tuning says " + got)
 			}
 			return nil
 		})
 		t.Logf("%s was Verified after %.1f s", image, time.Since(start).Seconds())
 		awaitLearning(t, coreKey.Namespace, v1alpha1.ReasonLearnt)
-		if err := tryApply(t.Context(), coreTuning("flags: {machine-concurency: 5}")); err == nil || !strings.Contains(err.Error(), "machine-concurrency") {
+		err := tryApply(t.Context(), coreTuning("flags: {machine-concurency: 5}"))
+		if err == nil || !strings.Contains(err.Error(), "machine-concurrency") {
 			t.Errorf("a typo got %v", err)
 		}
 		awaitCore(t, withArg("--v=3"))
@@ -136,9 +140,11 @@ func TestManagerLearnsCoreUnderAnUnknownTagAndByDigest(t *testing.T) {
 		}
 	}
 
-	// What the cluster has learnt makes the same typo an error offline.
-	export := kubectl(t, "", "get", "providerflagsets", "-A", "-o", "yaml") + "---\n" + kubectl(t, "", "get", "deployment", coreKey.Name, "-n", coreKey.Namespace, "-o", "yaml")
-	for settings, want := range map[string]int{"flags: {machine-concurrency: 5}": 0, "flags: {machine-concurency: 5}": 1} {
+	// What the cluster has learned makes the same typo an error offline.
+	export := kubectl(t, "", "get", "providerflagsets", "-A", "-o", "yaml") + "---\n" +
+		kubectl(t, "", "get", "deployment", coreKey.Name, "-n", coreKey.Namespace, "-o", "yaml")
+	exitCodes := map[string]int{"flags: {machine-concurrency: 5}": 0, "flags: {machine-concurency: 5}": 1}
+	for settings, want := range exitCodes {
 		if out, code := capiflags(t, export+"---"+coreTuning(settings), "check", "-"); code != want {
 			t.Errorf("%s: exit code %d: %v", settings, code, out)
 		}
@@ -154,11 +160,13 @@ func TestFailedProbesLeaveTheProviderRunning(t *testing.T) {
 	for reason, provoke := range map[string]func(t *testing.T, namespace string){
 		v1alpha1.ReasonProbeTimedOut: func(*testing.T, string) {},
 		v1alpha1.ReasonProbeRefused: func(t *testing.T, namespace string) {
-			apply(t, `{apiVersion: v1, kind: LimitRange, metadata: {name: small, namespace: `+namespace+`}, spec: {limits: [{type: Container, max: {memory: 64Mi}}]}}`)
+			apply(t, `{apiVersion: v1, kind: LimitRange, metadata: {name: small, namespace: `+namespace+`},
+				spec: {limits: [{type: Container, max: {memory: 64Mi}}]}}`)
 		},
-		// The old pod runs on beside a new one that cannot pull either.
+		// The old pod keeps running beside a new pod that cannot pull either.
 		v1alpha1.ReasonImagePullFailed: func(t *testing.T, namespace string) {
-			kubectl(t, "", "set", "image", "deployment/acme", "manager=node.invalid/acme/missing:v0.2.0", "--namespace", namespace)
+			kubectl(t, "", "set", "image", "deployment/acme", "manager=node.invalid/acme/missing:v0.2.0",
+				"--namespace", namespace)
 		},
 	} {
 		t.Run(reason, func(t *testing.T) {
@@ -169,7 +177,8 @@ func TestFailedProbesLeaveTheProviderRunning(t *testing.T) {
 			// It becomes a provider only once it runs.
 			d := framework.Deployment(namespace, "acme", "infrastructure-acme", hangs)
 			d.Labels, d.Spec.Template.Spec.TerminationGracePeriodSeconds = nil, new(int64(0))
-			d.Spec.Template.Spec.Containers[0].LivenessProbe, d.Spec.Template.Spec.Containers[0].ReadinessProbe = nil, nil
+			manager := &d.Spec.Template.Spec.Containers[0]
+			manager.LivenessProbe, manager.ReadinessProbe = nil, nil
 			must(t, cluster.Client.Create(t.Context(), d))
 			must(t, awaitRollout(t.Context(), client.ObjectKeyFromObject(d)))
 			running, err := podsOf(t.Context(), client.ObjectKeyFromObject(d))
@@ -177,17 +186,19 @@ func TestFailedProbesLeaveTheProviderRunning(t *testing.T) {
 
 			provoke(t, namespace)
 			probes, start := watchProbes(t, namespace), time.Now()
-			kubectl(t, "", "label", "deployment/acme", providerflags.ProviderLabel+"=infrastructure-acme", "--namespace", namespace)
-			must(t, cluster.Client.Create(t.Context(), framework.Tuning(namespace, "acme", framework.Spec{Provider: "infrastructure-acme", Verbosity: new(int32(2))})))
+			kubectl(t, "", "label", "deployment/acme", translate.ProviderLabel+"=infrastructure-acme",
+				"--namespace", namespace)
+			spec := framework.Spec{Provider: "infrastructure-acme", Verbosity: new(int32(2))}
+			must(t, cluster.Client.Create(t.Context(), framework.Tuning(namespace, "acme", spec)))
 			awaitLearning(t, namespace, reason)
 			time.Sleep(5 * time.Second) // A storm of retries would show by now.
-			// The chart's upgrade may still be changing the leader, and a new one tries once more.
-			if count := len(probes()); count > 2+int(time.Since(start)/(20*time.Second)) {
+			if count := len(probes()); count > 1+int(time.Since(start)/(20*time.Second)) {
 				t.Errorf("%d probe Pods in %s", count, time.Since(start))
 			}
 			pod := &corev1.Pod{}
 			must(t, cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(&running[0]), pod))
-			if status := pod.Status.ContainerStatuses[0]; pod.DeletionTimestamp != nil || !status.Ready || status.RestartCount > 0 {
+			status := pod.Status.ContainerStatuses[0]
+			if pod.DeletionTimestamp != nil || !status.Ready || status.RestartCount > 0 {
 				t.Errorf("the provider's pod is %+v", pod.Status)
 			}
 		})

@@ -1,5 +1,5 @@
 // Package e2e runs capiflags beside the real operator, core provider,
-// clusterctl and Flux's apply library, on one node that all tests share.
+// clusterctl, Argo CD and Flux's apply library, on one node that all tests share.
 //
 // A test starts with [coreByOperator] or [coreByClusterctl], which give it a
 // stock core provider whatever the last test left. No test runs in parallel.
@@ -31,7 +31,8 @@ var cluster *node.Node
 func TestMain(m *testing.M) { os.Exit(node.Run(m, build, setUp)) }
 
 func build(ctx context.Context) error {
-	for _, program := range []framework.Program{framework.CoreManager, framework.Clusterctl, framework.OperatorManager} {
+	programs := []framework.Program{framework.CoreManager, framework.Clusterctl, framework.OperatorManager}
+	for _, program := range programs {
 		if _, err := program.Build(ctx); err != nil {
 			return err
 		}

@@ -33,7 +33,8 @@ func upstreamManifests(ctx context.Context, program framework.Program, dir, patc
 	if err != nil {
 		return "", err
 	}
-	kustomization := fmt.Appendf(nil, "resources: [%q]\npatches: [{target: {kind: Deployment}, patch: %q}]", base, patch)
+	kustomization := fmt.Appendf(nil, "resources: [%q]\npatches: [{target: {kind: Deployment}, patch: %q}]",
+		base, patch)
 	if err := os.WriteFile(filepath.Join(overlay, "kustomization.yaml"), kustomization, 0o600); err != nil {
 		return "", err
 	}
@@ -90,4 +91,20 @@ func injectAuthority(object map[string]any, authority string) {
 			_ = unstructured.SetNestedField(fields, authority, "clientConfig", "caBundle")
 		}
 	}
+}
+
+// schemalessCRD returns a CRD that accepts any object of another project's namespaced kind.
+func schemalessCRD(group, version, kind string) string {
+	return fmt.Sprintf(`
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: %[4]ss.%[1]s}
+spec:
+  group: %[1]s
+  scope: Namespaced
+  names: {kind: %[3]s, plural: %[4]ss}
+  versions:
+  - {name: %[2]s, served: true, storage: true,
+    schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}
+`, group, version, kind, strings.ToLower(kind))
 }

@@ -1,12 +1,13 @@
 package e2e
 
 import (
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/capiflags/capiflags/test/e2e/node"
 	"github.com/capiflags/capiflags/test/framework"
@@ -17,11 +18,7 @@ func oldest(t *testing.T, name string, args ...string) string {
 	t.Helper()
 	checkout, err := filepath.Abs(root)
 	must(t, err)
-	path, err := exec.LookPath(filepath.Join(checkout, "bin", "oldest", "bin", name))
-	if err != nil {
-		t.Skipf("`make e2e` installs the oldest %s only where micromamba is present: %v", name, err)
-	}
-	cmd := node.Command(t.Context(), path, args...)
+	cmd := node.Command(t.Context(), installed(t, "oldest", name), args...)
 	cmd.Dir = checkout
 	cmd.Env = append(cmd.Env, "PATH="+filepath.Join(checkout, imagePrograms))
 	out, err := node.Output(cmd, "")
@@ -31,8 +28,9 @@ func oldest(t *testing.T, name string, args ...string) string {
 
 func TestRecipesWorkWithTheOldestTools(t *testing.T) {
 	for command, want := range map[string]string{
-		"helm template capv examples/helm --post-renderer config/helm-plugin/render.sh --post-renderer-args examples/vsphere/tuning.yaml": "--vspherevm-concurrency=50",
-		"kustomize build --enable-alpha-plugins --enable-exec examples/kustomize":                                                         "--vspherevm-concurrency=20",
+		"helm template capv examples/helm --post-renderer config/helm-plugin/render.sh " +
+			"--post-renderer-args examples/vsphere/tuning.yaml": "--vspherevm-concurrency=50",
+		"kustomize build --enable-alpha-plugins --enable-exec examples/kustomize": "--vspherevm-concurrency=20",
 	} {
 		words := strings.Fields(command)
 		if out := oldest(t, words[0], words[1:]...); !strings.Contains(out, want) {
@@ -44,8 +42,13 @@ func TestRecipesWorkWithTheOldestTools(t *testing.T) {
 func TestInstallsAreTheSameWithTheOldestTools(t *testing.T) {
 	config, err := filepath.Abs(root + "/config")
 	must(t, err)
+	// Helm's versions put the kinds in different orders.
+	byKindAndName := cmpopts.SortSlices(func(a, b *unstructured.Unstructured) int {
+		return strings.Compare(a.GetKind()+"/"+a.GetName(), b.GetKind()+"/"+b.GetName())
+	})
 	for _, command := range [][]string{
-		{"helm", "template", "capiflags", config + "/chart", "--kube-version=1.34.0", "--set=certificate.selfSigned=true"},
+		{"helm", "template", "capiflags", config + "/chart", "--kube-version=1.34.0",
+			"--set=certificate.selfSigned=true"},
 		{"kustomize", "build", config + "/default"},
 		{"kustomize", "build", config + "/self-signed"},
 	} {
@@ -55,7 +58,7 @@ func TestInstallsAreTheSameWithTheOldestTools(t *testing.T) {
 		must(t, err)
 		got, err := framework.Decode(oldest(t, command[0], command[1:]...))
 		must(t, err)
-		if diff := cmp.Diff(want, got); diff != "" {
+		if diff := cmp.Diff(want, got, byKindAndName); diff != "" {
 			t.Errorf("%q differs (-newest +oldest):\n%s", command, diff)
 		}
 	}

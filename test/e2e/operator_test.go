@@ -31,7 +31,8 @@ func TestGenericWorkerCountCrashesCoreUntilItIsTranslated(t *testing.T) {
 	t.Log("With --ordered, unrelated edits restart nothing")
 	created := watchCorePods(t)
 	for seconds := range 3 {
-		expand(coreProvider(newCore, fmt.Sprintf("manager: {maxConcurrentReconciles: 22, gracefulShutDown: %ds}", 1+seconds)), "--ordered")
+		settings := fmt.Sprintf("manager: {maxConcurrentReconciles: 22, gracefulShutDown: %ds}", 1+seconds)
+		expand(coreProvider(newCore, settings), "--ordered")
 	}
 	awaitCore(t)
 	if pods := created(); len(pods) > 0 {
@@ -63,7 +64,8 @@ func awaitCrashOnGenericFlag(t *testing.T) {
 		for _, pod := range pods {
 			for _, container := range pod.Status.ContainerStatuses {
 				last := container.LastTerminationState.Terminated
-				if last != nil && last.ExitCode == 2 && strings.Contains(last.Message, "unknown flag: --max-concurrent-reconciles") {
+				const crash = "unknown flag: --max-concurrent-reconciles"
+				if last != nil && last.ExitCode == 2 && strings.Contains(last.Message, crash) {
 					return nil
 				}
 			}
@@ -77,7 +79,8 @@ func TestOperatorEditsAndResyncsRestartNothing(t *testing.T) {
 	// The operator writes additionalArgs in a new order at each edit, and never writes gracefulShutDown.
 	resource := func(verbosity, shutdown int) string {
 		return coreProvider(newCore, fmt.Sprintf(`manager: {verbosity: %d, gracefulShutDown: %ds, additionalArgs: {
-  --cluster-concurrency: "61", --machineset-concurrency: "62", --kube-api-qps: "163", --kube-api-burst: "264"}}`, verbosity, shutdown))
+  --cluster-concurrency: "61", --machineset-concurrency: "62",
+  --kube-api-qps: "163", --kube-api-burst: "264"}}`, verbosity, shutdown))
 	}
 	apply(t, resource(3, 1))
 	awaitOperator(t)
@@ -92,7 +95,8 @@ func TestOperatorEditsAndResyncsRestartNothing(t *testing.T) {
 		}
 	}
 	for range 3 {
-		resync(t)
+		awaitResync := startResync(t)
+		awaitResync()
 	}
 
 	after := awaitCore(t, withArg("--v=2"))
@@ -101,19 +105,23 @@ func TestOperatorEditsAndResyncsRestartNothing(t *testing.T) {
 	}
 }
 
-// resync has the operator apply its cached manifests, as it does at each sync
-// period. The return of a label shows that it has written the Deployment.
-func resync(t *testing.T) {
+// startResync has the operator apply its cached manifests, as it does at each sync
+// period. A restored label shows that the operator has written the Deployment.
+func startResync(t *testing.T) (await func()) {
 	t.Helper()
 	const label = "control-plane"
 	kubectl(t, "", "label", "deployment", coreKey.Name, "--namespace", coreKey.Namespace, label+"-")
-	kubectl(t, "", "annotate", "coreprovider", "cluster-api", "--namespace", coreKey.Namespace, "--overwrite", "resync="+time.Now().String())
-	eventually(t, func() error {
-		if coreDeployment(t).Labels[label] == "" {
-			return fmt.Errorf("the operator has not applied %s again", coreKey)
-		}
-		return nil
-	})
+	kubectl(t, "", "annotate", "coreprovider", "cluster-api", "--namespace", coreKey.Namespace,
+		"--overwrite", "resync="+time.Now().String())
+	return func() {
+		t.Helper()
+		eventually(t, func() error {
+			if coreDeployment(t).Labels[label] == "" {
+				return fmt.Errorf("the operator has not applied %s again", coreKey)
+			}
+			return nil
+		})
+	}
 }
 
 func TestTuningSurvivesAnUpgradeByTheOperator(t *testing.T) {
@@ -143,7 +151,8 @@ func expectOneTunedPod(t *testing.T, upgrade func()) {
 
 func awaitTuningReady(t testing.TB) {
 	t.Helper()
-	kubectl(t, "", "wait", "providertuning/core", "--namespace", coreKey.Namespace, "--for=condition=Ready", "--timeout=5m")
+	kubectl(t, "", "wait", "providertuning/core", "--namespace", coreKey.Namespace,
+		"--for=condition=Ready", "--timeout=5m")
 }
 
 func TestFluxDeletesNothingOverATypoOrAnEmptyField(t *testing.T) {
@@ -154,7 +163,8 @@ func TestFluxDeletesNothingOverATypoOrAnEmptyField(t *testing.T) {
 	}
 	converge(t, commit(gate, gate+", kubeAPI: {qps: 150}"))
 	uids := func() string {
-		return kubectl(t, "", "get", "coreprovider,ptune", "--namespace", coreKey.Namespace, "--output=jsonpath={.items[*].metadata.uid}")
+		return kubectl(t, "", "get", "coreprovider,ptune", "--namespace", coreKey.Namespace,
+			"--output=jsonpath={.items[*].metadata.uid}")
 	}
 	before := uids()
 

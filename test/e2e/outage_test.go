@@ -10,13 +10,15 @@ import (
 	"testing"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capiflags/capiflags/internal/render/record"
 	"github.com/capiflags/capiflags/test/e2e/node"
 )
 
-// These tests hold the table "When the manager is down" of docs/outages.md.
+// These tests check the table "When the manager is down" of docs/outages.md.
 
 const failClosed = "--set=deploymentFailurePolicy=Fail"
 
@@ -25,29 +27,78 @@ func translated(version string, workers int) string {
 	return coreProvider(version, fmt.Sprintf("manager: {maxConcurrentReconciles: %d}", workers))
 }
 
-// beforeOutage runs core with both a tuning and a translated setting.
-func beforeOutage(t *testing.T, version string, helmArgs ...string) {
+// tuneCore gives the operator's core both a tuning and a translated setting, and returns its pod.
+func tuneCore(t *testing.T, version string) *corev1.Pod {
 	t.Helper()
-	coreByOperator(t, version, helmArgs...)
 	apply(t, translated(version, 30)+"---"+coreTuning("verbosity: 2"))
-	afterOutage(t, version, 30)
+	return awaitTunedCore(t, version, 30)
 }
 
-func afterOutage(t *testing.T, version string, workers int) {
+func awaitTunedCore(t *testing.T, version string, workers int) *corev1.Pod {
 	t.Helper()
 	awaitOperator(t)
-	awaitCore(t, withTag(version), withArg("--v=2"), withArg("--machine-concurrency="+strconv.Itoa(workers)))
+	pod := awaitCore(t, withTag(version), withArg("--v=2"), withArg("--machine-concurrency="+strconv.Itoa(workers)))
 	awaitTuningReady(t)
+	return pod
 }
 
-func TestOutageWhenFailingOpen(t *testing.T) {
-	beforeOutage(t, oldCore)
+// expectSamePod fails unless core still runs the same container of the same pod.
+func expectSamePod(t *testing.T, before *corev1.Pod) {
+	t.Helper()
+	pod := awaitCore(t)
+	if pod.Status.ContainerStatuses[0].ContainerID != before.Status.ContainerStatuses[0].ContainerID {
+		t.Errorf("core has restarted: the pod was %s, and is %s", before.Name, pod.Name)
+	}
+}
 
-	t.Log("An edit loses the tuning and crashes the new pod, while the old one runs on")
+func TestOutageMakesTheOperatorWaitOnlyForATunedProvider(t *testing.T) {
+	coreByOperator(t, olderCore)
+
+	t.Log("An untuned provider can be changed")
 	restart := killManager(t)
+	apply(t, coreProvider(olderCore, "manager: {verbosity: 3}"))
+	awaitCore(t, withArg("--v=3"))
+	restart()
+
+	tuned := tuneCore(t, olderCore)
+	created := watchCorePods(t)
+
+	t.Log("A resync of a tuned provider waits, and restarts nothing")
+	restart = killManager(t)
+	refused := refusals(t)
+	awaitResync := startResync(t)
+	awaitRefusal(t, refused)
+	expectSamePod(t, tuned)
+	restart()
+	awaitResync()
+	expectSamePod(t, tuned)
+
+	t.Log("An upgrade waits while the tuned pod runs on, and then creates one tuned pod")
+	restart = killManager(t)
+	refused = refusals(t)
+	apply(t, translated(oldCore, 30))
+	awaitRefusal(t, refused)
+	expectSamePod(t, tuned)
+	restart()
+	awaitTunedCore(t, oldCore, 30)
+	if pods := created(); len(pods) != 1 {
+		t.Errorf("the resync and the upgrade created %d pods, want 1", len(pods))
+	}
+}
+
+func TestTuningThatAnOutageLosesReturnsWithTheManager(t *testing.T) {
+	coreByOperator(t, oldCore)
+	tuneCore(t, oldCore)
+
+	t.Log("Removing the record lets a waiting edit through, untuned. The new pod crashes while the old one runs on")
+	restart := killManager(t)
+	refused := refusals(t)
 	apply(t, translated(oldCore, 31))
+	awaitRefusal(t, refused)
+	kubectl(t, "", "annotate", "deployment", coreKey.Name, "--namespace", coreKey.Namespace, record.Annotation+"-")
 	awaitCrashOnGenericFlag(t)
-	if d := coreDeployment(t); d.Status.ReadyReplicas != 1 || withArg("--v=2")(d.Spec.Template.Spec.Containers[0]) == nil {
+	d := coreDeployment(t)
+	if d.Status.ReadyReplicas != 1 || withArg("--v=2")(d.Spec.Template.Spec.Containers[0]) == nil {
 		t.Errorf("want one ready pod and an untuned template, got %+v", d)
 	}
 	if out, code := capiflags(t, "", "status"); code != 1 || !strings.Contains(out.Stdout, "[not-applied]") {
@@ -57,85 +108,61 @@ func TestOutageWhenFailingOpen(t *testing.T) {
 		t.Error("a tuning was edited with nothing to validate it")
 	}
 	restart()
-	afterOutage(t, oldCore, 31)
+	awaitTunedCore(t, oldCore, 31)
 
-	t.Log("An upgrade leaves no working pod")
+	t.Log("An outage that begins after an upgrade has stopped the old pod leaves no working pod")
 	restart = killManagerInUpgrade(t, translated(newCore, 31))
 	awaitCrashOnGenericFlag(t)
 	if ready := coreDeployment(t).Status.ReadyReplicas; ready != 0 {
 		t.Errorf("%d pods are ready, and the manual says none", ready)
 	}
 	restart()
-	afterOutage(t, newCore, 31)
+	awaitTunedCore(t, newCore, 31)
 }
 
 func TestOutageWhenFailingClosed(t *testing.T) {
-	beforeOutage(t, olderCore, failClosed)
+	coreByOperator(t, oldCore, failClosed)
+	tuneCore(t, oldCore)
 	created := watchCorePods(t)
 
-	for _, step := range []struct {
-		name, version string
-	}{{"An edit", olderCore}, {"An upgrade", oldCore}} {
-		t.Log(step.name, "waits, while the tuned pod runs on")
-		before := awaitCore(t)
-		restart := killManager(t)
-		refused := webhookFailures(t)
-		apply(t, translated(step.version, 31))
-		awaitWebhookFailure(t, refused)
-		if pod := awaitCore(t); pod.UID != before.UID {
-			t.Errorf("%s runs in place of %s", pod.Name, before.Name)
-		}
-		kubectl(t, "", "create", "deployment", "bystander", "--image=node.invalid/pause:1", "--dry-run=server")
-		restart()
-		afterOutage(t, step.version, 31)
-	}
-
 	t.Log("An upgrade that has stopped the old pod leaves no Deployment until the manager is back")
-	refused := webhookFailures(t)
-	restart := killManagerInUpgrade(t, translated(newCore, 31))
-	awaitWebhookFailure(t, refused)
+	refused := refusals(t)
+	restart := killManagerInUpgrade(t, translated(newCore, 30))
+	awaitRefusal(t, refused)
 	if err := cluster.Client.Get(t.Context(), coreKey, &appsv1.Deployment{}); !apierrors.IsNotFound(err) {
 		t.Errorf("getting the Deployment: %v, want NotFound", err)
 	}
+	kubectl(t, "", "create", "deployment", "bystander", "--image=node.invalid/pause:1", "--dry-run=server")
 	restart()
-	afterOutage(t, newCore, 31)
-
-	for _, pod := range created() {
-		manager := pod.Spec.Containers[0]
-		if err := errors.Join(withArg("--v=2")(manager), withArg("--machine-concurrency=31")(manager)); err != nil {
-			t.Errorf("%s was created untuned: %v", pod.Name, err)
-		}
+	tuned := awaitTunedCore(t, newCore, 30)
+	if pods := created(); len(pods) != 1 {
+		t.Errorf("the upgrade created %d pods, want 1", len(pods))
 	}
-}
 
-func TestOutageRefusesHandEditsUntilThePolicyIsPatched(t *testing.T) {
-	coreByOperator(t, newCore, failClosed)
-	apply(t, coreTuning("verbosity: 2"))
-	before := awaitCore(t, withArg("--v=2"))
-	restart := killManager(t)
-
+	t.Log("A hand edit is refused until the manual's patch lets writes through")
+	restart = killManager(t)
 	editByHand := func() error {
-		_, err := node.Tool(t.Context(), "kubectl", "", "annotate", "deployment", coreKey.Name, "--namespace", coreKey.Namespace, "by=hand", "--dry-run=server")
+		_, err := node.Tool(t.Context(), "kubectl", "", "annotate", "deployment", coreKey.Name,
+			"--namespace", coreKey.Namespace, "by=hand", "--dry-run=server")
 		return err
 	}
-	if err := editByHand(); err == nil || !strings.Contains(err.Error(), "deployments.capiflags.io") {
+	if err := editByHand(); err == nil || !strings.Contains(err.Error(), `"deployments.capiflags.io"`) {
 		t.Errorf("a hand edit got %v", err)
 	}
-	t.Log("The manual's patch lets writes through")
 	setPolicy := func(policy string) {
 		kubectl(t, "", "patch", "mutatingwebhookconfiguration", "capiflags", "--field-manager=helm",
 			"--patch", `{"webhooks": [{"name": "deployments.capiflags.io", "failurePolicy": "`+policy+`"}]}`)
 	}
+	expectSamePod(t, tuned)
+	// The patch also lets a waiting write of the operator through, untuned, so the pod may change from here on.
 	setPolicy("Ignore")
 	eventually(t, editByHand)
 	setPolicy("Fail")
-	if pod := awaitCore(t); pod.UID != before.UID {
-		t.Errorf("%s runs in place of %s", pod.Name, before.Name)
-	}
 	restart()
+	awaitTunedCore(t, newCore, 30)
 }
 
-// killManager ends every replica with SIGKILL, and keeps them away until restart is called.
+// killManager ends every replica with SIGKILL, and keeps them down until restart is called.
 func killManager(t *testing.T) (restart func()) {
 	t.Helper()
 	pods, err := rolledOut(t.Context(), managerKey)
@@ -143,7 +170,8 @@ func killManager(t *testing.T) (restart func()) {
 	installed := chartArgs
 	chartArgs = nil
 	scale := func(replicas int) {
-		kubectl(t, "", "scale", "deployment", managerKey.Name, "--namespace", managerKey.Namespace, "--replicas", strconv.Itoa(replicas))
+		kubectl(t, "", "scale", "deployment", managerKey.Name, "--namespace", managerKey.Namespace,
+			"--replicas", strconv.Itoa(replicas))
 	}
 	scale(0)
 	eventually(t, func() error {
@@ -163,6 +191,7 @@ func killManager(t *testing.T) (restart func()) {
 		kubectl(t, "", "delete", "lease", managerKey.Name, "--namespace", managerKey.Namespace)
 		scale(len(pods))
 		must(t, awaitRollout(t.Context(), managerKey))
+		eventually(t, func() error { return webhooksAnswer(t.Context()) })
 		chartArgs = installed
 	}
 }
@@ -176,24 +205,28 @@ func killManagerInUpgrade(t *testing.T, resource string) (restart func()) {
 	operator, err := node.PID(&operators[0])
 	must(t, err)
 
-	apply(t, resource)
-	eventually(t, func() error {
-		if *coreDeployment(t).Spec.Replicas != 0 {
-			return errors.New("the operator has not scaled core down")
-		}
-		return nil
-	})
-	must(t, syscall.Kill(operator, syscall.SIGSTOP))
+	// The operator deletes the Deployment as soon as its status shows no replicas, which would take about a second.
+	must(t, cluster.WithoutControllers(func() {
+		apply(t, resource)
+		eventually(t, func() error {
+			if *coreDeployment(t).Spec.Replicas != 0 {
+				return errors.New("the operator has not scaled core down")
+			}
+			return nil
+		})
+		must(t, syscall.Kill(operator, syscall.SIGSTOP))
+	}))
 	defer func() { must(t, syscall.Kill(operator, syscall.SIGCONT)) }()
 	return killManager(t)
 }
 
-var webhookFailureCount = regexp.MustCompile(`(?m)^apiserver_admission_webhook_(?:rejection|fail_open)_count\{.*name="deployments\.capiflags\.io".*\} (\d+)$`)
+var refusalCount = regexp.MustCompile(
+	`(?m)^apiserver_admission_webhook_rejection_count\{.*name="(?:tuned\.)?deployments\.capiflags\.io".*\} (\d+)$`)
 
-// webhookFailures returns how often the API server has called the Deployment webhook in vain.
-func webhookFailures(t *testing.T) (total int) {
+// refusals returns how many writes the API server has refused because the Deployment webhook did not answer.
+func refusals(t *testing.T) (total int) {
 	t.Helper()
-	for _, match := range webhookFailureCount.FindAllStringSubmatch(kubectl(t, "", "get", "--raw=/metrics"), -1) {
+	for _, match := range refusalCount.FindAllStringSubmatch(kubectl(t, "", "get", "--raw=/metrics"), -1) {
 		count, err := strconv.Atoi(match[1])
 		must(t, err)
 		total += count
@@ -201,11 +234,11 @@ func webhookFailures(t *testing.T) (total int) {
 	return total
 }
 
-func awaitWebhookFailure(t *testing.T, before int) {
+func awaitRefusal(t *testing.T, before int) {
 	t.Helper()
 	eventually(t, func() error {
-		if webhookFailures(t) == before {
-			return errors.New("the operator has not tried to write the Deployment")
+		if refusals(t) == before {
+			return errors.New("no write to the Deployment has been refused")
 		}
 		return nil
 	})

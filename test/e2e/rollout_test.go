@@ -21,7 +21,8 @@ func TestFailedRolloutNamesThePodAndTheCause(t *testing.T) {
 	t.Log("It listens elsewhere than its liveness probe asks")
 	apply(t, coreTuning("flags: {health-addr: ':9441'}"))
 	kubectl(t, "", "patch", "deployment", coreKey.Name, "--namespace", coreKey.Namespace, "--patch",
-		`{"spec": {"template": {"spec": {"containers": [{"name": "manager", "livenessProbe": {"periodSeconds": 1, "failureThreshold": 3}}]}}}}`)
+		`{"spec": {"template": {"spec": {"containers": [
+			{"name": "manager", "livenessProbe": {"periodSeconds": 1, "failureThreshold": 3}}]}}}}`)
 	awaitFailure(t, "liveness or startup probe")
 }
 
@@ -32,10 +33,12 @@ func awaitFailure(t *testing.T, cause string) {
 		var tuning v1alpha1.ProviderTuning
 		must(t, cluster.Client.Get(t.Context(), client.ObjectKey{Namespace: coreKey.Namespace, Name: "core"}, &tuning))
 		r := tuning.Status.Rollout
-		if r == nil || r.State != v1alpha1.RolloutFailed || !strings.HasPrefix(r.Pod, coreKey.Name) || r.Restarts == 0 || !strings.Contains(r.Message, cause) {
+		if r == nil || r.State != v1alpha1.RolloutFailed || !strings.HasPrefix(r.Pod, coreKey.Name) ||
+			r.Restarts == 0 || !strings.Contains(r.Message, cause) {
 			return fmt.Errorf("the rollout is %+v", r)
 		}
-		if out, code := capiflags(t, "", "status"); code != 1 || !strings.Contains(out.Stdout, r.Pod) || !strings.Contains(out.Stdout, cause) {
+		out, code := capiflags(t, "", "status")
+		if code != 1 || !strings.Contains(out.Stdout, r.Pod) || !strings.Contains(out.Stdout, cause) {
 			return fmt.Errorf("status exits %d:\n%s", code, out.Stdout)
 		}
 		return nil

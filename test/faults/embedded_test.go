@@ -31,7 +31,11 @@ func TestAnotherManagerRunsTheControllersWithZeroOptions(t *testing.T) {
 	opts := manager.Options{
 		Scheme: runtime.NewScheme(), WebhookServer: unserved{webhook.NewServer(webhook.Options{})},
 		Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
-		Cache: cache.Options{ByObject: map[client.Object]cache.ByObject{&corev1.ConfigMap{}: {Namespaces: map[string]cache.Config{tr.Name: {}}}}},
+		Cache: cache.Options{
+			ByObject: map[client.Object]cache.ByObject{
+				&corev1.ConfigMap{}: {Namespaces: map[string]cache.Config{tr.Name: {}}},
+			},
+		},
 	}
 	tr.Must(corev1.AddToScheme(opts.Scheme))
 	tr.Must(controllers.Configure(&opts))

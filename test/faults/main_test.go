@@ -24,7 +24,10 @@ var (
 )
 
 // Frequent full syncs give a rollout loop every chance to start.
-var usualFlags = []string{"--sync-period=1s", "--write-interval=0", "--status-update-frequency=200ms", "--retry-base-delay=50ms", "--retry-max-delay=500ms"}
+var usualFlags = []string{
+	"--sync-period=1s", "--write-interval=0", "--status-update-frequency=200ms", "--retry-base-delay=50ms",
+	"--retry-max-delay=500ms",
+}
 
 func TestMain(m *testing.M) {
 	os.Exit(framework.Run(m, framework.Options{Rollouts: true}, func(ctx context.Context, c *framework.Cluster) error {
@@ -59,7 +62,7 @@ func startManager(t *testing.T, flags ...string) *framework.Manager {
 	return m
 }
 
-// trial is a tuned provider to which something is about to happen.
+// trial is a tuned provider that a test exposes to a fault.
 type trial struct {
 	*framework.Namespace
 	// leader is the replica that runs the sync controller.
@@ -78,9 +81,10 @@ func tunedArgs(workers int) []string {
 func newNamespace(t *testing.T) *framework.Namespace {
 	t.Helper()
 	ns := cluster.Namespace(t)
-	// What one trial leaves would count among the next one's syncs.
+	// A Deployment that one trial leaves behind would count among the next trial's syncs.
 	t.Cleanup(func() {
-		ns.Must(cluster.Client.DeleteAllOf(context.WithoutCancel(t.Context()), ns.VSphere(), client.InNamespace(ns.Name)))
+		ns.Must(cluster.Client.DeleteAllOf(context.WithoutCancel(t.Context()), ns.VSphere(),
+			client.InNamespace(ns.Name)))
 	})
 	return ns
 }
@@ -98,8 +102,8 @@ func newTrial(t *testing.T, leader *framework.Manager) *trial {
 
 func (tr *trial) install() { tr.Install(tr.VSphere(framework.WorkersFlag(11), "--watch-filter=team")) }
 
-// insist tunes until the API server accepts it, as it does not while no webhook answers.
-func (tr *trial) insist(workers int) {
+// retryTuning repeats an edit of the tuning until it is accepted, because edits fail while no webhook answers.
+func (tr *trial) retryTuning(workers int) {
 	tr.T.Helper()
 	tr.Eventually(func() error { return tr.TryTuning(framework.TuningName, framework.Workers(workers)) })
 }
@@ -117,7 +121,8 @@ func (tr *trial) wantQuiet() {
 	before, start := tr.Deployment(), time.Now()
 	tr.leader.AwaitSyncs(tr.T, 3)
 	if after := tr.Deployment(); after.Generation != before.Generation {
-		tr.T.Fatalf("the Deployment went on from generation %d to %d:\n%s", before.Generation, after.Generation, tr.Writes(start))
+		tr.T.Fatalf("the Deployment went on from generation %d to %d:\n%s", before.Generation, after.Generation,
+			tr.Writes(start))
 	}
 }
 

@@ -24,7 +24,7 @@ import (
 func (tr *trial) addNeighbour(prefix string, change func(*corev1.Container)) (remove func()) {
 	tr.T.Helper()
 	const stamp = "example.com/seen"
-	server, err := cluster.ServeWebhook(&admission.Webhook{Handler: admission.HandlerFunc(func(_ context.Context, req admission.Request) admission.Response {
+	handle := func(_ context.Context, req admission.Request) admission.Response {
 		var d appsv1.Deployment
 		if err := json.Unmarshal(req.Object.Raw, &d); err != nil {
 			return admission.Denied(err.Error())
@@ -33,25 +33,34 @@ func (tr *trial) addNeighbour(prefix string, change func(*corev1.Container)) (re
 		metav1.SetMetaDataLabel(&d.ObjectMeta, stamp, "yes")
 		changed, _ := json.Marshal(d)
 		return admission.PatchResponseFromRaw(req.Object.Raw, changed)
-	})})
+	}
+	server, err := cluster.ServeWebhook(&admission.Webhook{Handler: admission.HandlerFunc(handle)})
 	tr.Must(err)
 	configuration := &admissionregistrationv1.MutatingWebhookConfiguration{
 		ObjectMeta: metav1.ObjectMeta{Name: prefix + tr.Name},
 		Webhooks: []admissionregistrationv1.MutatingWebhook{{
-			Name: "neighbour.example.com", ClientConfig: server, AdmissionReviewVersions: []string{"v1"}, TimeoutSeconds: new(int32(30)),
+			Name: "neighbour.example.com", ClientConfig: server, AdmissionReviewVersions: []string{"v1"},
+			TimeoutSeconds:     new(int32(30)),
 			SideEffects:        new(admissionregistrationv1.SideEffectClassNone),
 			ReinvocationPolicy: new(admissionregistrationv1.IfNeededReinvocationPolicy),
-			NamespaceSelector:  &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: tr.Name}},
+			NamespaceSelector: &metav1.LabelSelector{
+				MatchLabels: map[string]string{corev1.LabelMetadataName: tr.Name},
+			},
 			Rules: []admissionregistrationv1.RuleWithOperations{{
-				Operations: []admissionregistrationv1.OperationType{admissionregistrationv1.Create, admissionregistrationv1.Update},
-				Rule:       admissionregistrationv1.Rule{APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments"}},
+				Operations: []admissionregistrationv1.OperationType{
+					admissionregistrationv1.Create, admissionregistrationv1.Update,
+				},
+				Rule: admissionregistrationv1.Rule{
+					APIGroups: []string{"apps"}, APIVersions: []string{"v1"}, Resources: []string{"deployments"},
+				},
 			}},
 		}},
 	}
 	tr.Must(cluster.Client.Create(tr.Context(), configuration))
 	tr.Eventually(func() error {
 		probe := framework.Deployment(tr.Name, "probe", "probe", "probe:v1.0.0")
-		if err := cluster.Client.Create(tr.Context(), probe, client.DryRunAll); err != nil || probe.Labels[stamp] == "" {
+		err := cluster.Client.Create(tr.Context(), probe, client.DryRunAll)
+		if err != nil || probe.Labels[stamp] == "" {
 			return errors.Join(errors.New("the other webhook is not called yet"), err)
 		}
 		return nil
@@ -86,8 +95,10 @@ func TestAnotherWebhookRewritesImages(t *testing.T) {
 			tr.Rollouts()
 			before := tr.Deployment().Generation
 			tr.install()
-			if d := tr.Deployment(); d.Generation != before || strings.HasSuffix(d.Spec.Template.Spec.Containers[0].Image, framework.VSphereImage+":"+framework.VSphereVersion) {
-				t.Errorf("applying again went from generation %d to %d, with the image %s", before, d.Generation, d.Spec.Template.Spec.Containers[0].Image)
+			d := tr.Deployment()
+			image := d.Spec.Template.Spec.Containers[0].Image
+			if d.Generation != before || strings.HasSuffix(image, framework.VSphereImage+":"+framework.VSphereVersion) {
+				t.Errorf("applying again went from generation %d to %d, with the image %s", before, d.Generation, image)
 			}
 			tr.Tune(framework.Workers(30))
 			tr.AwaitReady()
@@ -108,7 +119,7 @@ func TestAnotherWebhookUndoesTheRender(t *testing.T) {
 	tr.awaitCause(v1alpha1.ReasonRenderOverruled)
 	remove()
 	tr.AwaitReady()
-	// The other webhook's value passes for a hand edit, which the installer takes back.
+	// The other webhook's value looks like a manual edit, which the installer's next apply reverts.
 	tr.install()
 	tr.wantRecovered(30, 3)
 }

@@ -15,7 +15,9 @@ import (
 
 func (tr *trial) allowed(right authorizationv1.ResourceAttributes) bool {
 	tr.T.Helper()
-	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{User: framework.ManagerUser, ResourceAttributes: &right}}
+	review := &authorizationv1.SubjectAccessReview{
+		Spec: authorizationv1.SubjectAccessReviewSpec{User: framework.ManagerUser, ResourceAttributes: &right},
+	}
 	tr.Must(cluster.Client.Create(tr.Context(), review))
 	return review.Status.Allowed
 }
@@ -42,9 +44,13 @@ func (tr *trial) without(right authorizationv1.ResourceAttributes, during func()
 	var reduced []rbacv1.PolicyRule
 	for _, rule := range role.Rules {
 		for _, each := range rule.Resources {
-			verbs := slices.DeleteFunc(slices.Clone(rule.Verbs), func(verb string) bool { return each == resource && verb == right.Verb })
+			verbs := slices.DeleteFunc(slices.Clone(rule.Verbs), func(verb string) bool {
+				return each == resource && verb == right.Verb
+			})
 			if len(verbs) > 0 {
-				reduced = append(reduced, rbacv1.PolicyRule{APIGroups: rule.APIGroups, Resources: []string{each}, Verbs: verbs})
+				reduced = append(reduced, rbacv1.PolicyRule{
+					APIGroups: rule.APIGroups, Resources: []string{each}, Verbs: verbs,
+				})
 			}
 		}
 	}
@@ -61,7 +67,8 @@ func TestPermissionIsRevoked(t *testing.T) {
 		tr := newTrial(t, m)
 		tr.without(right{Group: "apps", Resource: "deployments", Verb: "patch"}, func() {
 			tr.Tune(framework.Workers(30))
-			tr.WantText(framework.Condition(tr.awaitCause(v1alpha1.ReasonWriteFailed), v1alpha1.ConditionReady).Message, "Forbidden", "RBAC")
+			tr.WantText(framework.Condition(tr.awaitCause(v1alpha1.ReasonWriteFailed), v1alpha1.ConditionReady).Message,
+				"Forbidden", "RBAC")
 			tr.WantArgs(tr.Deployment(), tunedArgs(20))
 		})
 		tr.wantRecovered(30, 3)
@@ -83,7 +90,8 @@ func TestPermissionIsRevoked(t *testing.T) {
 
 	t.Run("to write status", func(t *testing.T) {
 		tr := newTrial(t, m)
-		tr.without(right{Group: "capiflags.io", Resource: "providertunings", Subresource: "status", Verb: "update"}, func() {
+		status := right{Group: "capiflags.io", Resource: "providertunings", Subresource: "status", Verb: "update"}
+		tr.without(status, func() {
 			tr.Tune(framework.Workers(30))
 			tr.AwaitArgs(tunedArgs(30))
 			tr.AwaitEvent(v1alpha1.ReasonWriteFailed, "status")
@@ -98,7 +106,8 @@ func TestPermissionIsRevoked(t *testing.T) {
 			tr.Tune(framework.Workers(30))
 			tr.AwaitArgs(tunedArgs(30))
 			tr.Eventually(func() error {
-				if rollout := tr.awaitCause(v1alpha1.ReasonRollingOut).Status.Rollout; rollout.Message != "the manager cannot list pods: Forbidden" {
+				rollout := tr.awaitCause(v1alpha1.ReasonRollingOut).Status.Rollout
+				if rollout.Message != "the manager cannot list pods: Forbidden" {
 					return fmt.Errorf("the rollout is %+v", rollout)
 				}
 				return nil
@@ -120,7 +129,11 @@ func TestServiceAccountHasNoFurtherRights(t *testing.T) {
 		{Group: "apps", Resource: "deployments", Verb: "create"},
 		{Group: "apps", Resource: "deployments", Verb: "delete"},
 		{Group: "capiflags.io", Resource: "providertunings", Verb: "update"},
-		{Group: "operator.cluster.x-k8s.io", Resource: "coreproviders", Verb: "patch"},
+		// The manager may patch these, and test/parity shows that a policy limits that to dry runs.
+		{Group: "operator.cluster.x-k8s.io", Resource: "coreproviders", Verb: "create"},
+		{Group: "operator.cluster.x-k8s.io", Resource: "coreproviders", Verb: "update"},
+		{Group: "operator.cluster.x-k8s.io", Resource: "coreproviders", Verb: "delete"},
+		{Group: "operator.cluster.x-k8s.io", Resource: "coreproviders", Subresource: "status", Verb: "patch"},
 		{Group: "admissionregistration.k8s.io", Resource: "mutatingwebhookconfigurations", Verb: "patch"},
 	} {
 		if tr.allowed(right) {

@@ -9,11 +9,15 @@ import (
 	"time"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/render/record"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
 // A leader on a busy machine must not lose its lease, so only the wait between attempts is short.
-var elected = []string{"--leader-elect", "--leader-elect-lease-duration=40s", "--leader-elect-renew-deadline=30s", "--leader-elect-retry-period=300ms"}
+var elected = []string{
+	"--leader-elect", "--leader-elect-lease-duration=40s", "--leader-elect-renew-deadline=30s",
+	"--leader-elect-retry-period=300ms",
+}
 
 func TestManagerKilledInMidBurst(t *testing.T) {
 	m := startManager(t, "--write-interval=1h")
@@ -60,7 +64,7 @@ func failOver(t *testing.T, stop func(*framework.Manager) error) {
 		if workers == 25 {
 			go func() { stopped <- stop(first) }()
 		}
-		tr.insist(workers)
+		tr.retryTuning(workers)
 	}
 	tr.Must(<-stopped)
 	tr.leader = awaitLeader(t, second)
@@ -88,7 +92,7 @@ func TestAPIServerAndEtcdRestart(t *testing.T) {
 	tr.Must(cluster.Restart(t.Context()))
 	tr.Must(cluster.AwaitWebhooks(t.Context()))
 	tr.AwaitArgs(tunedArgs(30))
-	tr.insist(40)
+	tr.retryTuning(40)
 	tr.wantRecovered(40, 4)
 }
 
@@ -100,7 +104,7 @@ func TestManagerLosesTheAPIServerButStillAnswers(t *testing.T) {
 	tr.WantArgs(tr.Deployment(), tunedArgs(20))
 
 	cluster.ManagerLink.Restore()
-	tr.insist(30)
+	tr.retryTuning(30)
 	tr.wantRecovered(30, 3)
 }
 
@@ -109,11 +113,12 @@ func TestServingCertificateRotates(t *testing.T) {
 	tr.Must(cluster.RotateCertificate(t.Context()))
 	// Open connections would go on with the old certificate.
 	tr.Outage(func() {})
-	tr.insist(30)
+	tr.retryTuning(30)
 	tr.wantRecovered(30, 3)
 }
 
 func TestWebhookUnreachableWhileTheControllerLives(t *testing.T) {
+	cluster.FailOpen(t)
 	tr := newTrial(t, startManager(t))
 	tr.Outage(func() {
 		tr.install()
@@ -129,6 +134,7 @@ func TestWebhookUnreachableWhileTheControllerLives(t *testing.T) {
 
 func TestWebhookHangsWhileTheControllerLives(t *testing.T) {
 	slow(t)
+	cluster.FailOpen(t)
 	tr := newTrial(t, startManager(t))
 	tr.Must(cluster.SetWebhookTimeout(t.Context(), 5))
 	t.Cleanup(func() { tr.Must(cluster.SetWebhookTimeout(context.WithoutCancel(t.Context()), 30)) })
@@ -172,5 +178,12 @@ func TestManagerWorksWithoutTheCRDOfDefaultTuning(t *testing.T) {
 	tr.Eventually(func() error { return cluster.Client.Create(t.Context(), defaults) })
 	tr.awaitArg("--v=2")
 	tr.Must(cluster.Client.Delete(t.Context(), defaults))
+	// The last write of a restore comes after its rollout, and only removes the defaults from the record.
+	tr.Eventually(func() error {
+		if text := tr.Deployment().Annotations[record.Annotation]; strings.Contains(text, `"defaults"`) {
+			return fmt.Errorf("the record still has defaults: %s", text)
+		}
+		return nil
+	})
 	tr.wantRecovered(20, 4)
 }

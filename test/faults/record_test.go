@@ -30,19 +30,25 @@ func forge(change func(*record.Record)) func(string) string {
 }
 
 var harms = map[string]harm{
-	"corrupt":   {func(text string) string { return text[:len(text)/2] }, v1alpha1.ReasonRecordCorrupt},
-	"oversized": {func(text string) string { return text + strings.Repeat(" ", record.MaxSize) }, v1alpha1.ReasonRecordOversized},
-	"deleted":   {replaceWith(""), v1alpha1.ReasonRecordDeleted},
-	"given a protected flag": {
-		forge(func(r *record.Record) { r.Base.Args = append(r.Base.Args, "--kubeconfig=/tmp/other") }), v1alpha1.ReasonRecordUntrusted,
+	"corrupt": {func(text string) string { return text[:len(text)/2] }, v1alpha1.ReasonRecordCorrupt},
+	"oversized": {
+		func(text string) string { return text + strings.Repeat(" ", record.MaxSize) }, v1alpha1.ReasonRecordOversized,
 	},
-	"given another program": {forge(func(r *record.Record) { r.Base.Command = []string{"/other"} }), v1alpha1.ReasonRecordUntrusted},
+	"deleted": {replaceWith(""), v1alpha1.ReasonRecordDeleted},
+	"given a protected flag": {
+		forge(func(r *record.Record) { r.Base.Args = append(r.Base.Args, "--kubeconfig=/tmp/other") }),
+		v1alpha1.ReasonRecordUntrusted,
+	},
+	"given another program": {
+		forge(func(r *record.Record) { r.Base.Command = []string{"/other"} }), v1alpha1.ReasonRecordUntrusted,
+	},
 }
 
 func (tr *trial) harmRecord(change func(string) string) *appsv1.Deployment {
 	tr.T.Helper()
 	return tr.Edit(func(d *appsv1.Deployment) {
-		if d.Annotations[record.Annotation] = change(d.Annotations[record.Annotation]); d.Annotations[record.Annotation] == "" {
+		d.Annotations[record.Annotation] = change(d.Annotations[record.Annotation])
+		if d.Annotations[record.Annotation] == "" {
 			delete(d.Annotations, record.Annotation)
 		}
 	})
@@ -160,7 +166,9 @@ func TestRecordThatDoesNotFitNeverBlocksTheInstaller(t *testing.T) {
 func TestForeignRecordFromAnOutageIsReplaced(t *testing.T) {
 	tr := newTrial(t, startManager(t))
 	tr.Outage(func() {
-		tr.harmRecord(forge(func(r *record.Record) { r.Base.Args, r.Output.Args = []string{"--v=1"}, []string{"--v=2"} }))
+		tr.harmRecord(forge(func(r *record.Record) {
+			r.Base.Args, r.Output.Args = []string{"--v=1"}, []string{"--v=2"}
+		}))
 		tr.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRecordUntrusted)
 	})
 	tr.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)

@@ -11,11 +11,11 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/catalog"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
-// The built-in catalog takes this release for the last one that it knows.
+// The built-in catalog treats this release as the newest release that it knows.
 const (
 	futureVersion = "v1.99.0"
 	futureRelease = `
@@ -39,12 +39,13 @@ func newerCatalog(t *testing.T) string {
 	root, err := framework.Root()
 	must(err)
 	dir := t.TempDir()
-	must(os.CopyFS(dir, os.DirFS(filepath.Join(root, "providerflags", "catalog"))))
+	must(os.CopyFS(dir, os.DirFS(filepath.Join(root, "internal", "catalog", "data"))))
 	path := filepath.Join(dir, catalog.ReleasesPath(framework.VSphereProvider))
 	releases, err := os.ReadFile(path)
 	must(err)
 	must(os.WriteFile(path, append(releases, futureRelease...), 0o600))
-	must(os.WriteFile(filepath.Join(dir, catalog.RevisionPath), fmt.Appendf(nil, "revision: %d\n", providerflags.Builtin().Revision()+1), 0o600))
+	must(os.WriteFile(filepath.Join(dir, catalog.RevisionPath),
+		fmt.Appendf(nil, "revision: %d\n", translate.Builtin().Revision()+1), 0o600))
 	return "--catalog-dir=" + dir
 }
 
@@ -108,7 +109,7 @@ func TestOlderReplicaAnswersBesideANewerLeader(t *testing.T) {
 		const genuine = "--max-concurrent-reconciles=5"
 		tr.answerWith(older)
 		if args := framework.ArgsOf(tr.installFuture(genuine)); slices.Contains(args, genuine) {
-			t.Fatalf("the older catalog should take the flag for a generic one: %q", args)
+			t.Fatalf("the older catalog should treat the flag as generic: %q", args)
 		}
 		tr.AwaitEvent(v1alpha1.ReasonCatalogSkew, "catalog revision")
 		tr.answerWith(newer)

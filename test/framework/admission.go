@@ -15,8 +15,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// InstallWithLongTimeout is [Cluster.Install] with the longest webhook timeout that
-// there is, so that a busy machine does not look like an outage.
+// InstallWithLongTimeout is [Cluster.Install] with the longest webhook timeout
+// allowed, so that a busy machine does not look like an outage.
 func (c *Cluster) InstallWithLongTimeout(ctx context.Context) error {
 	if err := c.Install(ctx); err != nil {
 		return err
@@ -59,7 +59,7 @@ func (c *Cluster) AwaitWebhooks(ctx context.Context) error {
 	})
 }
 
-// Outage keeps the API server from every webhook while during runs.
+// Outage makes every webhook unreachable while the function during runs.
 func (ns *Namespace) Outage(during func()) {
 	ns.T.Helper()
 	ns.Cluster.Webhooks.Cut()
@@ -67,6 +67,22 @@ func (ns *Namespace) Outage(during func()) {
 	during()
 	ns.Cluster.Webhooks.Restore()
 	ns.Must(ns.Cluster.AwaitWebhooks(ns.Context()))
+}
+
+// FailOpen lets every write to a Deployment pass in an outage until the test ends,
+// as deploymentFailurePolicy: Ignore does. The test must not run in parallel.
+func (c *Cluster) FailOpen(t testing.TB) {
+	t.Helper()
+	set := func(policy string) {
+		_, err := c.Kubectl(context.WithoutCancel(t.Context()), "",
+			"patch", "mutatingwebhookconfiguration", "capiflags",
+			"--patch", `{"webhooks": [{"name": "tuned.deployments.capiflags.io", "failurePolicy": "`+policy+`"}]}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	set("Ignore")
+	t.Cleanup(func() { set("Fail") })
 }
 
 // AwaitSyncs waits until the manager has looked at count further Deployments
@@ -97,7 +113,7 @@ func (ns *Namespace) Events() []eventsv1.Event {
 	return slices.DeleteFunc(list.Items, func(e eventsv1.Event) bool { return e.ReportingController != "capiflags" })
 }
 
-// AwaitEvent waits for an Event with the reason, whose note holds text.
+// AwaitEvent waits for an Event with the reason, whose note contains text.
 func (ns *Namespace) AwaitEvent(reason, text string) {
 	ns.T.Helper()
 	ns.skipUnlessReachable(reason)
@@ -124,19 +140,20 @@ func (w *warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, t
 	w.texts = append(w.texts, text)
 }
 
-// Warnings returns the admission warnings that a request gets, one a line.
+// Warnings returns the admission warnings that a request gets, one per line.
 func (ns *Namespace) Warnings(request func(client.Client) error) string {
 	ns.T.Helper()
 	var seen warnings
 	config := rest.CopyConfig(ns.Cluster.Config)
 	config.WarningHandlerWithContext = &seen
-	c, err := client.New(config, client.Options{Scheme: ns.Cluster.Client.Scheme(), Mapper: ns.Cluster.Client.RESTMapper()})
+	options := client.Options{Scheme: ns.Cluster.Client.Scheme(), Mapper: ns.Cluster.Client.RESTMapper()}
+	c, err := client.New(config, options)
 	ns.Must(err)
 	ns.Must(request(c))
 	return strings.Join(seen.texts, "\n")
 }
 
-// WantText requires text to hold every one of parts.
+// WantText requires text to contain all of parts.
 func (ns *Namespace) WantText(text string, parts ...string) {
 	ns.T.Helper()
 	for _, part := range parts {
@@ -146,7 +163,7 @@ func (ns *Namespace) WantText(text string, parts ...string) {
 	}
 }
 
-// WantDenied requires err to be a rejection that says every one of parts.
+// WantDenied requires err to be a rejection that contains all of parts.
 func (ns *Namespace) WantDenied(err error, parts ...string) {
 	ns.T.Helper()
 	if !apierrors.IsForbidden(err) {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"syscall"
@@ -49,7 +50,7 @@ func Tool(name string) (string, error) {
 }
 
 // controllerManager looks for kube-controller-manager, which envtest's archives
-// lack. Assets that the caller names are taken as they are.
+// lack. If KUBEBUILDER_ASSETS is set, it looks only there.
 func controllerManager() (path string, found bool) {
 	const name = "kube-controller-manager"
 	var err error
@@ -67,7 +68,7 @@ var builds struct {
 }
 
 // Build compiles cmd/PROGRAM once for this process and returns its path. It
-// adds -race when the caller has it. The result stays in bin/test, where the
+// uses -race if the tests do. The result stays in bin/test, where the
 // next run finds it up to date.
 func Build(ctx context.Context, program string) (string, error) {
 	builds.Lock()
@@ -98,24 +99,33 @@ func Build(ctx context.Context, program string) (string, error) {
 	return path, nil
 }
 
-// BuildTo compiles cmd/PROGRAM to path with further flags for go build, such
-// as an -overlay that gives it another catalog.
+// BuildTo compiles cmd/PROGRAM to path. It passes buildFlags to go build, such
+// as an -overlay that gives the program another catalog.
 func BuildTo(ctx context.Context, path, program string, buildFlags ...string) error {
 	root, err := Root()
 	if err != nil {
 		return err
 	}
-	args := []string{"build", "-buildvcs=false", "-ldflags=-w", "-o", path}
 	if raceEnabled {
-		args = append(args, "-race")
+		buildFlags = append([]string{"-race"}, buildFlags...)
 	}
-	cmd := exec.CommandContext(ctx, "go", append(append(args, buildFlags...), "./cmd/"+program)...)
-	cmd.Dir = root
-	_, err = output(cmd)
+	return GoBuild(ctx, root, "./cmd/"+program, path, buildFlags...)
+}
+
+// GoBuild compiles the package pkg, as seen from dir, to path. The program is
+// static, like a release, unless buildFlags has -race, which needs cgo.
+func GoBuild(ctx context.Context, dir, pkg, path string, buildFlags ...string) error {
+	args := slices.Concat([]string{"build", "-buildvcs=false", "-ldflags=-w", "-o", path}, buildFlags, []string{pkg})
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir = dir
+	if !slices.Contains(buildFlags, "-race") {
+		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	}
+	_, err := output(cmd)
 	return err
 }
 
-// lockFile keeps other test packages out until the file is closed.
+// lockFile blocks other test processes until the file is closed.
 func lockFile(path string) (*os.File, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o750); err != nil {
 		return nil, err

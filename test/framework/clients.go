@@ -31,13 +31,16 @@ func (c *Cluster) User(name string, groups ...string) (Access, error) {
 		return Access{}, err
 	}
 	config := user.Config()
-	return c.access(strings.TrimSuffix(config.Host, "/"), &clientcmdapi.AuthInfo{ClientCertificateData: config.CertData, ClientKeyData: config.KeyData})
+	auth := &clientcmdapi.AuthInfo{ClientCertificateData: config.CertData, ClientKeyData: config.KeyData}
+	return c.access(strings.TrimSuffix(config.Host, "/"), auth)
 }
 
 func (c *Cluster) access(server string, user *clientcmdapi.AuthInfo) (Access, error) {
 	const name = "test"
 	file := clientcmdapi.Config{
-		Clusters:       map[string]*clientcmdapi.Cluster{name: {Server: server, CertificateAuthorityData: c.plane.APIServer.CA}},
+		Clusters: map[string]*clientcmdapi.Cluster{
+			name: {Server: server, CertificateAuthorityData: c.plane.APIServer.CA},
+		},
 		AuthInfos:      map[string]*clientcmdapi.AuthInfo{name: user},
 		Contexts:       map[string]*clientcmdapi.Context{name: {Cluster: name, AuthInfo: name}},
 		CurrentContext: name,
@@ -57,13 +60,13 @@ type Output struct {
 }
 
 // Kubectl runs kubectl as [AdminUser], with stdin as its standard input. A
-// failure's error holds its standard error.
+// failure's error includes its standard error.
 func (c *Cluster) Kubectl(ctx context.Context, stdin string, args ...string) (Output, error) {
 	return c.runTool(ctx, "kubectl", stdin, args)
 }
 
 // Helm runs helm as [AdminUser], with a home of its own. A failure's error
-// holds its standard error.
+// includes its standard error.
 func (c *Cluster) Helm(ctx context.Context, args ...string) (Output, error) {
 	return c.runTool(ctx, "helm", "", args)
 }

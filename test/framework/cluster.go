@@ -134,17 +134,21 @@ func (c *Cluster) prepare(context.Context) (err error) {
 }
 
 func (c *Cluster) startControlPlane(ctx context.Context) error {
-	var etcdPort, apiPort int
+	var etcdPort, peerPort, apiPort int
 	etcd, etcdErr := c.launcher("etcd")
 	apiServer, apiErr := c.launcher("kube-apiserver")
-	if err := errors.Join(etcdErr, apiErr, c.reservePorts(&etcdPort, &apiPort)); err != nil {
+	if err := errors.Join(etcdErr, apiErr, c.reservePorts(&etcdPort, &peerPort, &apiPort)); err != nil {
 		return err
 	}
-	// With the folders and ports given, envtest keeps them over a restart.
+	// With the folders and ports given, envtest keeps them across a restart.
 	c.plane.Etcd = &envtest.Etcd{
-		Path: etcd, DataDir: c.path("etcd"), URL: &url.URL{Scheme: "http", Host: address(etcdPort)}, StartTimeout: startTimeout,
+		Path: etcd, DataDir: c.path("etcd"), URL: &url.URL{Scheme: "http", Host: address(etcdPort)},
+		StartTimeout: startTimeout,
 	}
-	c.plane.APIServer = &envtest.APIServer{Path: apiServer, CertDir: c.dir, SecurePort: apiPort, StartTimeout: startTimeout}
+	c.plane.Etcd.Configure().Set("listen-peer-urls", "http://"+address(peerPort))
+	c.plane.APIServer = &envtest.APIServer{
+		Path: apiServer, CertDir: c.dir, SecurePort: apiPort, StartTimeout: startTimeout,
+	}
 	c.plane.APIServer.Configure().
 		Set("advertise-address", loopback).
 		Set("endpoint-reconciler-type", "none").
@@ -164,8 +168,8 @@ func (c *Cluster) runControlPlane(ctx context.Context) error {
 	return ctx.Err()
 }
 
-// killControlPlane sends SIGKILL, as an API server with open watches takes a
-// minute to obey envtest's SIGTERM.
+// killControlPlane sends SIGKILL, because an API server with open watches takes a
+// minute to exit after envtest's SIGTERM.
 func (c *Cluster) killControlPlane() {
 	c.killLaunched("kube-apiserver")
 	c.killLaunched("etcd")
@@ -185,7 +189,9 @@ func (c *Cluster) connect(ctx context.Context) error {
 	if c.Client, err = client.NewWithWatch(c.Config, client.Options{Scheme: scheme}); err != nil {
 		return err
 	}
-	return Poll(ctx, startTimeout, func() error { return c.Client.Get(ctx, client.ObjectKey{Name: "default"}, &corev1.Namespace{}) })
+	return Poll(ctx, startTimeout, func() error {
+		return c.Client.Get(ctx, client.ObjectKey{Name: "default"}, &corev1.Namespace{})
+	})
 }
 
 func (c *Cluster) startControllers(ctx context.Context) error {

@@ -2,7 +2,7 @@
 // capiflags-manager on loopback, for tests and benchmarks.
 //
 // A cluster takes some seconds to start, so a package's tests share one and
-// keep apart by namespace:
+// each uses its own namespace:
 //
 //	var cluster *framework.Cluster
 //
@@ -39,7 +39,7 @@
 //   - [Cluster.Kubectl] and [Cluster.Helm] run the real clients.
 //
 // The programs come from KUBEBUILDER_ASSETS, or else from hack/tools.sh. When
-// they cannot be had, Start fails, but a missing kube-controller-manager only skips
+// they are unavailable, Start fails, but a missing kube-controller-manager only skips
 // the tests that need it. Every child process ends with its parent, however that ends.
 //
 // The test cache does not see the manager's sources, so run with -count=1.

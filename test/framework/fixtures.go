@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 // OperatorFieldManager is the name under which the operator applies, with force.
@@ -46,7 +46,7 @@ func VSphere(namespace, version string, extra ...string) *appsv1.Deployment {
 // Deployment returns any provider's Deployment, labelled as clusterctl does,
 // with one container named manager.
 func Deployment(namespace, name, provider, image string, args ...string) *appsv1.Deployment {
-	selector := map[string]string{providerflags.ProviderLabel: provider, "control-plane": name}
+	selector := map[string]string{translate.ProviderLabel: provider, "control-plane": name}
 	probe := func(path string) *corev1.Probe {
 		return &corev1.Probe{ProbeHandler: corev1.ProbeHandler{
 			HTTPGet: &corev1.HTTPGetAction{Path: path, Port: intstr.FromString("healthz")},
@@ -55,7 +55,7 @@ func Deployment(namespace, name, provider, image string, args ...string) *appsv1
 	return &appsv1.Deployment{
 		TypeMeta: metav1.TypeMeta{APIVersion: "apps/v1", Kind: "Deployment"},
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name, Labels: map[string]string{
-			providerflags.ProviderLabel:   provider,
+			translate.ProviderLabel:       provider,
 			"clusterctl.cluster.x-k8s.io": "",
 			"control-plane":               "controller-manager",
 		}},
@@ -65,10 +65,12 @@ func Deployment(namespace, name, provider, image string, args ...string) *appsv1
 			Template: corev1.PodTemplateSpec{
 				ObjectMeta: metav1.ObjectMeta{Labels: maps.Clone(selector)},
 				Spec: corev1.PodSpec{Containers: []corev1.Container{{
-					Name:                     "manager",
-					Image:                    image,
-					Args:                     args,
-					Ports:                    []corev1.ContainerPort{{Name: "healthz", ContainerPort: 9440, Protocol: corev1.ProtocolTCP}},
+					Name:  "manager",
+					Image: image,
+					Args:  args,
+					Ports: []corev1.ContainerPort{
+						{Name: "healthz", ContainerPort: 9440, Protocol: corev1.ProtocolTCP},
+					},
 					LivenessProbe:            probe("/healthz"),
 					ReadinessProbe:           probe("/readyz"),
 					TerminationMessagePolicy: corev1.TerminationMessageFallbackToLogsOnError,
@@ -106,7 +108,7 @@ func Tuning(namespace, name string, spec v1alpha1.ProviderTuningSpec) *v1alpha1.
 	return &v1alpha1.ProviderTuning{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}, Spec: spec}
 }
 
-// RolledOut returns nil when all the pods of the stored Deployment of d's name
+// RolledOut returns nil when all the pods of the stored version of d
 // are new and ready. It needs [Options.Rollouts].
 func (c *Cluster) RolledOut(ctx context.Context, d *appsv1.Deployment) error {
 	if !c.rollouts {
@@ -117,7 +119,8 @@ func (c *Cluster) RolledOut(ctx context.Context, d *appsv1.Deployment) error {
 		return err
 	}
 	want, s := *stored.Spec.Replicas, stored.Status
-	if s.ObservedGeneration < stored.Generation || s.Replicas != want || s.UpdatedReplicas != want || s.AvailableReplicas != want {
+	if s.ObservedGeneration < stored.Generation ||
+		s.Replicas != want || s.UpdatedReplicas != want || s.AvailableReplicas != want {
 		return fmt.Errorf("%s at generation %d of %d has %d pods, %d new and %d available; want %d",
 			d.Name, s.ObservedGeneration, stored.Generation, s.Replicas, s.UpdatedReplicas, s.AvailableReplicas, want)
 	}

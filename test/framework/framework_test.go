@@ -28,18 +28,16 @@ func must(t *testing.T, err error) {
 
 func TestCluster(t *testing.T) {
 	c := New(t, Options{Rollouts: true})
-	for name, test := range map[string]func(*testing.T, *Cluster){
-		"an unknown flag crashes the new pod": testUnknownFlagCrashes,
-		"a new user has no rights":            testUserHasNoRights,
-		"a restart keeps the data":            testRestartKeepsData,
-	} {
-		t.Run(name, func(t *testing.T) { test(t, c) })
-	}
+	t.Run("an unknown flag crashes the new pod", func(t *testing.T) { testUnknownFlagCrashes(t, c) })
+	t.Run("a new user has no rights", func(t *testing.T) { testUserHasNoRights(t, c) })
+	// This comes last, because the controllers may back off for a minute before they reconnect.
+	t.Run("a restart keeps the data", func(t *testing.T) { testRestartKeepsData(t, c) })
 }
 
 func testUnknownFlagCrashes(t *testing.T, c *Cluster) {
 	ctx, namespace := t.Context(), c.Namespace(t).Name
-	c.Kubelet.RegisterImage("acme:v1", v1alpha1.ProviderFlagSetSpec{Flags: []v1alpha1.Flag{{Name: "workers", Type: v1alpha1.TypeInt}}})
+	flags := []v1alpha1.Flag{{Name: "workers", Type: v1alpha1.TypeInt}}
+	c.Kubelet.RegisterImage("acme:v1", v1alpha1.ProviderFlagSetSpec{Flags: flags})
 	good := Deployment(namespace, "acme", "infrastructure-acme", "acme:v1", "--workers=2")
 	must(t, c.Apply(ctx, good, OperatorFieldManager))
 	Eventually(t, func() error { return c.RolledOut(ctx, good) })
@@ -51,7 +49,8 @@ func testUnknownFlagCrashes(t *testing.T, c *Cluster) {
 		must(t, c.Client.List(ctx, &pods, client.InNamespace(namespace)))
 		for _, pod := range pods.Items {
 			for _, status := range pod.Status.ContainerStatuses {
-				if last := status.LastTerminationState.Terminated; last != nil && last.Message == "unknown flag: --worker" {
+				last := status.LastTerminationState.Terminated
+				if last != nil && last.Message == "unknown flag: --worker" {
 					return nil
 				}
 			}
@@ -75,7 +74,8 @@ func testUserHasNoRights(t *testing.T, c *Cluster) {
 	Eventually(t, func() error {
 		requests, err := c.Requests(start)
 		must(t, err)
-		if writes := requests.By("visitor").On("deployments").Writes(); len(writes) != 1 || writes[0].Code != http.StatusForbidden {
+		writes := requests.By("visitor").On("deployments").Writes()
+		if len(writes) != 1 || writes[0].Code != http.StatusForbidden {
 			return fmt.Errorf("want one refused write, got:\n%s", requests)
 		}
 		return nil
@@ -84,7 +84,8 @@ func testUserHasNoRights(t *testing.T, c *Cluster) {
 
 func testRestartKeepsData(t *testing.T, c *Cluster) {
 	must(t, c.InstallOperatorCRDs(t.Context()))
-	provider := OperatorResource("InfrastructureProvider", c.Namespace(t).Name, "vsphere", map[string]any{"version": "v1.16.1"})
+	spec := map[string]any{"version": "v1.16.1"}
+	provider := OperatorResource("InfrastructureProvider", c.Namespace(t).Name, "vsphere", spec)
 	must(t, c.Client.Create(t.Context(), provider))
 	must(t, c.Restart(t.Context()))
 	Eventually(t, func() error {
@@ -93,12 +94,14 @@ func testRestartKeepsData(t *testing.T, c *Cluster) {
 	})
 }
 
-func TestRelayTakesTurnsAndCanBeCut(t *testing.T) {
+func TestRelayAlternatesBackendsAndCanBeCut(t *testing.T) {
 	relay, err := newRelay()
 	must(t, err)
 	defer relay.close()
 	for _, name := range []string{"a", "b"} {
-		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, name) }))
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_, _ = io.WriteString(w, name)
+		}))
 		defer server.Close()
 		relay.add(server.Listener.Addr().String())
 	}
@@ -122,7 +125,8 @@ func TestChildrenDieWithAKilledParent(t *testing.T) {
 		_, err := cleanUpOnExit(dir)
 		must(t, err)
 		must(t, os.Symlink("/dev/fd/3", dir+"/log"))
-		must(t, (&process{path: "sleep", args: []string{"600"}, log: dir + "/log"}).start(t.Context(), func() error { return nil }))
+		child := &process{path: "sleep", args: []string{"600"}, log: dir + "/log"}
+		must(t, child.start(t.Context(), func() error { return nil }))
 		self, _ := os.FindProcess(os.Getpid())
 		must(t, self.Kill())
 		select {}

@@ -13,7 +13,10 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/yaml"
+	corev1apply "k8s.io/client-go/applyconfigurations/core/v1"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -67,25 +70,27 @@ func Decode(manifests string) ([]*unstructured.Unstructured, error) {
 
 // Install applies config/default. A certificate from envtest stands in for cert-manager,
 // and the webhooks call [Cluster.Webhooks]. No manager runs until
-// [Cluster.StartManager]. Calling it again undoes edits, such as a revoked right.
+// [Cluster.StartManager]. It returns once the admission policies are in force.
+// Calling it again undoes edits, such as a revoked right.
 func (c *Cluster) Install(ctx context.Context) error {
+	converter := runtime.DefaultUnstructuredConverter
 	objects, err := Kustomize(ctx, "config/default")
 	if err != nil {
 		return err
 	}
 	var webhooks webhookConfigurations
-	var rest []*unstructured.Unstructured
+	var others []*unstructured.Unstructured
 	for _, object := range objects {
 		switch {
 		case object.GetKind() == "MutatingWebhookConfiguration":
-			err = errors.Join(err, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &webhooks.mutating))
+			err = errors.Join(err, converter.FromUnstructured(object.Object, &webhooks.mutating))
 		case object.GetKind() == "ValidatingWebhookConfiguration":
-			err = errors.Join(err, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &webhooks.validating))
+			err = errors.Join(err, converter.FromUnstructured(object.Object, &webhooks.validating))
 		case object.GroupVersionKind().Group != "cert-manager.io":
-			rest = append(rest, object)
+			others = append(others, object)
 		}
 	}
-	if err := errors.Join(err, c.applyAll(ctx, rest), c.installWebhooks(&webhooks, c.webhookCert)); err != nil {
+	if err := errors.Join(err, c.applyAll(ctx, others), c.installWebhooks(&webhooks, c.webhookCert)); err != nil {
 		return err
 	}
 	return c.adoptDeployment(ctx, client.ObjectKey{Namespace: ManagerNamespace, Name: ManagerName})
@@ -107,12 +112,40 @@ func (c *Cluster) adoptDeployment(ctx context.Context, key client.ObjectKey) err
 		return err
 	}
 	c.mu.Lock()
-	defer c.mu.Unlock()
 	c.shipped = shipped
-	return nil
+	c.mu.Unlock()
+	return c.awaitPolicies(ctx, shipped)
 }
 
-// InstallCRDs applies our CRDs alone, so that nothing validates the resources.
+// awaitPolicies waits until the API server, which loads admission policies once a second, denies the manager's account
+// a patch of its own Deployment and an ordinary Pod. It impersonates the account, so that the manager's requests in the
+// audit log do not include these.
+func (c *Cluster) awaitPolicies(ctx context.Context, manager *appsv1.Deployment) error {
+	config := rest.CopyConfig(c.Config)
+	name := manager.Spec.Template.Spec.ServiceAccountName
+	config.Impersonate.UserName = "system:serviceaccount:" + manager.Namespace + ":" + name
+	account, err := client.New(config, client.Options{Scheme: c.Client.Scheme(), Mapper: c.Client.RESTMapper()})
+	if err != nil {
+		return err
+	}
+	deniedBy := func(policy string, err error) error {
+		if err == nil || !strings.Contains(err.Error(), "ValidatingAdmissionPolicy '"+policy+"'") {
+			return errors.Join(fmt.Errorf("the policy %s is not in force", policy), err)
+		}
+		return nil
+	}
+	return Poll(ctx, Timeout, func() error {
+		empty := client.RawPatch(types.MergePatchType, []byte("{}"))
+		pod := corev1apply.Pod("capiflags-probe", "default").
+			WithSpec(corev1apply.PodSpec().WithContainers(corev1apply.Container().WithName("any").WithImage("any")))
+		return errors.Join(
+			deniedBy("capiflags-deployments", account.Patch(ctx, manager.DeepCopy(), empty, client.DryRunAll)),
+			deniedBy("capiflags-probe", account.Apply(ctx, pod, client.FieldOwner("capiflags"), client.DryRunAll)),
+		)
+	})
+}
+
+// InstallCRDs applies only our CRDs, so that nothing validates the resources.
 func (c *Cluster) InstallCRDs(ctx context.Context) error {
 	root, err := Root()
 	if err != nil {
@@ -161,9 +194,11 @@ func (c *Cluster) served(ctx context.Context, crd *unstructured.Unstructured) er
 }
 
 // Apply sends object by server-side apply under the given field manager, and
-// fills it with the reply. As that holds fields of other owners, build the
-// object anew for the next apply.
-func (c *Cluster) Apply(ctx context.Context, object client.Object, fieldManager string, opts ...client.ApplyOption) error {
+// fills it with the reply. The reply holds other owners' fields, so build a
+// new object for the next apply.
+func (c *Cluster) Apply(
+	ctx context.Context, object client.Object, fieldManager string, opts ...client.ApplyOption,
+) error {
 	kind, err := c.Client.GroupVersionKindFor(object)
 	if err != nil {
 		return err

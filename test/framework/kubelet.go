@@ -18,7 +18,8 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/imageref"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework/realflags"
 )
 
@@ -28,7 +29,7 @@ import (
 // having exited with code 2 and the parser's error as its message.
 //
 // It knows the images given to [Kubelet.RegisterImage], and a container named manager
-// whose pod's provider label and tag name a catalog release. Any other starts.
+// whose pod's provider label and tag name a catalog release. Other containers always start.
 type Kubelet struct {
 	pods typedcorev1.PodsGetter
 
@@ -66,7 +67,10 @@ func (c *Cluster) startKubelet(context.Context) error {
 	if err != nil {
 		return err
 	}
-	k := &Kubelet{pods: core, images: map[string]v1alpha1.ProviderFlagSetSpec{}, held: map[string]bool{}, started: map[types.UID]bool{}}
+	k := &Kubelet{
+		pods: core, images: map[string]v1alpha1.ProviderFlagSetSpec{},
+		held: map[string]bool{}, started: map[types.UID]bool{},
+	}
 	ctx, cancel := context.WithCancel(klog.NewContext(context.Background(), logr.Discard()))
 	pending := fields.OneTermEqualSelector("status.phase", string(corev1.PodPending))
 	_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
@@ -119,7 +123,7 @@ func (k *Kubelet) parse(pod *corev1.Pod, container *corev1.Container) error {
 	flags, known := k.images[container.Image]
 	k.mu.Unlock()
 	if !known && container.Name == "manager" {
-		flags, known = catalogFlags(pod.Labels[providerflags.ProviderLabel], container.Image)
+		flags, known = catalogFlags(pod.Labels[translate.ProviderLabel], container.Image)
 	}
 	if !known {
 		return nil
@@ -133,7 +137,9 @@ func (k *Kubelet) parse(pod *corev1.Pod, container *corev1.Container) error {
 }
 
 func containerStatus(container *corev1.Container, failure error, now metav1.Time) corev1.ContainerStatus {
-	status := corev1.ContainerStatus{Name: container.Name, Image: container.Image, Ready: failure == nil, Started: new(failure == nil)}
+	status := corev1.ContainerStatus{
+		Name: container.Name, Image: container.Image, Ready: failure == nil, Started: new(failure == nil),
+	}
 	if failure == nil {
 		status.State.Running = &corev1.ContainerStateRunning{StartedAt: now}
 		return status
@@ -150,8 +156,8 @@ func containerStatus(container *corev1.Container, failure error, now metav1.Time
 }
 
 func catalogFlags(provider, image string) (v1alpha1.ProviderFlagSetSpec, bool) {
-	version, _ := providerflags.ImageVersion(image)
-	release, err := providerflags.Builtin().Release(provider, version)
+	version, _ := imageref.TagVersion(image)
+	release, err := translate.Builtin().Release(provider, version)
 	if err != nil {
 		return v1alpha1.ProviderFlagSetSpec{}, false
 	}

@@ -15,6 +15,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
 // Manager is one replica of capiflags-manager. One goroutine at a time may
@@ -35,7 +36,7 @@ type ManagerOptions struct {
 	Binary string
 	// Flags come last, so that they win.
 	Flags []string
-	// Env holds further NAME=value pairs.
+	// Env holds additional NAME=value pairs.
 	Env []string
 }
 
@@ -47,7 +48,7 @@ func (c *Cluster) StartManager(ctx context.Context, flags ...string) (*Manager, 
 	return c.StartManagerWith(ctx, ManagerOptions{Flags: flags})
 }
 
-// StartManagerWith is [Cluster.StartManager] with more choices.
+// StartManagerWith is [Cluster.StartManager] with more options.
 func (c *Cluster) StartManagerWith(ctx context.Context, opts ManagerOptions) (m *Manager, err error) {
 	c.mu.Lock()
 	shipped := c.shipped
@@ -96,9 +97,21 @@ func (c *Cluster) Managers() []*Manager {
 	return slices.Clone(c.managers)
 }
 
+// ManagerClient returns a client that has a token of config/default's ServiceAccount, and the manager's field manager.
+func (c *Cluster) ManagerClient(ctx context.Context) (client.Client, error) {
+	access, err := c.serviceAccount(ctx, ManagerNamespace, ManagerName)
+	if err != nil {
+		return nil, err
+	}
+	options := client.Options{Scheme: c.Client.Scheme(), Mapper: c.Client.RESTMapper(), FieldOwner: "capiflags"}
+	return client.New(access.Config, options)
+}
+
 func (c *Cluster) serviceAccount(ctx context.Context, namespace, name string) (Access, error) {
 	account := &corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
-	request := &authenticationv1.TokenRequest{Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(86400))}}
+	request := &authenticationv1.TokenRequest{
+		Spec: authenticationv1.TokenRequestSpec{ExpirationSeconds: new(int64(86400))},
+	}
 	if err := c.Client.SubResource("token").Create(ctx, account, request); err != nil {
 		return Access{}, fmt.Errorf("getting a token for %s: %w", name, err)
 	}
@@ -170,7 +183,7 @@ func (m *Manager) Restart(ctx context.Context) error {
 	return m.Start(ctx)
 }
 
-// Running reports whether the process lives. Nothing restarts one that exits.
+// Running reports whether the process is running. A process that exits is not restarted.
 func (m *Manager) Running() bool { return m.process.running() }
 
 // Logs returns what the replica has printed in all its runs.
@@ -188,7 +201,7 @@ func (m *Manager) Metrics(ctx context.Context) (string, error) {
 }
 
 // Metric sums the samples of one name that have all the given labels, each
-// spelt as in the text format: `result="success"`. With none it returns 0.
+// written as in the text format: `result="success"`. It returns 0 if none match.
 func (m *Manager) Metric(ctx context.Context, name string, labels ...string) (float64, error) {
 	text, err := m.Metrics(ctx)
 	if err != nil {

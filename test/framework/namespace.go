@@ -31,12 +31,14 @@ const (
 type Spec = v1alpha1.ProviderTuningSpec
 
 // Workers asks for n workers for VSphereVMs.
-func Workers(n int) Spec { return Spec{Concurrency: map[string]int32{"VSphereVM": int32(n)}} } //nolint:gosec // Tests use small numbers.
+//
+//nolint:gosec // Tests use small numbers.
+func Workers(n int) Spec { return Spec{Concurrency: map[string]int32{"VSphereVM": int32(n)}} }
 
 // WorkersFlag is what [Workers] becomes.
 func WorkersFlag(n int) string { return "--vspherevm-concurrency=" + strconv.Itoa(n) }
 
-// Flags asks for flags, given as names and values in turn.
+// Flags asks for flags, given as alternating names and values.
 func Flags(pairs ...string) Spec {
 	spec := Spec{Flags: map[string]v1alpha1.FlagValue{}}
 	for pair := range slices.Chunk(pairs, 2) {
@@ -67,7 +69,7 @@ func (c *Cluster) Namespace(t testing.TB) *Namespace {
 	return &Namespace{T: t, Cluster: c, Name: namespace.Name}
 }
 
-// Context is the test's.
+// Context returns the test's context.
 func (ns *Namespace) Context() context.Context { return ns.T.Context() }
 
 // Must ends the test on an error.
@@ -142,7 +144,8 @@ func (ns *Namespace) TryTuning(name string, spec Spec) error {
 	backoff.Steps = 100
 	return retry.RetryOnConflict(backoff, func() error {
 		stored := &v1alpha1.ProviderTuning{}
-		if err := ns.Cluster.Client.Get(ns.Context(), client.ObjectKeyFromObject(wanted), stored); client.IgnoreNotFound(err) != nil {
+		err := ns.Cluster.Client.Get(ns.Context(), client.ObjectKeyFromObject(wanted), stored)
+		if client.IgnoreNotFound(err) != nil {
 			return err
 		} else if err != nil {
 			return ns.Cluster.Client.Create(ns.Context(), wanted)
@@ -181,13 +184,13 @@ func sameArgs(d *appsv1.Deployment, want []string) error {
 	return nil
 }
 
-// AwaitReady waits until the tuning's present spec runs in the pods.
+// AwaitReady waits until the tuning's current spec runs in the pods.
 func (ns *Namespace) AwaitReady() *v1alpha1.ProviderTuning {
 	ns.T.Helper()
 	return ns.Await(TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonReady)
 }
 
-// Await waits until a tuning's condition has the reason, for its present spec.
+// Await waits until a tuning's condition has the reason, for its current spec.
 func (ns *Namespace) Await(name, condition, reason string) (t *v1alpha1.ProviderTuning) {
 	ns.T.Helper()
 	ns.skipUnlessReachable(reason)
@@ -197,17 +200,21 @@ func (ns *Namespace) Await(name, condition, reason string) (t *v1alpha1.Provider
 			return err
 		}
 		if c := Condition(t, condition); c.Reason != reason || c.ObservedGeneration != t.Generation {
-			return fmt.Errorf("%s at generation %d: want %s with reason %s, have %+v", name, t.Generation, condition, reason, t.Status.Conditions)
+			return fmt.Errorf("%s at generation %d: want %s with reason %s, have %+v",
+				name, t.Generation, condition, reason, t.Status.Conditions)
 		}
 		return nil
 	})
 	return t
 }
 
-// skipUnlessReachable skips a test that waits for pods in a cluster that makes none.
+// skipUnlessReachable skips a test that waits for pods in a cluster that creates no pods.
 func (ns *Namespace) skipUnlessReachable(reason string) {
 	ns.T.Helper()
-	if slices.Contains([]string{v1alpha1.ReasonReady, v1alpha1.ReasonRollingOut, v1alpha1.ReasonRolloutFailed, v1alpha1.ReasonScaledToZero}, reason) {
+	needPods := []string{
+		v1alpha1.ReasonReady, v1alpha1.ReasonRollingOut, v1alpha1.ReasonRolloutFailed, v1alpha1.ReasonScaledToZero,
+	}
+	if slices.Contains(needPods, reason) {
 		ns.Cluster.NeedRollouts(ns.T)
 	}
 }
@@ -221,7 +228,7 @@ func Condition(t *v1alpha1.ProviderTuning, kind string) metav1.Condition {
 }
 
 // Rollouts waits until the vSphere Deployment's pods are up to date, and
-// returns how many rollouts it has had, its first included.
+// returns how many rollouts it has had, including the first.
 func (ns *Namespace) Rollouts() int {
 	ns.T.Helper()
 	ns.Eventually(func() error { return ns.Cluster.RolledOut(ns.Context(), ns.VSphere()) })

@@ -18,20 +18,21 @@ func address(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(p
 
 // reservePorts finds TCP ports that stay free while their owner restarts. They
 // lie below the range that the kernel hands out, and holding the UDP port of
-// the same number keeps other test packages off them.
+// the same number keeps other test processes from taking them.
 func (c *Cluster) reservePorts(ports ...*int) error {
 	for _, port := range ports {
 		for attempt := 0; *port == 0; attempt++ {
 			if attempt == 1000 {
 				return errors.New("no free port on loopback between 20000 and 30000")
 			}
-			candidate := 20000 + rand.IntN(10000) //nolint:gosec // A port is no secret.
+			candidate := 20000 + rand.IntN(10000) //nolint:gosec // A port is not a secret.
 			claim, err := net.ListenUDP("udp", &net.UDPAddr{IP: net.ParseIP(loopback), Port: candidate})
 			if err != nil {
 				continue
 			}
 			c.atStop(func() { _ = claim.Close() })
-			if probe, err := net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(loopback), Port: candidate}); err == nil {
+			local := &net.TCPAddr{IP: net.ParseIP(loopback), Port: candidate}
+			if probe, err := net.ListenTCP("tcp", local); err == nil {
 				_ = probe.Close()
 				*port = candidate
 			}

@@ -38,7 +38,7 @@ spec:
 `
 
 // InstallOperatorCRDs applies the Cluster API operator's seven kinds: the real
-// CRDs where CAPIFLAGS_CORPUS is set, else ones with no schema. The operator
+// CRDs where CAPIFLAGS_CORPUS is set, otherwise CRDs without a schema. The operator
 // itself does not run.
 func (c *Cluster) InstallOperatorCRDs(ctx context.Context) error {
 	corpus := os.Getenv("CAPIFLAGS_CORPUS")
@@ -57,7 +57,7 @@ func (c *Cluster) InstallOperatorCRDs(ctx context.Context) error {
 }
 
 // InstallSchemalessCRDs adds namespaced kinds that take any content, as
-// stand-ins for another project's. A plural is the kind with an s.
+// stand-ins for another project's kinds. A plural is the kind with an s.
 func (c *Cluster) InstallSchemalessCRDs(ctx context.Context, group, version string, kinds ...string) error {
 	documents := make([]string, len(kinds))
 	for i, kind := range kinds {

@@ -38,7 +38,7 @@ func (p *process) start(ctx context.Context, ready func() error) error {
 	defer func() { _ = log.Close() }()
 
 	cmd := exec.CommandContext(context.Background(), p.path, p.args...)
-	// Nothing is inherited: a KUBECONFIG or a proxy could lead off loopback.
+	// Nothing is inherited: a KUBECONFIG or a proxy could send requests to another host.
 	cmd.Env = append([]string{"HOME=" + filepath.Dir(p.log)}, p.env...)
 	cmd.Stdout, cmd.Stderr = log, log
 	if err := cmd.Start(); err != nil {
@@ -87,7 +87,7 @@ func cleanUpOnExit(dir string) (cancel func(), err error) {
 }
 
 // launcher writes a script through which envtest runs a tool, as envtest neither
-// tells the process's id nor ends it when a test panics.
+// reveals the process ID nor ends it when a test panics.
 func (c *Cluster) launcher(tool string) (string, error) {
 	const script = `#!/bin/sh
 [ "$1" = --help ] || { echo $$ >"$0.pid"; exec >>"${0%/*}/control-plane.log" 2>&1; }
@@ -98,7 +98,8 @@ exec env -i "$0.real" "$@"
 		return "", err
 	}
 	launcher := c.path("run-" + tool)
-	return launcher, errors.Join(os.Symlink(path, launcher+".real"), os.WriteFile(launcher, []byte(script), 0o700)) //nolint:gosec // It is a program.
+	//nolint:gosec // It is a program.
+	return launcher, errors.Join(os.Symlink(path, launcher+".real"), os.WriteFile(launcher, []byte(script), 0o700))
 }
 
 func (c *Cluster) killLaunched(tool string) {

@@ -24,8 +24,8 @@ var (
 	OperatorManager = Program{"operator", "operator", "sigs.k8s.io/cluster-api-operator", "cmd"}
 )
 
-// Build returns the path of a static build. It takes one from the folder in
-// CAPIFLAGS_PROGRAMS if that is set, and else compiles it into bin/test.
+// Build returns the path of a static build. It uses the folder in
+// CAPIFLAGS_PROGRAMS if that is set, and otherwise compiles into bin/test.
 func (p Program) Build(ctx context.Context) (string, error) {
 	if dir := os.Getenv("CAPIFLAGS_PROGRAMS"); dir != "" {
 		return exec.LookPath(filepath.Join(dir, p.name))
@@ -40,8 +40,7 @@ func (p Program) Build(ctx context.Context) (string, error) {
 		return "", err
 	}
 	defer func() { _ = lock.Close() }()
-	_, err = p.runGo(ctx, "build", "-buildvcs=false", "-ldflags=-w", "-o", path, p.module+"/"+p.main)
-	return path, err
+	return path, GoBuild(ctx, filepath.Join(root, "test", "tools", p.pinnedIn), p.module+"/"+p.main, path)
 }
 
 // Source returns the read-only folder of the program's module.
@@ -59,7 +58,6 @@ func (p Program) runGo(ctx context.Context, args ...string) (string, error) {
 	}
 	cmd := exec.CommandContext(ctx, "go", args...)
 	cmd.Dir = filepath.Join(root, "test", "tools", p.pinnedIn)
-	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	out, err := output(cmd)
 	if err != nil {
 		return "", fmt.Errorf("getting %s: %w", p.name, err)

@@ -9,7 +9,7 @@ import (
 	"time"
 )
 
-// Relay passes TCP connections on loopback to its backends in turn, as a
+// Relay passes TCP connections on loopback to its backends round-robin, as a
 // Service does. With no backend it closes them.
 type Relay struct {
 	listener       net.Listener
@@ -76,8 +76,8 @@ func (r *Relay) Restore() { r.set(passing, "") }
 func (r *Relay) set(state relayState, only string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	// A client may lose a request on a connection that is closed under it, so
-	// those that can stay do.
+	// A client may lose a request on a connection that is closed while in use, so
+	// only the connections that must end are closed.
 	keep := state == passing && r.state == passing && (only == "" || only == r.only)
 	r.state, r.only = state, only
 	if !keep {

@@ -18,7 +18,7 @@ const (
 	kubeletUser     = "kubelet"
 )
 
-// A watch is logged when it starts and the rest when they end, so each once.
+// A watch is logged when it starts and other requests when they end, so each is logged once.
 const auditPolicy = `apiVersion: audit.k8s.io/v1
 kind: Policy
 omitStages: [RequestReceived]
@@ -77,7 +77,7 @@ func (rs Requests) Writes() Requests {
 		Where(func(r Request) bool { return !r.DryRun && r.Resource != "leases" })
 }
 
-// String lists the requests, one a line.
+// String lists the requests, one per line.
 func (rs Requests) String() string {
 	var text strings.Builder
 	for _, r := range rs {
@@ -87,8 +87,8 @@ func (rs Requests) String() string {
 	return text.String()
 }
 
-// Requests returns what the API server has answered of the requests that it
-// received at or after since. Those of the control plane itself are left out.
+// Requests returns the answered requests that the API server received at or
+// after since. The control plane's own requests are left out.
 func (c *Cluster) Requests(since time.Time) (Requests, error) {
 	c.audit.mu.Lock()
 	defer c.audit.mu.Unlock()

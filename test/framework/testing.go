@@ -3,6 +3,7 @@ package framework
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"testing"
@@ -15,12 +16,19 @@ const Timeout = 90 * time.Second
 
 const startTimeout = 3 * time.Minute
 
+const skippedIfShort = "-short skips the tests that need a cluster, Helm or kustomize"
+
 var errNoRollouts = errors.New("this test needs kube-controller-manager, which is not among the tools")
 
 // Run is the body of a TestMain: it starts a cluster, calls setup, runs the
 // tests and stops the cluster. After a failure it prints the end of each
-// manager's log. It returns the exit code.
+// manager's log. It returns the exit code. With -short it runs no test.
 func Run(m *testing.M, opts Options, setup func(context.Context, *Cluster) error) int {
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println(skippedIfShort)
+		return 0
+	}
 	ctx := context.Background()
 	c, err := Start(ctx, opts)
 	if err != nil {
@@ -45,6 +53,7 @@ func Run(m *testing.M, opts Options, setup func(context.Context, *Cluster) error
 // New starts a cluster that lasts as long as one test or benchmark.
 func New(t testing.TB, opts Options) *Cluster {
 	t.Helper()
+	NeedTools(t)
 	c, err := Start(t.Context(), opts)
 	if err != nil {
 		t.Fatal(err)
@@ -55,6 +64,14 @@ func New(t testing.TB, opts Options) *Cluster {
 		}
 	})
 	return c
+}
+
+// NeedTools skips the test under -short, which must pass with nothing but Go installed.
+func NeedTools(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip(skippedIfShort)
+	}
 }
 
 // NeedRollouts skips the test unless kube-controller-manager runs. Waiting for

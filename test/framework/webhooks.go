@@ -80,7 +80,7 @@ func (c *Cluster) mountCertificate() error {
 }
 
 // RotateCertificate gives the replicas a new certificate, waits until each
-// running one serves it, and then has the API server trust that one alone.
+// running replica serves it, and then has the API server trust only that certificate.
 func (c *Cluster) RotateCertificate(ctx context.Context) error {
 	previous := c.webhookCert
 	if err := errors.Join(c.mountCertificate(), c.injectCA(ctx, slices.Concat(previous, c.webhookCert))); err != nil {

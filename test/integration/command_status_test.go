@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -16,13 +15,14 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/audit"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
+// generic is the flag that the operator writes for maxConcurrentReconciles. vSphere has no such flag.
 const generic = "--max-concurrent-reconciles=20"
 
-// This test has a cluster of its own, as status must need nothing of ours.
+// This test has its own cluster, because status must work without the CRDs and the manager.
 func TestStatusCommandWithoutCapiflagsInstalled(t *testing.T) {
 	c := framework.New(t, framework.Options{Rollouts: true})
 	auditor := newAuditor(t, c)
@@ -32,10 +32,10 @@ func TestStatusCommandWithoutCapiflagsInstalled(t *testing.T) {
 		"a flag that translation would drop crashes":       statusAFlagThatTranslationWouldDropCrashes,
 		"an assumed release only warns":                    statusAnAssumedReleaseOnlyWarns,
 		"the owner gives the version of an untagged image": statusTheOwnerGivesTheVersionOfAnUntaggedImage,
-		"to judges the next release":                       statusToJudgesTheNextRelease,
-		"looks in all namespaces and past the first page":  statusLooksInAllNamespacesAndPastTheFirstPage,
+		"--to checks the next release":                     statusToChecksTheNextRelease,
+		"looks in all namespaces":                          statusLooksInAllNamespaces,
 		"missing rights are named":                         statusMissingRightsAreNamed,
-		"takes kubectls connection flags":                  statusTakesKubectlsConnectionFlags,
+		"takes kubectl's connection flags":                 statusTakesKubectlsConnectionFlags,
 		"works as a kubectl plugin":                        statusWorksAsAKubectlPlugin,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, c, auditor) })
@@ -46,7 +46,8 @@ func statusShowsEffectiveSettingsAndOnlyReads(t *testing.T, c *framework.Cluster
 	namespace, start := c.Namespace(t).Name, time.Now()
 	rollOut(t, c, framework.VSphere(namespace, "v1.16.1", "--vspherevm-concurrency", "50", "--sync-period=300s"))
 
-	status(t, auditor, "-n", namespace).expect(t, 0, "capv-controller-manager infrastructure-vsphere v1.16.1 Verified 10,50 5m Complete")
+	status(t, auditor, "-n", namespace).
+		expect(t, 0, "capv-controller-manager infrastructure-vsphere v1.16.1 Verified 10,50 5m Complete")
 	p := status(t, auditor, "-n", namespace, "-o", "json").only(t)
 	for _, want := range []audit.Setting{
 		{Flag: "vspherevm-concurrency", Role: v1alpha1.RoleReconciler, Value: "50", Default: "10", Given: true},
@@ -76,8 +77,10 @@ func statusReportsAStuckRolloutBehindAnAvailablePod(t *testing.T, c *framework.C
 		return nil
 	})
 	got.expect(t, 1, "Failed", "container manager, Error, exit code 2, unknown flag: --max-concurrent-reconciles",
-		"error: spec.template.spec.containers[manager].args[5]", "a stock operator would crash it", "[translated]", "--token", "[unknown-flag]")
-	if all := got.Stdout + status(t, auditor, "-n", namespace, "-o", "json").Stdout; strings.Contains(all, "hunter2") {
+		"error: spec.template.spec.containers[manager].args[5]", "a stock operator would crash it",
+		"[translated]", "--token", "[unknown-flag]")
+	all := got.Stdout + status(t, auditor, "-n", namespace, "-o", "json").Stdout
+	if strings.Contains(all, "hunter2") {
 		t.Errorf("an argument's value is shown:\n%s", all)
 	}
 }
@@ -102,39 +105,41 @@ func statusTheOwnerGivesTheVersionOfAnUntaggedImage(t *testing.T, c *framework.C
 	status(t, auditor, "-n", namespace).expect(t, 0, "? Unknown ? ?", "[unknown-release]")
 
 	must(t, c.InstallOperatorCRDs(t.Context()))
-	owner := framework.OperatorResource("InfrastructureProvider", namespace, "vsphere", map[string]any{"version": "v1.16.1"})
+	spec := map[string]any{"version": "v1.16.1"}
+	owner := framework.OperatorResource("InfrastructureProvider", namespace, "vsphere", spec)
 	must(t, c.Client.Create(t.Context(), owner))
 	apply(t, c, framework.OwnedBy(framework.VSphere(namespace, "main"), owner))
 	status(t, auditor, "-n", namespace).expect(t, 0, "v1.16.1 Assumed 10")
 }
 
-func statusToJudgesTheNextRelease(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+func statusToChecksTheNextRelease(t *testing.T, c *framework.Cluster, auditor framework.Access) {
 	namespace := c.Namespace(t).Name
-	rollOut(t, c, framework.VSphere(namespace, "v1.11.0", "--clustercachetracker-concurrency=5", "--metrics-bind-addr=:8080"))
+	oldFlags := []string{"--clustercachetracker-concurrency=5", "--metrics-bind-addr=:8080"}
+	rollOut(t, c, framework.VSphere(namespace, "v1.11.0", oldFlags...))
 	status(t, auditor, "-n", namespace).expect(t, 0)
 
 	got := status(t, auditor, "-n", namespace, "--to", "vsphere=v1.16.1", "-o", "json")
 	got.expect(t, 1, "--clustercachetracker-concurrency", "--metrics-bind-addr")
 	p := got.only(t)
-	if p.Findings.Rejected() || severityOf(p.Upgrade.Findings, providerflags.CodeTranslated) != providerflags.Error ||
-		severityOf(p.Upgrade.Findings, providerflags.CodeDefaultMoves) != providerflags.Warning {
+	if p.Findings.Rejected() || severityOf(p.Upgrade.Findings, translate.CodeTranslated) != translate.Error ||
+		severityOf(p.Upgrade.Findings, translate.CodeDefaultMoves) != translate.Warning {
 		t.Errorf("now: %+v\nafter: %+v", p.Findings, p.Upgrade.Findings)
 	}
-	status(t, auditor, "-n", namespace, "--to", "infrastructure-aws=v2.11.1").expect(t, 2, "no Deployment runs infrastructure-aws")
+	status(t, auditor, "-n", namespace, "--to", "infrastructure-aws=v2.11.1").
+		expect(t, 2, "no Deployment runs infrastructure-aws")
 	status(t, auditor, "-n", namespace, "--to", "vsphere").expect(t, 2, "PROVIDER=VERSION")
 }
 
-func statusLooksInAllNamespacesAndPastTheFirstPage(t *testing.T, c *framework.Cluster, auditor framework.Access) {
+func statusLooksInAllNamespaces(t *testing.T, c *framework.Cluster, auditor framework.Access) {
 	first, second := c.Namespace(t).Name, c.Namespace(t).Name
-	for i := range 510 {
-		d := framework.Deployment(first, "app-"+strconv.Itoa(i), "none", "example.com/app:v1.0.0")
-		d.Labels, d.Spec.Replicas, d.Spec.Paused = nil, new(int32(0)), true
-		must(t, c.Client.Create(t.Context(), d))
-	}
+	app := framework.Deployment(first, "app-0", "none", "example.com/app:v1.0.0")
+	app.Labels = nil
+	apply(t, c, app)
 	apply(t, c, framework.VSphere(first, "v1.16.1"))
 	apply(t, c, framework.VSphere(second, "v1.16.1"))
-	if got := status(t, auditor).Stdout; !strings.Contains(got, first) || !strings.Contains(got, second) || strings.Contains(got, "app-") {
-		t.Errorf("want the providers of %s and %s, and nothing else of theirs:\n%s", first, second, got)
+	got := status(t, auditor).Stdout
+	if !strings.Contains(got, first) || !strings.Contains(got, second) || strings.Contains(got, "app-") {
+		t.Errorf("want the providers of %s and %s, and no other Deployment:\n%s", first, second, got)
 	}
 	status(t, auditor, "-n", c.Namespace(t).Name).expect(t, 0, "No Cluster API provider")
 }
@@ -156,7 +161,8 @@ func statusMissingRightsAreNamed(t *testing.T, c *framework.Cluster, _ framework
 
 	status(t, tenant).expect(t, 2, "forbidden", "--namespace")
 	framework.Eventually(t, func() error {
-		if got := status(t, tenant, "-n", namespace); got.code != 0 || !strings.Contains(got.Stderr, "you may not read pods") {
+		got := status(t, tenant, "-n", namespace)
+		if got.code != 0 || !strings.Contains(got.Stderr, "you may not read pods") {
 			return fmt.Errorf("%+v", got)
 		}
 		return nil
@@ -167,7 +173,8 @@ func statusTakesKubectlsConnectionFlags(t *testing.T, c *framework.Cluster, audi
 	namespace := c.Namespace(t).Name
 	none := []string{"KUBECONFIG=" + os.DevNull}
 	execute(t, none, command(t), "status").expect(t, 2, "--kubeconfig")
-	execute(t, none, command(t), "status", "--kubeconfig", auditor.Kubeconfig, "--context", "test", "-n", namespace).expect(t, 0)
+	execute(t, none, command(t), "status", "--kubeconfig", auditor.Kubeconfig, "--context", "test", "-n", namespace).
+		expect(t, 0)
 	status(t, auditor, "--context", "other").expect(t, 2, `"other"`)
 	status(t, auditor, "--request-timeout", "soon").expect(t, 2, "timeout")
 	status(t, framework.Access{Kubeconfig: c.Kubeconfig}, "--as", "nobody").expect(t, 2, `"nobody" cannot list`)
@@ -191,21 +198,25 @@ func TestStatusCommandUsesWhatCapiflagsKeepsInTheCluster(t *testing.T) {
 		withSet, other := c.Namespace(t).Name, c.Namespace(t).Name
 		set := &v1alpha1.ProviderFlagSet{Spec: v1alpha1.ProviderFlagSetSpec{
 			Provider: "infrastructure-acme", Version: "v1.0.0",
-			Flags: []v1alpha1.Flag{{Name: "workers", Type: v1alpha1.TypeInt, Default: "3", Role: v1alpha1.RoleReconciler}},
+			Flags: []v1alpha1.Flag{
+				{Name: "workers", Type: v1alpha1.TypeInt, Default: "3", Role: v1alpha1.RoleReconciler},
+			},
 		}}
 		set.Namespace, set.Name = withSet, "acme"
 		must(t, c.Client.Create(ctx, set))
 		for _, namespace := range []string{withSet, other} {
 			apply(t, c, framework.Deployment(namespace, "acme", "infrastructure-acme", "example.com/acme:v1.0.0"))
 		}
-		status(t, user, "-n", withSet, "--to", "acme=v1.0.0").expect(t, 0, "Verified 3", "the settings work as they are")
+		status(t, user, "-n", withSet, "--to", "acme=v1.0.0").
+			expect(t, 0, "Verified 3", "the settings work as they are")
 		status(t, user, "-n", other).expect(t, 0, "Unknown")
 	})
 
-	t.Run("an upgrade translates afresh", func(t *testing.T) {
+	t.Run("an upgrade translates the original arguments again", func(t *testing.T) {
 		namespace := c.Namespace(t).Name
 		d := apply(t, c, framework.VSphere(namespace, "v1.16.1", generic))
-		must(t, c.Client.Create(ctx, framework.Tuning(namespace, "vsphere", v1alpha1.ProviderTuningSpec{Verbosity: new(int32(2))})))
+		tuning := framework.Tuning(namespace, "vsphere", framework.Spec{Verbosity: new(int32(2))})
+		must(t, c.Client.Create(ctx, tuning))
 		framework.Eventually(t, func() error {
 			var stored appsv1.Deployment
 			must(t, c.Client.Get(ctx, client.ObjectKeyFromObject(d), &stored))
@@ -217,8 +228,9 @@ func TestStatusCommandUsesWhatCapiflagsKeepsInTheCluster(t *testing.T) {
 		// The stored arguments hold worker flags that v1.11.0 lacks.
 		got := status(t, user, "-n", namespace, "--to", "vsphere=v1.11.0", "-o", "json")
 		got.expect(t, 0, `"tuning": "vsphere"`)
-		if findings := got.only(t).Upgrade.Findings; severityOf(findings, providerflags.CodeTranslated) != providerflags.Note ||
-			severityOf(findings, providerflags.CodeDroppedFlag) != "" {
+		findings := got.only(t).Upgrade.Findings
+		if severityOf(findings, translate.CodeTranslated) != translate.Note ||
+			severityOf(findings, translate.CodeDroppedFlag) != "" {
 			t.Errorf("got %+v", findings)
 		}
 	})

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/internal/audit"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
@@ -26,16 +26,20 @@ func command(t *testing.T) string {
 	return path
 }
 
-// newAuditor returns a user with the role that the manual gives, and no other.
+func admin() framework.Access { return framework.Access{Kubeconfig: cluster.Kubeconfig} }
+
+// newAuditor returns a user who has only the role from the manual.
 func newAuditor(t *testing.T, c *framework.Cluster) framework.Access {
 	t.Helper()
-	manual, err := os.ReadFile("../../docs/status-command.md")
+	manual, err := os.ReadFile("../../docs/check.md")
 	must(t, err)
-	_, role, _ := strings.Cut(string(manual), "```yaml\n")
+	_, role, _ := strings.Cut(string(manual), "### Rights")
+	_, role, _ = strings.Cut(role, "```yaml\n")
 	role, _, _ = strings.Cut(role, "```")
 	_, err = c.Kubectl(t.Context(), role, "apply", "--filename", "-")
 	must(t, err)
-	_, err = c.Kubectl(t.Context(), "", "create", "clusterrolebinding", auditorName, "--clusterrole=capiflags-status", "--user="+auditorName)
+	_, err = c.Kubectl(t.Context(), "", "create", "clusterrolebinding", auditorName,
+		"--clusterrole=capiflags-status", "--user="+auditorName)
 	must(t, err)
 	framework.Eventually(t, func() error {
 		_, err := c.Kubectl(t.Context(), "", "auth", "can-i", "list", "pods", "--as="+auditorName)
@@ -46,19 +50,12 @@ func newAuditor(t *testing.T, c *framework.Cluster) framework.Access {
 	return auditor
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 type outcome struct {
 	framework.Output
 	code int
 }
 
-// execute gives the program no cluster but what env and args name.
+// execute runs a program with an empty home directory, so that only env and args can name a cluster.
 func execute(t *testing.T, env []string, program string, args ...string) outcome {
 	t.Helper()
 	var stdout, stderr bytes.Buffer
@@ -76,7 +73,7 @@ func status(t *testing.T, user framework.Access, args ...string) outcome {
 	return execute(t, []string{"KUBECONFIG=" + user.Kubeconfig}, command(t), append([]string{"status"}, args...)...)
 }
 
-// expect compares with runs of spaces squeezed, as a table's widths vary.
+// expect checks the exit code and the output. It collapses whitespace, because the widths of columns vary.
 func (o outcome) expect(t *testing.T, code int, parts ...string) {
 	t.Helper()
 	all := strings.Join(strings.Fields(o.Stdout+o.Stderr), " ")
@@ -99,7 +96,7 @@ func (o outcome) only(t *testing.T) audit.Provider {
 	return report.Providers[0]
 }
 
-func severityOf(findings providerflags.Findings, code providerflags.Code) providerflags.Severity {
+func severityOf(findings translate.Findings, code translate.Code) translate.Severity {
 	for _, f := range findings {
 		if f.Code == code {
 			return f.Severity
@@ -118,4 +115,33 @@ func rollOut(t *testing.T, c *framework.Cluster, d *appsv1.Deployment) {
 	t.Helper()
 	apply(t, c, d)
 	framework.Eventually(t, func() error { return c.RolledOut(t.Context(), d) })
+}
+
+func TestStatusCommandFailsForATuningThatShouldBeApplied(t *testing.T) {
+	ns, user := tunedProvider(cluster.Namespace(t)), admin()
+	status(t, user, "-n", ns.Name).expect(t, 0)
+	cluster.FailOpen(t)
+	stopManager(t, func() {
+		ns.Install(ns.VSphere())
+		status(t, user, "-n", ns.Name).expect(t, 1, "[not-applied]")
+	})
+	ns.AwaitArgs(framework.VSphereArgs(framework.WorkersFlag(20)))
+
+	ns.Tune(paused(framework.Workers(30)))
+	ns.Must(ns.TryTuning("waiting", framework.Spec{Provider: "infrastructure-aws"}))
+	status(t, user, "-n", ns.Name).expect(t, 0, "[paused]", "ProviderTuning "+ns.Name+"/waiting", "[no-deployment]")
+	ns.Must(ns.TryTuning("waiting", framework.Spec{Provider: "infrastructure-vspere"}))
+	status(t, user, "-n", ns.Name).expect(t, 1, "did you mean")
+	ns.Must(ns.TryTuning("waiting", framework.Spec{Provider: "infrastructure-aws"}))
+	ns.Must(ns.TryTuning("younger", framework.Workers(40)))
+	status(t, user, "-n", ns.Name).expect(t, 1, "[conflict]")
+	awaitSeries(ns, "capiflags_tuning_unapplied", true)
+}
+
+func TestStatusCommandLeavesOutTheManagerOfCapiflags(t *testing.T) {
+	ns := parallel(t)
+	d := framework.Deployment(ns.Name, framework.ManagerName, "none", "capiflags-manager:dev")
+	d.Labels = nil
+	ns.Install(d)
+	status(t, admin(), "-n", ns.Name).expect(t, 0, "No Cluster API provider")
 }

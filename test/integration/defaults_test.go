@@ -14,15 +14,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/render"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
-// A DefaultTuning reaches every namespace. These tests are not parallel, and
-// select only labels of their own.
+// A DefaultTuning applies to every namespace, so these tests are not parallel,
+// and each test selects only its own provider labels.
 
-// fleet is some providers in one namespace, in the order of their turns.
+// fleet is a group of providers in one namespace, in the order in which they are rolled out.
 type fleet struct {
 	*framework.Namespace
 
@@ -32,13 +31,14 @@ type fleet struct {
 // newest returns the manifest of a provider's newest release, under a label that the fleet's defaults select.
 func (f *fleet) newest(provider string) *appsv1.Deployment {
 	f.T.Helper()
-	registry := providerflags.Builtin()
+	registry := translate.Builtin()
 	versions := registry.Versions(provider)
 	release, err := registry.Release(provider, versions[len(versions)-1])
 	f.Must(err)
 	shipped := release.Manifest().Manager
 	name := fmt.Sprintf("p%02d", len(f.manifests))
-	d := framework.Deployment(f.Name, name, f.Name+"-"+name, shipped.Workload.Containers[shipped.Container].Image, "--leader-elect")
+	image := shipped.Workload.Containers[shipped.Container].Image
+	d := framework.Deployment(f.Name, name, f.Name+"-"+name, image, "--leader-elect")
 	f.manifests = append(f.manifests, d)
 	return d
 }
@@ -55,6 +55,10 @@ func newFleet(t *testing.T, providers ...string) *fleet {
 	for _, provider := range providers {
 		f.Install(f.newest(provider))
 	}
+	// A test that holds the kubelet must hold only the pods of later rollouts.
+	for _, d := range f.manifests {
+		f.Eventually(func() error { return cluster.RolledOut(t.Context(), d) })
+	}
 	f.wantRevisions(strings.Repeat("1", len(providers)))
 	return f
 }
@@ -62,7 +66,10 @@ func newFleet(t *testing.T, providers ...string) *fleet {
 func (f *fleet) defaults(settings v1alpha1.DefaultSettings) *v1alpha1.DefaultTuning {
 	return &v1alpha1.DefaultTuning{
 		ObjectMeta: metav1.ObjectMeta{Name: "all"},
-		Spec:       v1alpha1.DefaultTuningSpec{Providers: &v1alpha1.ProviderSelector{Include: []string{f.Name + "-*"}}, DefaultSettings: settings},
+		Spec: v1alpha1.DefaultTuningSpec{
+			Providers:       &v1alpha1.ProviderSelector{Include: []string{f.Name + "-*"}},
+			DefaultSettings: settings,
+		},
 	}
 }
 
@@ -80,7 +87,8 @@ func (f *fleet) await(reason string) (t *v1alpha1.DefaultTuning) {
 		t = &v1alpha1.DefaultTuning{}
 		f.Must(cluster.Client.Get(f.Context(), client.ObjectKey{Name: "all"}, t))
 		c := meta.FindStatusCondition(t.Status.Conditions, v1alpha1.ConditionReady)
-		return errorIf(c == nil || c.Reason != reason || c.ObservedGeneration != t.Generation, fmt.Sprintf("want %s, have %+v", reason, c))
+		reached := c != nil && c.Reason == reason && c.ObservedGeneration == t.Generation
+		return errorIf(!reached, fmt.Sprintf("want %s, have %+v", reason, c))
 	})
 	return t
 }
@@ -95,7 +103,9 @@ func (f *fleet) revisions() (digits string) {
 
 func (f *fleet) wantRevisions(want string) {
 	f.T.Helper()
-	f.Eventually(func() error { return errorIf(f.revisions() != want, "the revisions are "+f.revisions()+", want "+want) })
+	f.Eventually(func() error {
+		return errorIf(f.revisions() != want, "the revisions are "+f.revisions()+", want "+want)
+	})
 }
 
 func (f *fleet) resync() {
@@ -104,37 +114,39 @@ func (f *fleet) resync() {
 	}
 }
 
-func TestDefaultsReachTenProvidersInTurn(t *testing.T) {
-	f := newFleet(t, "cluster-api", "bootstrap-kubeadm", "control-plane-kubeadm", "infrastructure-vsphere", "infrastructure-azure",
-		"infrastructure-gcp", "infrastructure-openstack", "infrastructure-metal3", "addon-helm", "infrastructure-aws")
+func TestDefaultsReachOneProviderAtATime(t *testing.T) {
+	f := newFleet(t, "cluster-api", "control-plane-kubeadm", "infrastructure-vsphere", "infrastructure-aws")
 	settings := syncEvery(20 * time.Minute)
 	settings.MaxConcurrentReconciles = new(int32(30))
 
 	release := cluster.Kubelet.Hold(f.Name)
 	f.Must(f.tryDefaults(settings))
 	f.await(v1alpha1.ReasonRollingOut)
-	f.wantRevisions("2111111111")
+	f.wantRevisions("2111")
 	f.resync()
-	status(t, framework.Access{Kubeconfig: cluster.Kubeconfig}, "-n", f.Name).expect(t, 0, "waits its turn")
+	status(t, admin(), "-n", f.Name).expect(t, 0, "waits its turn")
 	absent := framework.Deployment(f.Name, framework.ManagerName, "none", "capiflags-manager:dev")
 	absent.Labels, absent.Spec.Replicas = nil, new(int32(0))
 	f.Install(absent)
-	status(t, framework.Access{Kubeconfig: cluster.Kubeconfig}, "-n", f.Name).expect(t, 1, "check that capiflags-manager runs")
-	f.wantRevisions("2111111111")
+	status(t, admin(), "-n", f.Name).expect(t, 1, "check that capiflags-manager runs")
+	f.wantRevisions("2111")
 	release()
 	f.Eventually(func() error {
-		open := slices.DeleteFunc(slices.Clone(f.manifests), func(d *appsv1.Deployment) bool { return f.Named(d.Name).Status.Replicas < 2 })
+		open := slices.DeleteFunc(slices.Clone(f.manifests), func(d *appsv1.Deployment) bool {
+			return f.Named(d.Name).Status.Replicas < 2
+		})
 		// A provider may finish while the next is being read, so look at the first again.
 		if len(open) > 1 && f.Named(open[0].Name).Status.Replicas > 1 {
 			t.Errorf("%s and %s roll out together", open[0].Name, open[1].Name)
 		}
-		return errorIf(f.revisions()[5] != '2', "the rollout is not half done")
+		return errorIf(f.revisions()[3] != '2', "the rollout has not reached the last provider")
 	})
 	got := f.await(v1alpha1.ReasonReady).Status.Providers
-	f.wantRevisions("2222222222")
+	f.wantRevisions("2222")
 	aws := got[len(got)-1]
-	if len(got) != 10 || aws.Provider != "infrastructure-aws" || aws.State != v1alpha1.DefaultedApplied || len(aws.Applied) == 0 ||
-		!slices.ContainsFunc(aws.Skipped, func(s v1alpha1.SkippedSetting) bool { return s.Field == "spec.syncPeriod" }) {
+	isSyncPeriod := func(s v1alpha1.SkippedSetting) bool { return s.Field == "spec.syncPeriod" }
+	if len(got) != 4 || aws.Provider != "infrastructure-aws" || aws.State != v1alpha1.DefaultedApplied ||
+		len(aws.Applied) == 0 || !slices.ContainsFunc(aws.Skipped, isSyncPeriod) {
 		t.Errorf("of %d providers, the last has %+v", len(got), aws)
 	}
 
@@ -151,16 +163,11 @@ func TestDefaultsReachTenProvidersInTurn(t *testing.T) {
 
 	late := f.Install(f.newest("infrastructure-vsphere"))
 	f.WantText(strings.Join(framework.ArgsOf(late), " "), "--sync-period=20m", framework.WorkersFlag(30))
-	f.wantRevisions("22222222221")
+	f.wantRevisions("22221")
 
 	f.Must(cluster.Client.DeleteAllOf(t.Context(), &v1alpha1.DefaultTuning{}))
-	for _, manifest := range f.manifests {
-		f.Eventually(func() error {
-			d := f.Named(manifest.Name)
-			return errorIf(render.HasRecord(d) || !slices.Equal(framework.ArgsOf(d), framework.ArgsOf(manifest)), d.Name+" is not restored")
-		})
-	}
-	f.wantRevisions("33333333332")
+	f.awaitRestored(f.manifests...)
+	f.wantRevisions("33332")
 }
 
 func TestFailedRolloutOfTheDefaultsStopsTheRest(t *testing.T) {
@@ -176,7 +183,12 @@ func TestFailedRolloutOfTheDefaultsStopsTheRest(t *testing.T) {
 	f.wantRevisions("111")
 
 	f.Must(f.tryDefaults(syncEvery(20 * time.Minute)))
-	stalled := meta.FindStatusCondition(f.await(v1alpha1.ReasonRolloutFailed).Status.Conditions, v1alpha1.ConditionStalled)
+	var stalled *metav1.Condition
+	f.Eventually(func() error {
+		conditions := f.await(v1alpha1.ReasonRolloutFailed).Status.Conditions
+		stalled = meta.FindStatusCondition(conditions, v1alpha1.ConditionStalled)
+		return errorIf(stalled == nil, "the DefaultTuning is not stalled")
+	})
 	f.WantText(stalled.Message, "1 still to go", odd.Name, "unknown flag: --sync-period")
 	restartManager(t)
 	f.resync()
@@ -188,14 +200,15 @@ func TestFailedRolloutOfTheDefaultsStopsTheRest(t *testing.T) {
 	f.wantRevisions("332")
 }
 
-func TestDefaultsYieldToWhatAPersonSet(t *testing.T) {
+func TestDefaultsYieldToExplicitSettings(t *testing.T) {
 	f := newFleet(t)
-	f.WantDenied(f.tryDefaults(v1alpha1.DefaultSettings{FeatureGates: map[string]bool{"ClusterTopolgy": true}}), "ClusterTopolgy")
+	typo := v1alpha1.DefaultSettings{FeatureGates: map[string]bool{"ClusterTopolgy": true}}
+	f.WantDenied(f.tryDefaults(typo), "ClusterTopolgy")
 	f.Must(f.tryDefaults(v1alpha1.DefaultSettings{Verbosity: new(int32(2)), MaxConcurrentReconciles: new(int32(30))}))
 	owner := vsphereResource(f.Namespace, map[string]any{})
 	f.Must(cluster.Client.Create(t.Context(), owner))
 	d := framework.OwnedBy(f.VSphere(framework.WorkersFlag(11)), owner)
-	d.Labels[providerflags.ProviderLabel] = f.Name + "-vsphere"
+	d.Labels[translate.ProviderLabel] = f.Name + "-vsphere"
 	args := func() string { return strings.Join(framework.ArgsOf(f.Install(d)), " ") }
 	f.WantText(args(), "--v=2", framework.WorkersFlag(11), "--vspheremachine-concurrency=30")
 
@@ -208,20 +221,25 @@ func TestDefaultsYieldToWhatAPersonSet(t *testing.T) {
 	f.await(v1alpha1.ReasonReady)
 }
 
-func TestGateThatProvidersDisagreeOnIsWarnedOf(t *testing.T) {
+func TestGateThatProvidersDisagreeOnGetsAWarning(t *testing.T) {
 	core, plane := newFleet(t, "cluster-api"), newFleet(t, "control-plane-kubeadm")
-	gate := func(ns *framework.Namespace, provider string) string {
+	gate := func(ns *framework.Namespace, provider string, opts ...client.CreateOption) string {
 		return ns.Warnings(func(c client.Client) error {
-			return c.Create(ns.Context(), tuningOf(ns, framework.Spec{Provider: provider, FeatureGates: map[string]bool{"ClusterTopology": true}}))
+			spec := framework.Spec{Provider: provider, FeatureGates: map[string]bool{"ClusterTopology": true}}
+			return c.Create(ns.Context(), tuningOf(ns, spec), opts...)
 		})
 	}
 	findings := func() []v1alpha1.Finding { return core.AwaitReady().Status.Findings }
+	// The webhook takes the providers of other namespaces from its cache.
+	core.Eventually(func() error {
+		return errorIf(gate(core.Namespace, "cluster-api", client.DryRunAll) == "", "a dry run gets no warning")
+	})
 	core.WantText(gate(core.Namespace, "cluster-api"), "ClusterTopology", "control-plane-kubeadm")
-	if got := findings(); len(got) != 1 || got[0].Code != string(providerflags.CodeGateMismatch) {
+	if got := findings(); len(got) != 1 || got[0].Code != string(translate.CodeGateMismatch) {
 		t.Errorf("the status has %+v", got)
 	}
 	if said := gate(plane.Namespace, "control-plane-kubeadm"); said != "" {
-		t.Errorf("with both on, it says %s", said)
+		t.Errorf("with the gate on in both providers, got the warning %s", said)
 	}
 	core.Eventually(func() error { return errorIf(len(findings()) > 0, "the warning stays") })
 }

@@ -52,17 +52,18 @@ func TestDemo(t *testing.T) {
 	showRunning(framework.WorkersFlag(20))
 
 	say("3. A tuning with a typo is refused.")
-	out, _ := cluster.Kubectl(t.Context(), show(fmt.Sprintf(demoTuning, "vspherevm-concurency")), "apply", "-n", ns.Name, "-f", "-")
+	typo := show(fmt.Sprintf(demoTuning, "vspherevm-concurency"))
+	out, _ := cluster.Kubectl(t.Context(), typo, "apply", "-n", ns.Name, "-f", "-")
 	ns.WantText(show(out.Stderr), "did you mean", "vspherevm-concurrency")
 
-	say("4. Corrected, it is applied.")
+	say("4. The corrected tuning is applied.")
 	ns.Kubectl(fmt.Sprintf(demoTuning, "vspherevm-concurrency"), "apply", "-f", "-")
 	ns.WantText(showRunning(framework.WorkersFlag(50)), "--sync-period=5m")
 	ns.AwaitReady()
 	show(ns.Kubectl("", "get", "providertunings").Stdout)
 }
 
-// awaitCrash returns the last words of a container that has crashed.
+// awaitCrash returns the termination message of a container that has crashed.
 func awaitCrash(ns *framework.Namespace) (message string) {
 	ns.Eventually(func() error {
 		var pods corev1.PodList

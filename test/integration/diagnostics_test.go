@@ -22,12 +22,13 @@ func TestMetricsNeedATokenThatRBACAllows(t *testing.T) {
 
 	scraper := &http.Client{Transport: &http.Transport{
 		DisableKeepAlives: true,
-		TLSClientConfig:   &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // The endpoint signs its own certificate.
+		TLSClientConfig:   &tls.Config{InsecureSkipVerify: true}, //nolint:gosec // The certificate is self-signed.
 	}}
 	await := func(path, token string, code int) (body []byte) {
 		t.Helper()
 		ns.Eventually(func() error {
-			get, err := http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+manager.DiagnosticsAddress()+path, nil)
+			url := "https://" + manager.DiagnosticsAddress() + path
+			get, err := http.NewRequestWithContext(t.Context(), http.MethodGet, url, nil)
 			ns.Must(err)
 			get.Header.Set("Authorization", "Bearer "+token)
 			response, err := scraper.Do(get)
@@ -52,6 +53,7 @@ func TestMetricsNeedATokenThatRBACAllows(t *testing.T) {
 		Subjects:   []rbacv1.Subject{{Kind: rbacv1.ServiceAccountKind, Namespace: ns.Name, Name: account.Name}},
 	}))
 	ns.WantText(string(await("/metrics", request.Status.Token, http.StatusOK)),
-		`capiflags_renders_total{result="changed"}`, `capiflags_rejections_total{kind="ProviderTuning"}`, "capiflags_render_duration_seconds_bucket")
+		`capiflags_renders_total{result="changed"}`, `capiflags_rejections_total{kind="ProviderTuning"}`,
+		"capiflags_render_duration_seconds_bucket")
 	await("/debug/pprof/heap", request.Status.Token, http.StatusForbidden)
 }

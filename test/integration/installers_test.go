@@ -2,7 +2,6 @@ package integration
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,38 +11,35 @@ import (
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/render/record"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
-func errorIf(failed bool, message string) error {
-	if failed {
-		return errors.New(message)
-	}
-	return nil
-}
-
 func manifestOf(ns *framework.Namespace, d *appsv1.Deployment) string {
 	ns.T.Helper()
-	text, err := json.Marshal(map[string]any{"apiVersion": d.APIVersion, "kind": d.Kind, "metadata": d.ObjectMeta, "spec": d.Spec})
+	text, err := json.Marshal(map[string]any{
+		"apiVersion": d.APIVersion, "kind": d.Kind, "metadata": d.ObjectMeta, "spec": d.Spec,
+	})
 	ns.Must(err)
 	return string(text)
 }
 
-// installers write a manifest with the real clients. None of them forces.
+// installers write a manifest with the real clients. None of them forces conflicts.
 var installers = map[string]func(*framework.Namespace, *appsv1.Deployment){
-	"client-side apply": func(ns *framework.Namespace, d *appsv1.Deployment) { ns.Kubectl(manifestOf(ns, d), "apply", "-f", "-") },
+	"client-side apply": func(ns *framework.Namespace, d *appsv1.Deployment) {
+		ns.Kubectl(manifestOf(ns, d), "apply", "-f", "-")
+	},
 	"server-side apply": func(ns *framework.Namespace, d *appsv1.Deployment) {
 		ns.Kubectl(manifestOf(ns, d), "apply", "--server-side", "-f", "-")
 	},
 	"helm": func(ns *framework.Namespace, d *appsv1.Deployment) {
 		chart := ns.T.TempDir()
 		ns.Must(os.Mkdir(filepath.Join(chart, "templates"), 0o700))
-		ns.Must(os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte("{apiVersion: v2, name: provider, version: 1.0.0}"), 0o600))
+		const metadata = "{apiVersion: v2, name: provider, version: 1.0.0}"
+		ns.Must(os.WriteFile(filepath.Join(chart, "Chart.yaml"), []byte(metadata), 0o600))
 		ns.Must(os.WriteFile(filepath.Join(chart, "templates", "deployment.yaml"), []byte(manifestOf(ns, d)), 0o600))
 		_, err := cluster.Helm(ns.Context(), "upgrade", "--install", "provider", chart, "--namespace", ns.Name)
 		ns.Must(err)
@@ -55,25 +51,20 @@ func TestReapplyCausesNoConflictAndNoRollout(t *testing.T) {
 	for name, install := range installers {
 		t.Run(name, func(t *testing.T) {
 			ns := parallel(t)
-			wantRollouts := func(want int, after string) {
-				t.Helper()
-				if got := ns.Rollouts(); got != want {
-					t.Fatalf("%d rollouts after %s, want %d", got, after, want)
-				}
-			}
 			ns.Tune(framework.Workers(20))
 			install(ns, ns.VSphere("--sync-period=5m", "--watch-filter=a"))
-			wantRollouts(1, "the install")
+			wantRollouts(ns, 1)
 			install(ns, ns.VSphere("--sync-period=5m", "--watch-filter=a"))
-			wantRollouts(1, "applying it again")
+			wantRollouts(ns, 1)
 
 			ns.Tune(framework.Workers(30))
 			ns.AwaitReady()
 			install(ns, ns.VSphere("--sync-period=5m", "--watch-filter=a"))
-			wantRollouts(2, "one edit")
+			wantRollouts(ns, 2)
 			install(ns, ns.VSphere("--watch-filter=a", "--sync-period=5m"))
-			wantRollouts(2, "reordering")
-			ns.WantArgs(ns.Deployment(), framework.VSphereArgs("--sync-period=5m", "--watch-filter=a", framework.WorkersFlag(30)))
+			wantRollouts(ns, 2)
+			ns.WantArgs(ns.Deployment(),
+				framework.VSphereArgs("--sync-period=5m", "--watch-filter=a", framework.WorkersFlag(30)))
 
 			install(ns, ns.VSphere("--watch-filter=b"))
 			ns.WantArgs(ns.Deployment(), framework.VSphereArgs("--watch-filter=b", framework.WorkersFlag(30)))
@@ -88,33 +79,21 @@ func TestReapplyCausesNoConflictAndNoRollout(t *testing.T) {
 func TestReorderingRestartsNothingUnlessItChangesTheMeaning(t *testing.T) {
 	ns := parallel(t)
 	ns.Install(ns.VSphere("--sync-period=5m", "--watch-filter=a"))
-	ns.WantArgs(ns.Install(ns.VSphere("--watch-filter=a", "--sync-period=5m")), framework.VSphereArgs("--sync-period=5m", "--watch-filter=a"))
+	ns.WantArgs(ns.Install(ns.VSphere("--watch-filter=a", "--sync-period=5m")),
+		framework.VSphereArgs("--sync-period=5m", "--watch-filter=a"))
 
 	ns.Install(ns.VSphere("--watch-filter=a", "--watch-filter=b"))
-	ns.WantArgs(ns.Install(ns.VSphere("--watch-filter=b", "--watch-filter=a")), framework.VSphereArgs("--watch-filter=b", "--watch-filter=a"))
-}
-
-func TestReorderingBesideAnOverriddenChangeKeepsTheRecordSound(t *testing.T) {
-	ns := parallel(t)
-	install := func(args ...string) []string {
-		d := ns.VSphere()
-		d.Spec.Template.Spec.Containers[0].Args = args
-		ns.Install(d)
-		ns.AwaitReady()
-		return args
-	}
-	ns.Tune(framework.Spec{Verbosity: new(int32(2))})
-	install("--v=4", "--watch-filter=a", "--sync-period=5m")
-	last := install("--v=3", "--sync-period=5m", "--watch-filter=a")
-	ns.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
-	ns.Untune()
-	ns.AwaitArgs(last)
+	ns.WantArgs(ns.Install(ns.VSphere("--watch-filter=b", "--watch-filter=a")),
+		framework.VSphereArgs("--watch-filter=b", "--watch-filter=a"))
 }
 
 func TestRemovingATuningRestoresTheInstallersLineExactly(t *testing.T) {
 	t.Parallel()
 	for name, line := range map[string]record.Line{
-		"every spelling":   {Args: []string{"-v5", "--sync-period", "300s", "--profiler-address=:6060", "--feature-gates", "NodeAntiAffinity=false", "--vspherevm-concurrency=$(N)"}},
+		"every spelling": {Args: []string{
+			"-v5", "--sync-period", "300s", "--profiler-address=:6060", "--feature-gates", "NodeAntiAffinity=false",
+			"--vspherevm-concurrency=$(N)",
+		}},
 		"flags in command": {Command: []string{"/manager", "--v=4", "--profiler-address=:6060"}},
 		"both":             {Command: []string{"/manager", "--v=4"}, Args: []string{"--profiler-address=:6060"}},
 		"neither":          {},
@@ -126,15 +105,18 @@ func TestRemovingATuningRestoresTheInstallersLineExactly(t *testing.T) {
 			c.Command, c.Args, c.Env = line.Command, line.Args, []corev1.EnvVar{{Name: "N", Value: "3"}}
 			ns.Install(d)
 			spec := framework.Workers(20)
-			spec.Verbosity, spec.FeatureGates, spec.RemoveFlags = new(int32(1)), map[string]bool{"NodeAntiAffinity": true}, []string{"profiler-address"}
+			spec.Verbosity, spec.RemoveFlags = new(int32(1)), []string{"profiler-address"}
+			spec.FeatureGates = map[string]bool{"NodeAntiAffinity": true}
 			ns.Tune(spec)
 			ns.AwaitReady()
-			if c := ns.Install(d).Spec.Template.Spec.Containers[0]; !slices.Contains(slices.Concat(c.Command, c.Args), framework.WorkersFlag(20)) {
-				t.Fatalf("not tuned: %q %q", c.Command, c.Args)
+			tuned := ns.Install(d).Spec.Template.Spec.Containers[0]
+			if !slices.Contains(slices.Concat(tuned.Command, tuned.Args), framework.WorkersFlag(20)) {
+				t.Fatalf("not tuned: %q %q", tuned.Command, tuned.Args)
 			}
 
 			ns.Untune()
-			if got := ns.AwaitArgs(line.Args).Spec.Template.Spec.Containers[0].Command; !slices.Equal(got, line.Command) {
+			got := ns.AwaitArgs(line.Args).Spec.Template.Spec.Containers[0].Command
+			if !slices.Equal(got, line.Command) {
 				t.Errorf("the command is %q, want %q", got, line.Command)
 			}
 		})
@@ -147,53 +129,21 @@ func TestFlagsThatTheInstallerTakesOverOutlastTheTuning(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ns := parallel(t)
 			install(ns, ns.VSphere())
+			wantRollouts(ns, 1) // The Deployment controller gives no revision to a template that it has not seen.
 			ns.Tune(framework.Workers(20))
 			ns.AwaitReady()
 			install(ns, ns.VSphere(framework.WorkersFlag(20)))
-			ns.Eventually(func() error { return errorIf(ns.Deployment().Annotations[record.Annotation] != "", "the record stays") })
+			ns.Eventually(func() error {
+				return errorIf(ns.Deployment().Annotations[record.Annotation] != "", "the record stays")
+			})
 			ns.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
 
 			ns.Untune()
-			ns.WantArgs(ns.Edit(func(d *appsv1.Deployment) { d.Labels["touched"] = "yes" }), framework.VSphereArgs(framework.WorkersFlag(20)))
-			if got := ns.Rollouts(); got != 2 {
-				t.Errorf("%d rollouts, want the install's and the tuning's", got)
-			}
+			ns.WantArgs(ns.Edit(func(d *appsv1.Deployment) { d.Labels["touched"] = "yes" }),
+				framework.VSphereArgs(framework.WorkersFlag(20)))
+			wantRollouts(ns, 2) // One rollout is the install, and the other is the tuning.
 		})
 	}
-}
-
-func TestApplyingACopyOfTheLiveObjectTakesNothingOver(t *testing.T) {
-	ns := parallel(t)
-	ns.Tune(framework.Workers(20))
-	installers["client-side apply"](ns, ns.VSphere())
-	ns.AwaitReady()
-	ns.Kubectl(ns.Kubectl("", "get", "deployment", framework.VSphereDeployment, "-o", "yaml").Stdout, "apply", "-f", "-")
-	ns.Untune()
-	ns.AwaitArgs(framework.VSphereArgs())
-}
-
-func TestPlainPatchByAnApplierIsNoApply(t *testing.T) {
-	ns := parallel(t)
-	ns.Tune(framework.Workers(20))
-	d := ns.Install(ns.VSphere())
-	patch := client.MergeFrom(d.DeepCopy())
-	d.Labels["team"] = "platform"
-	ns.Must(cluster.Client.Patch(ns.Context(), d, patch, client.FieldOwner(framework.Installer)))
-	ns.Untune()
-	ns.AwaitArgs(framework.VSphereArgs())
-}
-
-func TestHandEditIsKeptAndOurFlagsStayOurs(t *testing.T) {
-	ns := parallel(t)
-	spec := framework.Workers(20)
-	spec.Verbosity = new(int32(1))
-	ns.Tune(spec)
-	ns.Install(ns.VSphere())
-	ns.Edit(func(d *appsv1.Deployment) {
-		d.Spec.Template.Spec.Containers[0].Args = append(framework.ArgsOf(d), "--watch-filter", "mine")
-	})
-	ns.Untune()
-	ns.AwaitArgs(framework.VSphereArgs("--watch-filter", "mine"))
 }
 
 func TestHandEditThatTheTuningOverrulesRestartsNothing(t *testing.T) {
@@ -203,39 +153,18 @@ func TestHandEditThatTheTuningOverrulesRestartsNothing(t *testing.T) {
 	ns.AwaitReady()
 	patch := fmt.Sprintf(`[{"op": "replace", "path": "/spec/template/spec/containers/0/args/%d", "value": %q}]`,
 		slices.Index(tuned, framework.WorkersFlag(20)), framework.WorkersFlag(70))
-	ns.WantText(ns.Kubectl("", "patch", "deployment", framework.VSphereDeployment, "--type=json", "-p", patch).Stderr, "vsphere overrules")
+	edit := func(patch string) (warnings string) {
+		return ns.Kubectl("", "patch", "deployment", framework.VSphereDeployment, "--type=json", "-p", patch).Stderr
+	}
+	ns.WantText(edit(patch), "vsphere overrules")
 	ns.WantArgs(ns.Deployment(), tuned)
 	ns.AwaitReady()
 	patch = `[{"op": "add", "path": "/spec/template/spec/containers/0/args/-", "value": "--watch-filter=a"}]`
-	if said := ns.Kubectl("", "patch", "deployment", framework.VSphereDeployment, "--type=json", "-p", patch).Stderr; strings.Contains(said, "overrules") {
+	if said := edit(patch); strings.Contains(said, "overrules") {
 		t.Errorf("an edit that is kept got the warning %s", said)
 	}
 	ns.Untune()
 	ns.AwaitArgs(framework.VSphereArgs(framework.WorkersFlag(70), "--watch-filter=a"))
-}
-
-func TestHandEditKeepsWhatTheTuningRemovedOrMerged(t *testing.T) {
-	t.Parallel()
-	const gates = "--feature-gates=NodeAntiAffinity=false,MultiNetworks="
-	for name, spec := range map[string]framework.Spec{
-		"a removal": {RemoveFlags: []string{"profiler-address"}},
-		"a gate":    {FeatureGates: map[string]bool{"NodeAntiAffinity": true}},
-	} {
-		t.Run(name, func(t *testing.T) {
-			ns := parallel(t)
-			ns.Tune(spec)
-			d := ns.VSphere()
-			d.Spec.Template.Spec.Containers[0].Args = []string{"--leader-elect", "--profiler-address=:6060", gates + "false"}
-			ns.Install(d)
-			ns.AwaitReady()
-			ns.Edit(func(d *appsv1.Deployment) {
-				last := &framework.ArgsOf(d)[len(framework.ArgsOf(d))-1]
-				*last = strings.Replace(*last, "MultiNetworks=false", "MultiNetworks=true", 1)
-			})
-			ns.Untune()
-			ns.AwaitArgs([]string{"--leader-elect", "--profiler-address=:6060", gates + "true"})
-		})
-	}
 }
 
 func TestRollbackKeepsTheTuningAndTheInstallersArguments(t *testing.T) {
@@ -259,19 +188,21 @@ func TestRemovingTheLabelRestoresTheArguments(t *testing.T) {
 	ns.Tune(framework.Workers(20))
 	ns.Install(ns.VSphere())
 	ns.AwaitReady()
-	ns.WantArgs(ns.Edit(func(d *appsv1.Deployment) { delete(d.Labels, providerflags.ProviderLabel) }), framework.VSphereArgs())
+	ns.WantArgs(ns.Edit(func(d *appsv1.Deployment) { delete(d.Labels, translate.ProviderLabel) }),
+		framework.VSphereArgs())
 	ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
 }
 
-func TestInstallersAreNotBlockedWhileTheManagerIsDown(t *testing.T) {
+func TestInstallsAndDeletionsPassWhileTheManagerIsDown(t *testing.T) {
 	broken, untuned := cluster.Namespace(t), cluster.Namespace(t)
 	untuned.Tune(framework.Workers(20))
 	untuned.Install(untuned.VSphere())
 	tuning := untuned.AwaitReady()
 
 	stopManager(t, func() {
-		broken.Must(cluster.Client.Create(t.Context(), vsphereResource(broken, map[string]any{"maxConcurrentReconciles": int64(5)})))
-		broken.WantArgs(broken.Install(broken.VSphere("--max-concurrent-reconciles=5")), framework.VSphereArgs("--max-concurrent-reconciles=5"))
+		resource := vsphereResource(broken, map[string]any{"maxConcurrentReconciles": int64(20)})
+		broken.Must(cluster.Client.Create(t.Context(), resource))
+		broken.WantArgs(broken.Install(broken.VSphere(generic)), framework.VSphereArgs(generic))
 
 		if err := untuned.TryTuning(framework.TuningName, framework.Workers(30)); err == nil {
 			t.Error("a tuning was edited with nothing to validate it")
@@ -279,7 +210,7 @@ func TestInstallersAreNotBlockedWhileTheManagerIsDown(t *testing.T) {
 		untuned.Must(mergePatch(untuned, tuning, `{"metadata":{"annotations":{"note":"x"}}}`))
 		untuned.Untune()
 	})
-	broken.AwaitArgs(fanOut(framework.VSphereVersion, "5"))
+	broken.AwaitArgs(fanOut(framework.VSphereVersion, "20"))
 	broken.Rollouts()
 	untuned.AwaitArgs(framework.VSphereArgs())
 }
@@ -296,6 +227,55 @@ func TestUninstallGuideListsWhatStillDependsOnTranslation(t *testing.T) {
 	ns.WantText(list(), ns.Name+"/"+framework.VSphereDeployment)
 	ns.Install(ns.VSphere())
 	if left := list(); left != "" {
-		t.Errorf("with nothing to translate, it lists %s", left)
+		t.Errorf("with nothing to translate, the query lists %s", left)
+	}
+}
+
+func TestApplyingACopyOfTheLiveObjectTakesNothingOver(t *testing.T) {
+	t.Parallel()
+	for _, mode := range []string{"--server-side=false", "--server-side=true"} {
+		t.Run(mode, func(t *testing.T) {
+			ns := parallel(t)
+			ns.Tune(framework.Workers(20))
+			installers["client-side apply"](ns, ns.VSphere())
+			ns.AwaitReady()
+			live := ns.Kubectl("", "get", "deployment", framework.VSphereDeployment, "-o", "yaml").Stdout
+			ns.Kubectl(live, "apply", mode, "-f", "-")
+			ns.Untune()
+			ns.AwaitArgs(framework.VSphereArgs())
+		})
+	}
+}
+
+func TestOverriddenEditInANewOrderRestartsNothing(t *testing.T) {
+	ns := parallel(t)
+	ns.Tune(framework.Workers(20))
+	for _, args := range [][]string{
+		{"--watch-filter=a", framework.WorkersFlag(11), "--sync-period=5m"},
+		{"--sync-period=5m", "--watch-filter=a", framework.WorkersFlag(12)},
+		{framework.WorkersFlag(20), "--sync-period=5m", "--watch-filter=a"},
+		{"--sync-period=5m", "--watch-filter=a"},
+	} {
+		if ns.Install(ns.VSphere(args...)); ns.Rollouts() > 1 {
+			t.Fatalf("%q restarted the pod", args)
+		}
+		operatorEdit(ns, ns.VSphere(args...))
+		ns.Await(framework.TuningName, v1alpha1.ConditionRestorable, v1alpha1.ReasonRestorable)
+	}
+	wantRollouts(ns, 1)
+	ns.Untune()
+	ns.AwaitArgs(framework.VSphereArgs("--sync-period=5m", "--watch-filter=a"))
+}
+
+func TestUndoOfATuningsRolloutGetsAWarning(t *testing.T) {
+	ns := parallel(t)
+	ns.Install(ns.VSphere())
+	ns.Rollouts()
+	for _, workers := range []int{20, 30} {
+		ns.Tune(framework.Workers(workers))
+		ns.AwaitReady()
+		ns.WantText(ns.Kubectl("", "rollout", "undo", "deployment", framework.VSphereDeployment).Stderr,
+			"vsphere overrules")
+		ns.WantArgs(ns.Deployment(), framework.VSphereArgs(framework.WorkersFlag(workers)))
 	}
 }

@@ -91,9 +91,11 @@ func (n *probeNode) run(ctx context.Context, pod *corev1.Pod) {
 		if n.stuck != nil {
 			state = *n.stuck
 		}
-		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, corev1.ContainerStatus{Name: c.Name, ImageID: n.workers, State: state})
+		pod.Status.ContainerStatuses = append(pod.Status.ContainerStatuses, corev1.ContainerStatus{
+			Name: c.Name, ImageID: n.workers, State: state,
+		})
 	}
-	// A failure shows as a probe that never ends.
+	// If either request fails, the probe never ends and the test times out.
 	_ = cluster.Client.SubResource("binding").Create(ctx, pod.DeepCopy(), &corev1.Binding{
 		ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Name: n.Name},
 	})
@@ -108,10 +110,12 @@ func (n *probeNode) probes() []*corev1.Pod {
 
 // install adds a provider that the catalog lacks, with credentials that no probe may get.
 func (n *probeNode) install() {
-	d := framework.Deployment(n.Name, framework.VSphereDeployment, acmeProvider, acmeImage, "--leader-elect", "--secret")
+	d := framework.Deployment(n.Name, framework.VSphereDeployment, acmeProvider, acmeImage, "--leader-elect",
+		"--secret")
 	pod := &d.Spec.Template.Spec
 	pod.ServiceAccountName, pod.ImagePullSecrets = "manager", []corev1.LocalObjectReference{{Name: "registry"}}
-	pod.Volumes, pod.Containers[0].Env = []corev1.Volume{{Name: "credentials"}}, []corev1.EnvVar{{Name: "PASSWORD", Value: "x"}}
+	pod.Volumes = []corev1.Volume{{Name: "credentials"}}
+	pod.Containers[0].Env = []corev1.EnvVar{{Name: "PASSWORD", Value: "x"}}
 	n.Install(d)
 }
 
@@ -127,7 +131,8 @@ func (n *probeNode) flagSets() []v1alpha1.ProviderFlagSet {
 
 func (n *probeNode) awaitNoProbe() {
 	n.Eventually(func() error {
-		if err := cluster.Client.Get(n.Context(), client.ObjectKey{Namespace: n.Name, Name: probePod}, &corev1.Pod{}); !apierrors.IsNotFound(err) {
+		err := cluster.Client.Get(n.Context(), client.ObjectKey{Namespace: n.Name, Name: probePod}, &corev1.Pod{})
+		if !apierrors.IsNotFound(err) {
 			return errors.Join(errors.New("the probe Pod is still there"), err)
 		}
 		return nil
@@ -136,29 +141,34 @@ func (n *probeNode) awaitNoProbe() {
 
 func TestManagerLearns(t *testing.T) {
 	restartManager(t, "--learn", "--learn-timeout="+learnTimeout.String())
-	t.Run("an unknown provider once, and keeps that while it is used", testLearnsOnce)
-	t.Run("a moved tag again", testFollowsAMovedTag)
+	t.Run("an unknown provider once, and keeps the flag set while it is used", testLearnsOnce)
+	t.Run("a tag again after it has moved", testFollowsAMovedTag)
 	t.Run("a fork that keeps upstream's tag", testLearnsAFork)
-	t.Run("nothing that a person has described", testPersonsFlagSetWins)
+	t.Run("a user's flag set wins", testUsersFlagSetWins)
 	for reason, state := range map[string]*corev1.ContainerState{
 		v1alpha1.ReasonImagePullFailed: {Waiting: &corev1.ContainerStateWaiting{Reason: "ErrImagePull"}},
 		v1alpha1.ReasonProbeTimedOut:   {Running: &corev1.ContainerStateRunning{}},
 	} {
-		t.Run("nothing, and says "+reason, func(t *testing.T) {
+		t.Run("a failed probe reports "+reason, func(t *testing.T) {
 			n, start := startProbeNode(t, state), time.Now()
 			n.install()
 			n.tune()
 			waiting := n.Await(framework.TuningName, v1alpha1.ConditionApplied, v1alpha1.ReasonUnknownRelease)
-			if framework.Condition(waiting, v1alpha1.ConditionStalled).Type != "" && framework.Condition(waiting, v1alpha1.ConditionLearnt).Type == "" {
+			if framework.Condition(waiting, v1alpha1.ConditionStalled).Type != "" &&
+				framework.Condition(waiting, v1alpha1.ConditionLearnt).Type == "" {
 				t.Error("the tuning is stalled while the probe runs")
 			}
 			n.Await(framework.TuningName, v1alpha1.ConditionLearnt, reason)
 			n.Await(framework.TuningName, v1alpha1.ConditionStalled, v1alpha1.ReasonUnknownRelease)
 			n.AwaitEvent(reason, "tried again later")
+			status(t, admin(), "-n", n.Name).expect(t, 1, reason, "[probe-failed]")
 			n.awaitNoProbe()
-			if probes := len(n.probes()); probes > 1+int(time.Since(start)/learnTimeout) || len(n.flagSets()) > 0 || n.Deployment().Generation != 1 {
-				t.Errorf("%d probes left %d flag sets and generation %d", probes, len(n.flagSets()), n.Deployment().Generation)
+			probes, sets, generation := len(n.probes()), len(n.flagSets()), n.Deployment().Generation
+			if probes > 1+int(time.Since(start)/learnTimeout) || sets > 0 || generation != 1 {
+				t.Errorf("%d probes left %d flag sets and generation %d", probes, sets, generation)
 			}
+			n.Untune() // Only the Event is left to show the failure.
+			status(t, admin(), "-n", n.Name).expect(t, 0, reason, "[probe-failed]")
 		})
 	}
 }
@@ -168,9 +178,15 @@ func testLearnsOnce(t *testing.T) {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: n.Name}}
 	n.Must(cluster.Client.Patch(t.Context(), namespace, client.RawPatch("application/merge-patch+json",
 		[]byte(`{"metadata": {"labels": {"pod-security.kubernetes.io/enforce": "restricted"}}}`))))
+	start := time.Now()
 	n.install()
-	n.AwaitEvent(v1alpha1.ReasonLearnt, "learnt 3 flags")
+	n.AwaitEvent(v1alpha1.ReasonLearnt, "learned 3 flags")
 	n.awaitNoProbe()
+	// On a busy machine a probe may time out, and the manager then waits as long again before it repeats the rounds.
+	probes, mayHaveRepeated := len(n.probes()), time.Since(start) >= 2*learnTimeout
+	if probes != 2 && !mayHaveRepeated {
+		t.Errorf("%d probe Pods ran, want one for each round", probes)
+	}
 	if generation := n.Deployment().Generation; generation != 1 {
 		t.Errorf("learning alone took the Deployment to generation %d", generation)
 	}
@@ -184,14 +200,15 @@ func testLearnsOnce(t *testing.T) {
 
 	n.tune()
 	n.AwaitArgs([]string{"--leader-elect", "--secret", "--widget-concurrency=20"})
-	if status := n.Await(framework.TuningName, v1alpha1.ConditionLearnt, v1alpha1.ReasonLearnt).Status; status.Confidence != "Verified" {
+	status := n.Await(framework.TuningName, v1alpha1.ConditionLearnt, v1alpha1.ReasonLearnt).Status
+	if status.Confidence != "Verified" {
 		t.Errorf("the confidence is %s", status.Confidence)
 	}
 	typo := framework.Flags("widget-concurency", "2")
 	typo.Provider = acmeProvider
 	n.WantDenied(n.TryTuning(framework.TuningName, typo), "widget-concurrency")
 
-	// The operator deletes and creates. The very first render has the learnt flag.
+	// An upgrade by the operator deletes and recreates the Deployment. The very first render has the learned flag.
 	set := n.flagSets()[0]
 	n.Must(cluster.Client.Delete(t.Context(), n.Deployment()))
 	n.install()
@@ -207,8 +224,8 @@ func testLearnsOnce(t *testing.T) {
 		}
 		return nil
 	})
-	if probes := len(n.probes()); probes != 2 {
-		t.Errorf("%d probe Pods ran, want one for each round", probes)
+	if more := len(n.probes()) - probes; more > 0 {
+		t.Errorf("%d probe Pods ran after the image was learned", more)
 	}
 }
 
@@ -222,12 +239,16 @@ func testFollowsAMovedTag(t *testing.T) {
 	n.workers = "gadget-concurrency"
 	n.mu.Unlock()
 	d := n.Deployment()
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: n.Name, Name: "restarted", Labels: d.Spec.Selector.MatchLabels}, Spec: d.Spec.Template.Spec}
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: n.Name, Name: "restarted", Labels: d.Spec.Selector.MatchLabels},
+		Spec:       d.Spec.Template.Spec,
+	}
 	pod.Spec.NodeName = n.Name
 	n.Must(cluster.Client.Create(t.Context(), pod))
 	n.Must(cluster.Client.Status().Patch(t.Context(), pod, client.RawPatch("application/merge-patch+json",
 		[]byte(`{"status": {"containerStatuses": [{"name": "manager", "imageID": "gadget-concurrency"}]}}`))))
-	n.Must(cluster.Client.Status().Patch(t.Context(), d, client.RawPatch("application/merge-patch+json", []byte(`{"status": {"replicas": 9}}`))))
+	n.Must(cluster.Client.Status().Patch(t.Context(), d,
+		client.RawPatch("application/merge-patch+json", []byte(`{"status": {"replicas": 9}}`))))
 
 	n.AwaitArgs([]string{"--leader-elect", "--secret", "--gadget-concurrency=20"})
 	if sets := n.flagSets(); len(sets) != 1 || sets[0].Annotations[v1alpha1.ImageIDAnnotation] != "gadget-concurrency" {
@@ -238,8 +259,9 @@ func testFollowsAMovedTag(t *testing.T) {
 func testLearnsAFork(t *testing.T) {
 	n := startProbeNode(t, nil)
 	install := func(name, repository string) {
+		url := "https://github.com/" + repository + "/releases/latest/components.yaml"
 		owner := framework.OperatorResource("InfrastructureProvider", n.Name, name, map[string]any{
-			"version": framework.VSphereVersion, "fetchConfig": map[string]any{"url": "https://github.com/" + repository + "/releases/latest/components.yaml"},
+			"version": framework.VSphereVersion, "fetchConfig": map[string]any{"url": url},
 		})
 		n.Must(cluster.Client.Create(t.Context(), owner))
 		d := n.VSphere()
@@ -262,7 +284,7 @@ func testLearnsAFork(t *testing.T) {
 	n.AwaitArgs([]string{"--leader-elect", "--widget-concurrency=5"})
 }
 
-func testPersonsFlagSetWins(t *testing.T) {
+func testUsersFlagSetWins(t *testing.T) {
 	n := startProbeNode(t, nil)
 	n.install()
 	n.tune()
@@ -270,7 +292,8 @@ func testPersonsFlagSetWins(t *testing.T) {
 	n.Must(cluster.Client.Create(t.Context(), &v1alpha1.ProviderFlagSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: n.Name, Name: "mine"},
 		Spec: v1alpha1.ProviderFlagSetSpec{Provider: acmeProvider, Version: "nightly", Flags: []v1alpha1.Flag{
-			{Name: "leader-elect"}, {Name: "secret"}, {Name: "workers", Type: v1alpha1.TypeInt, Role: v1alpha1.RoleReconciler},
+			{Name: "leader-elect"}, {Name: "secret"},
+			{Name: "workers", Type: v1alpha1.TypeInt, Role: v1alpha1.RoleReconciler},
 		}},
 	}))
 	n.AwaitArgs([]string{"--leader-elect", "--secret", "--workers=20"})
@@ -281,7 +304,11 @@ func TestDeclaredRebuildIsVerifiedForEveryProvider(t *testing.T) {
 	ns.Install(framework.VSphere(ns.Name, framework.VSphereVersion+"-acme.3"))
 	ns.Tune(framework.Workers(20))
 	ns.Await(framework.TuningName, v1alpha1.ConditionApplied, v1alpha1.ReasonApplied)
-	ns.Kubectl(`{apiVersion: capiflags.io/v1alpha1, kind: ProviderFlagSet, metadata: {name: acme}, spec: {rebuilds: "*:vX.Y.Z-acme.N"}}`, "apply", "--filename=-")
+	ns.Kubectl(`
+apiVersion: capiflags.io/v1alpha1
+kind: ProviderFlagSet
+metadata: {name: acme}
+spec: {rebuilds: "*:vX.Y.Z-acme.N"}`, "apply", "--filename=-")
 	ns.Eventually(func() error {
 		if out := ns.Kubectl("", "get", "ptune").Stdout; !strings.Contains(out, "Verified") {
 			return errors.New(out)

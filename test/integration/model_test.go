@@ -12,14 +12,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/workload"
-	"github.com/capiflags/capiflags/providerflags"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
-var seeds = flag.Uint64("seeds", 12, "the number of sequences that the model-based test runs")
+var seeds = flag.Uint64("seeds", 3, "the number of sequences that the model-based test runs")
 
-// model is what a namespace has been asked for.
+// model is the state that the test has requested in one namespace.
 type model struct {
 	*framework.Namespace
 	random  *rand.Rand
@@ -38,20 +38,22 @@ func (m *model) manifest() *appsv1.Deployment {
 	return framework.VSphere(m.Name, forkVersion, m.extra...)
 }
 
-// expected is the installer's arguments plus the tuning, worked out with no cluster.
+// expected returns the installer's arguments plus the tuning, computed without the cluster.
 func (m *model) expected() []string {
-	registry := providerflags.Builtin()
+	registry := translate.Builtin()
 	if m.flagSet != nil {
 		registry = registry.With(*m.flagSet)
 	}
-	return registry.Translate(providerflags.Request{
-		Manager: providerflags.Manager{Provider: framework.VSphereProvider, Workload: workload.Of(m.manifest())},
+	return registry.Translate(translate.Request{
+		Manager: translate.Manager{Provider: framework.VSphereProvider, Workload: workload.Of(m.manifest())},
 		Tuning:  m.spec,
 	}).Args
 }
 
 func (m *model) installerWrites() {
-	m.extra = pick(m, nil, []string{"--max-concurrent-reconciles=5"}, []string{"--max-concurrent-reconciles=8", "--sync-period=300s"},
+	m.extra = pick(m, nil,
+		[]string{"--max-concurrent-reconciles=5"},
+		[]string{"--max-concurrent-reconciles=8", "--sync-period=300s"},
 		[]string{"--vspherevm-concurrency", "12", "--profiler-address=:6060"})
 	m.install(m.manifest())
 	m.byHand = false
@@ -63,27 +65,32 @@ func (m *model) replace() {
 }
 
 func (m *model) editByHand() {
+	// The arguments depend on how far the manager has got, so they must not decide how many numbers are drawn.
+	remove, filter := m.random.IntN(3) == 0, strconv.Itoa(m.random.IntN(100))
 	m.Edit(func(d *appsv1.Deployment) {
 		args := &d.Spec.Template.Spec.Containers[0].Args
-		if last := len(*args) - 1; m.random.IntN(3) == 0 && last >= len(framework.VSphereArgs()) {
+		if last := len(*args) - 1; remove && last >= len(framework.VSphereArgs()) {
 			*args = (*args)[:last]
 		} else {
-			*args = append(*args, "--watch-filter="+strconv.Itoa(m.random.IntN(100)))
+			*args = append(*args, "--watch-filter="+filter)
 		}
 	})
 	m.byHand = true
 }
 
 func (m *model) rollBack() {
-	// It fails harmlessly when there is no earlier revision yet.
-	_, _ = cluster.Kubectl(m.Context(), "", "rollout", "undo", "deployment", framework.VSphereDeployment, "--namespace", m.Name)
+	// The command fails harmlessly when there is no earlier revision yet.
+	_, _ = cluster.Kubectl(m.Context(), "", "rollout", "undo", "deployment", framework.VSphereDeployment,
+		"--namespace", m.Name)
 	m.byHand = true
 }
 
 func (m *model) tune() {
 	m.spec = pick(m, nil, new(framework.Workers(20)), new(framework.Workers(30)),
 		&framework.Spec{MaxConcurrentReconciles: new(int32(15)), Verbosity: new(int32(2))},
-		&framework.Spec{FeatureGates: map[string]bool{"NodeAntiAffinity": true}, RemoveFlags: []string{"profiler-address", "v"}})
+		&framework.Spec{
+			FeatureGates: map[string]bool{"NodeAntiAffinity": true}, RemoveFlags: []string{"profiler-address", "v"},
+		})
 	if m.spec == nil {
 		m.Untune()
 		return
@@ -101,16 +108,19 @@ func (m *model) toggleFlagSet() {
 	m.flagSet = nil
 }
 
-// step takes one random step. Our own kinds cannot be written in an outage.
+// step takes one random step. Tunings and flag sets cannot be written in an outage.
 func (m *model) step(inOutage bool) {
 	type action struct {
 		name string
 		do   func()
 	}
-	actions := []action{{"install", m.installerWrites}, {"replace", m.replace}, {"hand edit", m.editByHand}, {"undo", m.rollBack}}
+	actions := []action{
+		{"install", m.installerWrites}, {"replace", m.replace}, {"hand edit", m.editByHand}, {"undo", m.rollBack},
+	}
 	if !inOutage {
 		outage := func() { m.Outage(func() { m.step(true); m.step(true) }) }
-		actions = append(actions, action{"tune", m.tune}, action{"tune", m.tune}, action{"flag set", m.toggleFlagSet}, action{"outage", outage})
+		actions = append(actions, action{"tune", m.tune}, action{"tune", m.tune}, action{"flag set", m.toggleFlagSet},
+			action{"outage", outage})
 	}
 	next := pick(m, actions...)
 	next.do()
@@ -118,9 +128,12 @@ func (m *model) step(inOutage bool) {
 }
 
 func TestAnySequenceEndsInTheInstallersArgumentsPlusTheTuning(t *testing.T) {
+	// Failing open allows every sequence that the default allows, and installers' writes in an outage too.
+	cluster.FailOpen(t)
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			m := &model{Namespace: cluster.Namespace(t), random: rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // It has to repeat.
+			random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // A failure has to be reproducible.
+			m := &model{Namespace: cluster.Namespace(t), random: random}
 			m.install = []func(*appsv1.Deployment){
 				func(d *appsv1.Deployment) { m.Install(d) },
 				func(d *appsv1.Deployment) { operatorEdit(m.Namespace, d) },

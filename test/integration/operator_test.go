@@ -6,7 +6,6 @@ import (
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
@@ -61,9 +60,7 @@ func TestOperatorsWritesAreStoredWithTheFlagsOfTheirVersion(t *testing.T) {
 	patched, applied := operatorEdit(ns, edited)
 	ns.WantArgs(patched, fanOut("v1.11.0", "8"))
 	ns.WantArgs(applied, fanOut("v1.11.0", "8"))
-	if n := ns.Rollouts(); n != 2 {
-		t.Errorf("the install and one edit took %d rollouts, want 2", n)
-	}
+	wantRollouts(ns, 2)
 
 	ns.WantArgs(scaleToZero(ns), fanOut("v1.11.0", "8"))
 	ns.Must(cluster.Client.Delete(ns.Context(), d))
@@ -84,12 +81,13 @@ func TestResyncStoresNothing(t *testing.T) {
 	d := ns.VSphere("--max-concurrent-reconciles=5")
 	ns.Install(d)
 	ns.Rollouts()
-	// Managed fields count in seconds, and an apply must not even move their times.
+	// The times in managedFields have a resolution of one second, so the test applies for at least that long.
 	installed := time.Now()
 	ns.Eventually(func() error {
 		before := ns.Deployment()
 		after := ns.Install(d)
-		return errorIf(time.Since(installed) < time.Second || after.ResourceVersion != before.ResourceVersion, "the apply stored something")
+		changed := after.ResourceVersion != before.ResourceVersion
+		return errorIf(time.Since(installed) < time.Second || changed, "the apply stored something")
 	})
 	after := ns.Deployment()
 	if entry := after.ManagedFields[0]; entry.Manager != framework.Installer || entry.Time.After(installed) {
@@ -104,7 +102,8 @@ func TestResyncStoresNothing(t *testing.T) {
 
 func TestUntaggedImageKeepsItsOwnersVersionThroughAnUpgrade(t *testing.T) {
 	ns := parallel(t)
-	owner := framework.OperatorResource("InfrastructureProvider", ns.Name, "vsphere", map[string]any{"version": "v1.11.0"})
+	owner := framework.OperatorResource("InfrastructureProvider", ns.Name, "vsphere",
+		map[string]any{"version": "v1.11.0"})
 	ns.Must(cluster.Client.Create(ns.Context(), owner))
 	manifest := func() *appsv1.Deployment {
 		return framework.OwnedBy(framework.VSphere(ns.Name, "main", "--max-concurrent-reconciles=5"), owner)
@@ -113,7 +112,7 @@ func TestUntaggedImageKeepsItsOwnersVersionThroughAnUpgrade(t *testing.T) {
 	ns.Must(cluster.Client.Create(ns.Context(), d))
 	ns.WantArgs(d, fanOut("v1.11.0", "5"))
 
-	ns.Must(cluster.Client.Patch(ns.Context(), owner, client.RawPatch(types.MergePatchType, []byte(`{"spec":{"version":"v1.16.1"}}`))))
+	ns.Must(mergePatch(ns, owner, `{"spec":{"version":"v1.16.1"}}`))
 	ns.WantArgs(scaleToZero(ns), fanOut("v1.11.0", "5"))
 	ns.Must(cluster.Client.Delete(ns.Context(), d))
 	d = manifest()

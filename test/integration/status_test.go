@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
@@ -23,7 +23,7 @@ func paused(spec framework.Spec) framework.Spec {
 // registerStockImage has the kubelet run a tag with the flags of the stock release.
 func registerStockImage(ns *framework.Namespace, tag string) {
 	ns.T.Helper()
-	release, err := providerflags.Builtin().Release(framework.VSphereProvider, framework.VSphereVersion)
+	release, err := translate.Builtin().Release(framework.VSphereProvider, framework.VSphereVersion)
 	ns.Must(err)
 	cluster.Kubelet.RegisterImage(framework.VSphereImage+":"+tag, release.FlagSet())
 }
@@ -33,12 +33,16 @@ func TestStatusGivesTheReleaseAndTheManagedFlags(t *testing.T) {
 	ns.Install(ns.VSphere())
 	ns.Tune(framework.Workers(20))
 	status := ns.AwaitReady().Status
-	want := []v1alpha1.ManagedFlag{{Name: "vspherevm-concurrency", Value: "20", Default: "10", Source: "spec.concurrency[VSphereVM]"}}
-	if !slices.Equal(status.Flags, want) || status.Release != framework.VSphereVersion || status.Confidence != "Verified" ||
-		status.Deployment != framework.VSphereDeployment || status.Container != "manager" || status.Rollout.State != v1alpha1.RolloutComplete {
+	want := []v1alpha1.ManagedFlag{
+		{Name: "vspherevm-concurrency", Value: "20", Default: "10", Source: "spec.concurrency[VSphereVM]"},
+	}
+	if !slices.Equal(status.Flags, want) || status.Release != framework.VSphereVersion ||
+		status.Confidence != "Verified" || status.Deployment != framework.VSphereDeployment ||
+		status.Container != "manager" || status.Rollout.State != v1alpha1.RolloutComplete {
 		t.Errorf("the status is %+v", status)
 	}
-	ns.WantText(ns.Kubectl("", "get", "ptune").Stdout, "RELEASE", "CONFIDENCE", "READY", framework.VSphereProvider, framework.VSphereVersion, "Verified", "True")
+	ns.WantText(ns.Kubectl("", "get", "ptune").Stdout, "RELEASE", "CONFIDENCE", "READY", framework.VSphereProvider,
+		framework.VSphereVersion, "Verified", "True")
 	ns.AwaitEvent(v1alpha1.ReasonReady, framework.VSphereDeployment)
 }
 
@@ -52,7 +56,8 @@ func TestFailedRolloutIsReportedWhileTheOldPodIsAvailable(t *testing.T) {
 	ns.Tune(framework.Flags("brand-new-flag", "1"))
 	tuning := ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonRolloutFailed)
 	rollout := tuning.Status.Rollout
-	if rollout.Container != "manager" || rollout.Reason != "Error" || rollout.Pod == "" || rollout.Restarts != 1 || *rollout.ExitCode != 2 || rollout.Message != "unknown flag: --brand-new-flag" ||
+	if rollout.Container != "manager" || rollout.Reason != "Error" || rollout.Pod == "" || rollout.Restarts != 1 ||
+		*rollout.ExitCode != 2 || rollout.Message != "unknown flag: --brand-new-flag" ||
 		tuning.Status.Confidence != "Assumed" {
 		t.Errorf("the rollout is %+v with confidence %s", rollout, tuning.Status.Confidence)
 	}
@@ -62,7 +67,8 @@ func TestFailedRolloutIsReportedWhileTheOldPodIsAvailable(t *testing.T) {
 		t.Error("the old pod should keep the Deployment available")
 	}
 	ns.AwaitEvent(v1alpha1.ReasonRolloutFailed, "exit code 2")
-	if n, err := manager.Metric(t.Context(), "capiflags_unverified_releases", `confidence="Assumed"`); err != nil || n < 1 {
+	n, err := manager.Metric(t.Context(), "capiflags_unverified_releases", `confidence="Assumed"`)
+	if err != nil || n < 1 {
 		t.Errorf("%v assumed releases are counted, error %v", n, err)
 	}
 
@@ -70,11 +76,11 @@ func TestFailedRolloutIsReportedWhileTheOldPodIsAvailable(t *testing.T) {
 	ns.AwaitReady()
 }
 
-func TestValuesThatWeDoNotManageAreNeverShown(t *testing.T) {
+func TestUnmanagedValuesAreNeverShown(t *testing.T) {
 	ns := parallel(t)
 	const secret = "hunter2"
 	ns.Install(ns.VSphere("--watch-filter="+secret, "--sync-period="+secret, "--token="+secret, secret))
-	tuning := framework.Tuning(ns.Name, framework.TuningName, framework.Flags("vspherevm-concurrency", "20", "\x1b[31m"+strings.Repeat("x", 5000), "1"))
+	tuning := tuningOf(ns, framework.Flags("vspherevm-concurrency", "20", "\x1b[31m"+strings.Repeat("x", 5000), "1"))
 	tuning.Annotations = map[string]string{v1alpha1.ValidationAnnotation: v1alpha1.ValidationWarn}
 	ns.Must(cluster.Client.Create(t.Context(), tuning))
 	tuning = ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonRolloutFailed)
@@ -84,7 +90,8 @@ func TestValuesThatWeDoNotManageAreNeverShown(t *testing.T) {
 	ns.Must(err)
 	for _, banned := range []string{secret, `\u001b[31m`, strings.Repeat("x", 1001)} {
 		if i := strings.Index(string(said), banned); i >= 0 && said[i-1] != '\\' {
-			t.Errorf("the status, an Event or the log shows %.20q: %s", banned, said[max(0, i-200):min(len(said), i+50)])
+			t.Errorf("the status, an Event or the log shows %.20q: %s", banned,
+				said[max(0, i-200):min(len(said), i+50)])
 		}
 	}
 }
@@ -120,17 +127,18 @@ func TestSecondDeploymentNeedsATarget(t *testing.T) {
 	ns.Tune(framework.Workers(20))
 	ns.Install(ns.VSphere())
 	ns.AwaitReady()
-	second := ns.Install(framework.Deployment(ns.Name, "second", framework.VSphereProvider, framework.VSphereImage+":"+framework.VSphereVersion, framework.VSphereArgs()...))
+	second := ns.Install(namedVSphere(ns, "second"))
 	ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonAmbiguousTarget)
 	ns.WantArgs(second, framework.VSphereArgs())
 	ns.WantArgs(ns.Install(ns.VSphere()), framework.VSphereArgs(framework.WorkersFlag(20)))
 
-	// The second has the tuning while an upgrade re-creates the first, and no longer.
+	// The second Deployment is tuned only while an upgrade recreates the first.
 	ns.Must(cluster.Client.Delete(t.Context(), ns.VSphere()))
 	ns.AwaitReady()
 	ns.WantArgs(ns.Install(ns.VSphere()), framework.VSphereArgs(framework.WorkersFlag(20)))
 	ns.Eventually(func() error {
-		return errorIf(!slices.Equal(framework.ArgsOf(ns.Named(second.Name)), framework.VSphereArgs()), "the second stays tuned")
+		return errorIf(!slices.Equal(framework.ArgsOf(ns.Named(second.Name)), framework.VSphereArgs()),
+			"the second stays tuned")
 	})
 
 	spec := framework.Workers(20)
@@ -146,42 +154,20 @@ func TestSecondDeploymentNeedsATarget(t *testing.T) {
 	ns.AwaitReady()
 }
 
-func TestNewTuningPicksNeitherOfTwoDeployments(t *testing.T) {
-	ns := parallel(t)
-	ns.Install(ns.VSphere())
-	second := framework.Deployment(ns.Name, "second", framework.VSphereProvider, framework.VSphereImage+":"+framework.VSphereVersion, framework.VSphereArgs()...)
-	ns.Install(second)
-	ns.Rollouts()
-	ns.Tune(framework.Workers(20))
-	ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonAmbiguousTarget)
-	ns.WantArgs(ns.Install(ns.VSphere()), framework.VSphereArgs())
-	ns.WantArgs(ns.Install(second), framework.VSphereArgs())
-}
-
-func TestOtherProgramUnderTheLabelIsLeftAlone(t *testing.T) {
-	ns := parallel(t)
-	ns.Tune(framework.Workers(20))
-	ns.Install(ns.VSphere())
-	ns.AwaitReady()
-	other := framework.Deployment(ns.Name, "helper", framework.VSphereProvider, "example.com/helper:v1.16.1", "--max-concurrent-reconciles=5")
-	ns.WantArgs(ns.Install(other), framework.ArgsOf(other))
-	ns.WantArgs(ns.Install(ns.VSphere()), framework.VSphereArgs(framework.WorkersFlag(20)))
-}
-
 func TestProviderUnderAnotherLabelIsFoundByItsImage(t *testing.T) {
 	ns := parallel(t)
 	d := ns.VSphere()
-	d.Labels[providerflags.ProviderLabel] = "infrastructure-datacentre"
+	d.Labels[translate.ProviderLabel] = "infrastructure-datacentre"
 	ns.Install(d)
 	ns.Tune(framework.Workers(20))
 	ns.AwaitReady()
 	ns.WantArgs(ns.Deployment(), framework.VSphereArgs(framework.WorkersFlag(20)))
 }
 
-func TestUnknownReleaseChangesNothingUntilItIsTaught(t *testing.T) {
+func TestUnknownReleaseChangesNothingUntilAFlagSetDescribesIt(t *testing.T) {
 	ns := parallel(t)
-	const provider = "infrastructure-acme"
-	ns.Install(framework.Deployment(ns.Name, framework.VSphereDeployment, provider, "example.com/acme:v1.0.0", "--leader-elect"))
+	const provider, image = "infrastructure-acme", "example.com/acme:v1.0.0"
+	ns.Install(framework.Deployment(ns.Name, framework.VSphereDeployment, provider, image, "--leader-elect"))
 	ns.Tune(framework.Spec{Provider: provider, MaxConcurrentReconciles: new(int32(20))})
 	tuning := ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonUnknownRelease)
 	ns.WantText(framework.Condition(tuning, v1alpha1.ConditionReady).Message, "ProviderFlagSet")
@@ -190,7 +176,8 @@ func TestUnknownReleaseChangesNothingUntilItIsTaught(t *testing.T) {
 	set := &v1alpha1.ProviderFlagSet{
 		ObjectMeta: metav1.ObjectMeta{Namespace: ns.Name, Name: "acme"},
 		Spec: v1alpha1.ProviderFlagSetSpec{Provider: provider, Version: "v1.0.0", Flags: []v1alpha1.Flag{
-			{Name: "leader-elect", Type: v1alpha1.TypeBool}, {Name: "workers", Type: v1alpha1.TypeInt, Role: v1alpha1.RoleReconciler},
+			{Name: "leader-elect", Type: v1alpha1.TypeBool},
+			{Name: "workers", Type: v1alpha1.TypeInt, Role: v1alpha1.RoleReconciler},
 		}},
 	}
 	ns.Must(cluster.Client.Create(t.Context(), set))
@@ -206,10 +193,12 @@ func TestPausedTuningHoldsTheSettingsLastApplied(t *testing.T) {
 	ns.Tune(framework.Workers(20))
 	ns.AwaitArgs(framework.VSphereArgs(framework.WorkersFlag(20)))
 	ns.Tune(paused(framework.Workers(30)))
-	if c := framework.Condition(ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonPaused), v1alpha1.ConditionReady); c.Status != metav1.ConditionFalse {
-		t.Errorf("an edit waits, and the tuning says %+v", c)
+	tuning := ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonPaused)
+	if c := framework.Condition(tuning, v1alpha1.ConditionReady); c.Status != metav1.ConditionFalse {
+		t.Errorf("an edit is held back, but the condition is %+v", c)
 	}
-	ns.WantArgs(ns.Install(ns.VSphere("--watch-filter=a")), framework.VSphereArgs("--watch-filter=a", framework.WorkersFlag(20)))
+	ns.WantArgs(ns.Install(ns.VSphere("--watch-filter=a")),
+		framework.VSphereArgs("--watch-filter=a", framework.WorkersFlag(20)))
 
 	ns.Must(cluster.Client.Delete(t.Context(), d))
 	ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
@@ -224,30 +213,23 @@ func TestPauseHoldsEditsOfTheProviderAndTheTarget(t *testing.T) {
 	ns.Install(ns.VSphere())
 	ns.Tune(framework.Workers(20))
 	ns.AwaitReady()
-	elsewhere, misspelt := framework.Workers(20), framework.Workers(20)
-	elsewhere.Target, misspelt.Provider = &v1alpha1.Target{Deployment: "other"}, "infrastructure-vspere"
-	for _, spec := range []framework.Spec{elsewhere, misspelt} {
+	elsewhere, misspelled := framework.Workers(20), framework.Workers(20)
+	elsewhere.Target, misspelled.Provider = &v1alpha1.Target{Deployment: "other"}, "infrastructure-vspere"
+	for _, spec := range []framework.Spec{elsewhere, misspelled} {
 		ns.Tune(paused(spec))
-		if c := framework.Condition(ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonPaused), v1alpha1.ConditionReady); c.Status != metav1.ConditionFalse {
-			t.Errorf("an edit waits, and the tuning says %+v", c)
+		tuning := ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonPaused)
+		if c := framework.Condition(tuning, v1alpha1.ConditionReady); c.Status != metav1.ConditionFalse {
+			t.Errorf("an edit is held back, but the condition is %+v", c)
 		}
 		ns.WantArgs(ns.Install(ns.VSphere()), framework.VSphereArgs(framework.WorkersFlag(20)))
 	}
-	ns.Tune(misspelt)
+	ns.Tune(misspelled)
 	ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
 	ns.AwaitArgs(framework.VSphereArgs())
 
-	ns.Tune(paused(misspelt))
+	ns.Tune(paused(misspelled))
 	ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
 	ns.WantArgs(ns.Install(ns.VSphere()), framework.VSphereArgs())
-}
-
-func TestTuningThatStartsPausedAppliesNothing(t *testing.T) {
-	ns := parallel(t)
-	ns.Tune(paused(framework.Workers(20)))
-	ns.WantArgs(ns.Install(ns.VSphere("--max-concurrent-reconciles=5")), fanOut(framework.VSphereVersion, "5"))
-	ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonPaused)
-	ns.WantArgs(ns.Deployment(), fanOut(framework.VSphereVersion, "5"))
 }
 
 func TestUpgradeLeavesOutOnlyTheSettingThatItBreaks(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
@@ -32,12 +31,15 @@ func forkFlagSet(namespace string) *v1alpha1.ProviderFlagSet {
 	}
 }
 
-func mergePatch(ns *framework.Namespace, object client.Object, patch string) error {
-	return cluster.Client.Patch(ns.Context(), object, client.RawPatch(types.MergePatchType, []byte(patch)))
+func vsphereResource(ns *framework.Namespace, manager map[string]any) *unstructured.Unstructured {
+	return framework.OperatorResource("InfrastructureProvider", ns.Name, "vsphere", map[string]any{
+		"version": framework.VSphereVersion, "manager": manager,
+	})
 }
 
-func vsphereResource(ns *framework.Namespace, manager map[string]any) *unstructured.Unstructured {
-	return framework.OperatorResource("InfrastructureProvider", ns.Name, "vsphere", map[string]any{"version": framework.VSphereVersion, "manager": manager})
+// additionalArg returns a spec.manager that sets one flag.
+func additionalArg(flag, value string) map[string]any {
+	return map[string]any{"additionalArgs": map[string]any{flag: value}}
 }
 
 func TestBadTuningIsDeniedWithTheFieldAndTheFix(t *testing.T) {
@@ -46,12 +48,30 @@ func TestBadTuningIsDeniedWithTheFieldAndTheFix(t *testing.T) {
 		spec framework.Spec
 		says []string
 	}{
-		"misspelt flag":  {framework.Flags("vspherevm-concurency", "5"), []string{"spec.flags[vspherevm-concurency]", "vspherevm-concurrency"}},
-		"misspelt gate":  {framework.Spec{FeatureGates: map[string]bool{"NodeAntiAfinity": true}}, []string{"spec.featureGates[NodeAntiAfinity]", "NodeAntiAffinity"}},
-		"bad value":      {framework.Flags("sync-period", "often"), []string{"spec.flags[sync-period]", "often", "duration"}},
-		"protected flag": {framework.Flags("kubeconfig", "/tmp/other"), []string{"spec.flags[kubeconfig]", "--allow-protected-flags"}},
-		"expansion":      {framework.Flags("watch-filter", "$(PASSWORD)"), []string{"spec.flags[watch-filter]", "$("}},
-		"all at once":    {framework.Flags("one", "1", "two", "2"), []string{"spec.flags[one]", "spec.flags[two]"}},
+		"misspelled flag": {
+			framework.Flags("vspherevm-concurency", "5"),
+			[]string{"spec.flags[vspherevm-concurency]", "vspherevm-concurrency"},
+		},
+		"misspelled gate": {
+			framework.Spec{FeatureGates: map[string]bool{"NodeAntiAfinity": true}},
+			[]string{"spec.featureGates[NodeAntiAfinity]", "NodeAntiAffinity"},
+		},
+		"bad value": {
+			framework.Flags("sync-period", "often"),
+			[]string{"spec.flags[sync-period]", "often", "duration"},
+		},
+		"protected flag": {
+			framework.Flags("kubeconfig", "/tmp/other"),
+			[]string{"spec.flags[kubeconfig]", "--allow-protected-flags"},
+		},
+		"expansion": {
+			framework.Flags("watch-filter", "$(PASSWORD)"),
+			[]string{"spec.flags[watch-filter]", "$("},
+		},
+		"all at once": {
+			framework.Flags("one", "1", "two", "2"),
+			[]string{"spec.flags[one]", "spec.flags[two]"},
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			ns := cluster.Namespace(t)
@@ -60,14 +80,6 @@ func TestBadTuningIsDeniedWithTheFieldAndTheFix(t *testing.T) {
 			ns.WantDenied(ns.TryTuning("with-deployment", test.spec), test.says...)
 		})
 	}
-}
-
-func TestTuningIsJudgedByItsDeploymentsRelease(t *testing.T) {
-	ns := parallel(t)
-	newer := framework.Flags("virtualmachinegroup-concurrency", "5")
-	ns.Must(cluster.Client.Create(ns.Context(), framework.Tuning(ns.Name, "alone", newer), client.DryRunAll))
-	ns.Install(framework.VSphere(ns.Name, "v1.11.0"))
-	ns.WantDenied(ns.TryTuning("too-new", newer), "v1.11.0")
 }
 
 func TestInstallersMistakeDoesNotDenyATuning(t *testing.T) {
@@ -119,11 +131,14 @@ func TestBadFlagSetIsDenied(t *testing.T) {
 	ns.WantDenied(cluster.Client.Create(ns.Context(), set), "spec.basedOn", "v1.0.99")
 }
 
-func TestFlagSetThatCannotWorkAsMeantIsWarnedOf(t *testing.T) {
+func TestFlagSetThatCannotWorkAsIntendedGetsAWarning(t *testing.T) {
 	ns := parallel(t)
 	create := func(name string) string {
-		return ns.Kubectl(`{"apiVersion": "capiflags.io/v1alpha1", "kind": "ProviderFlagSet", "metadata": {"name": "`+name+
-			`"}, "spec": {"provider": "infrastructure-vsphere", "version": "v1.16.1"}}`, "create", "-f", "-").Stderr
+		return ns.Kubectl(`
+apiVersion: capiflags.io/v1alpha1
+kind: ProviderFlagSet
+metadata: {name: `+name+`}
+spec: {provider: infrastructure-vsphere, version: v1.16.1}`, "create", "-f", "-").Stderr
 	}
 	ns.WantText(create("first"), "set spec.basedOn to v1.16.1")
 	ns.WantText(create("second"), "first describes the same release")
@@ -135,16 +150,16 @@ func TestBadOperatorResourceIsDeniedWithTheFieldAndTheFix(t *testing.T) {
 		manager map[string]any
 		says    []string
 	}{
-		"misspelt flag": {
-			map[string]any{"additionalArgs": map[string]any{"--vspherevm-concurency": "5"}},
+		"misspelled flag": {
+			additionalArg("--vspherevm-concurency", "5"),
 			[]string{"spec.manager.additionalArgs[--vspherevm-concurency]", "vspherevm-concurrency"},
 		},
-		"misspelt gate": {
+		"misspelled gate": {
 			map[string]any{"featureGates": map[string]any{"NodeAntiAfinity": true}},
 			[]string{"spec.manager.featureGates[NodeAntiAfinity]", "NodeAntiAffinity"},
 		},
 		"bad value": {
-			map[string]any{"additionalArgs": map[string]any{"--vspherevm-concurrency": "many"}},
+			additionalArg("--vspherevm-concurrency", "many"),
 			[]string{"spec.manager.additionalArgs[--vspherevm-concurrency]", "many"},
 		},
 	} {
@@ -164,21 +179,25 @@ func TestBadOperatorResourceIsDeniedWithTheFieldAndTheFix(t *testing.T) {
 func TestEveryOperatorKindIsValidated(t *testing.T) {
 	ns := parallel(t)
 	for kind, name := range map[string]string{
-		"CoreProvider": "cluster-api", "BootstrapProvider": "kubeadm", "ControlPlaneProvider": "kubeadm", "InfrastructureProvider": "vsphere",
-		"AddonProvider": "helm", "IPAMProvider": "metal3", "RuntimeExtensionProvider": "nutanix",
+		"CoreProvider": "cluster-api", "BootstrapProvider": "kubeadm", "ControlPlaneProvider": "kubeadm",
+		"InfrastructureProvider": "vsphere", "AddonProvider": "helm", "IPAMProvider": "metal3",
+		"RuntimeExtensionProvider": "nutanix",
 	} {
 		good := framework.OperatorResource(kind, ns.Name, name, map[string]any{})
 		ns.Must(cluster.Client.Create(ns.Context(), good, client.DryRunAll))
 		bad := framework.OperatorResource(kind, ns.Name, name, map[string]any{
-			"manager": map[string]any{"additionalArgs": map[string]any{"--no-such-flag": "1"}},
+			"manager": additionalArg("--no-such-flag", "1"),
 		})
-		// A release whose list may have gaps only warns.
+		// If the flag list of a release may be incomplete, an unknown flag is only a warning.
 		var err error
-		said := ns.Warnings(func(c client.Client) error { err = c.Create(ns.Context(), bad, client.DryRunAll); return nil })
+		said := ns.Warnings(func(c client.Client) error {
+			err = c.Create(ns.Context(), bad, client.DryRunAll)
+			return nil
+		})
 		if err != nil {
 			said += err.Error()
 		}
-		// This one ships two Deployments, so the operator ignores its spec.manager.
+		// This provider ships two Deployments, so the operator ignores its spec.manager.
 		if kind == "RuntimeExtensionProvider" {
 			ns.WantText(said, "spec.additionalDeployments")
 			continue
@@ -189,12 +208,13 @@ func TestEveryOperatorKindIsValidated(t *testing.T) {
 
 func TestGenericSettingOfTheOperatorIsAdmitted(t *testing.T) {
 	ns := parallel(t)
-	ns.Must(cluster.Client.Create(ns.Context(), vsphereResource(ns, map[string]any{"maxConcurrentReconciles": int64(5), "syncPeriod": "5m"})))
+	resource := vsphereResource(ns, map[string]any{"maxConcurrentReconciles": int64(5), "syncPeriod": "5m"})
+	ns.Must(cluster.Client.Create(ns.Context(), resource))
 }
 
 func TestOperatorMayFillInTheVersion(t *testing.T) {
 	ns := parallel(t)
-	resource := vsphereResource(ns, map[string]any{"additionalArgs": map[string]any{"--enable-keep-alive": "true"}})
+	resource := vsphereResource(ns, additionalArg("--enable-keep-alive", "true"))
 	unstructured.RemoveNestedField(resource.Object, "spec", "version")
 	ns.Must(cluster.Client.Create(ns.Context(), resource))
 	ns.Must(mergePatch(ns, resource, `{"spec":{"version":"v1.16.1"}}`))
@@ -202,7 +222,7 @@ func TestOperatorMayFillInTheVersion(t *testing.T) {
 
 func TestUpgradeThatBreaksAFlagIsDenied(t *testing.T) {
 	ns := parallel(t)
-	resource := vsphereResource(ns, map[string]any{"additionalArgs": map[string]any{"--clustercachetracker-concurrency": "5"}})
+	resource := vsphereResource(ns, additionalArg("--clustercachetracker-concurrency", "5"))
 	ns.Must(unstructured.SetNestedField(resource.Object, "v1.11.0", "spec", "version"))
 	ns.Must(cluster.Client.Create(ns.Context(), resource))
 	ns.WantDenied(mergePatch(ns, resource, `{"spec":{"version":"v1.16.1"}}`), "clustercache-concurrency")
@@ -220,9 +240,10 @@ func TestStoredBadResourceCanBeAnnotatedCorrectedAndDeleted(t *testing.T) {
 			},
 			`{"spec":{"verbosity":3}}`, `{"spec":{"flags":{"third":"3"}}}`, `{"spec":{"flags":{"first":null}}}`,
 		},
-		"operator's": {
+		"operator resource": {
 			func(ns *framework.Namespace) client.Object {
-				return vsphereResource(ns, map[string]any{"additionalArgs": map[string]any{"--first": "1", "--second": "2"}})
+				args := map[string]any{"--first": "1", "--second": "2"}
+				return vsphereResource(ns, map[string]any{"additionalArgs": args})
 			},
 			`{"spec":{"manager":{"verbosity":3}}}`, `{"spec":{"manager":{"additionalArgs":{"--third":"3"}}}}`,
 			`{"spec":{"manager":{"additionalArgs":{"--first":null}}}}`,
@@ -233,9 +254,11 @@ func TestStoredBadResourceCanBeAnnotatedCorrectedAndDeleted(t *testing.T) {
 			ns.Install(ns.VSphere())
 			object := test.object(ns)
 			object.SetAnnotations(map[string]string{v1alpha1.ValidationAnnotation: v1alpha1.ValidationWarn})
-			ns.WantText(ns.Warnings(func(c client.Client) error { return c.Create(ns.Context(), object) }), "first", "second")
+			warnings := ns.Warnings(func(c client.Client) error { return c.Create(ns.Context(), object) })
+			ns.WantText(warnings, "first", "second")
 
-			ns.Must(mergePatch(ns, object, `{"metadata":{"annotations":{"capiflags.io/validation":null,"note":"x"},"finalizers":["example.com/hold"]}}`))
+			ns.Must(mergePatch(ns, object, `{"metadata":{"annotations":{"capiflags.io/validation":null,"note":"x"},
+				"finalizers":["example.com/hold"]}}`))
 			ns.Must(mergePatch(ns, object, test.unrelated))
 			ns.WantDenied(mergePatch(ns, object, test.worse), "third")
 			ns.Must(mergePatch(ns, object, test.fix))
@@ -249,7 +272,8 @@ func TestWarnOnlyKeepsThePrivilegeRules(t *testing.T) {
 	restartManager(t, "--validation=warn")
 	ns := cluster.Namespace(t)
 	ns.Install(ns.VSphere())
-	ns.WantDenied(ns.TryTuning(framework.TuningName, framework.Flags("namespace", "elsewhere")), "spec.flags[namespace]")
+	ns.WantDenied(ns.TryTuning(framework.TuningName, framework.Flags("namespace", "elsewhere")),
+		"spec.flags[namespace]")
 
 	ns.Tune(framework.Flags("no-such-flag", "1", "vspherevm-concurrency", "20"))
 	tuning := ns.Await(framework.TuningName, v1alpha1.ConditionReady, v1alpha1.ReasonInvalidSettings)

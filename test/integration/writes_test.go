@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
@@ -24,7 +24,7 @@ func stored(requests framework.Requests) framework.Requests {
 func awaitFullSyncs(ns *framework.Namespace) {
 	ns.T.Helper()
 	var all appsv1.DeploymentList
-	ns.Must(cluster.Client.List(ns.Context(), &all, client.HasLabels{providerflags.ProviderLabel}))
+	ns.Must(cluster.Client.List(ns.Context(), &all, client.HasLabels{translate.ProviderLabel}))
 	manager.AwaitSyncs(ns.T, 3*len(all.Items))
 }
 
@@ -35,6 +35,9 @@ func TestNothingIsWrittenOrReadAtRest(t *testing.T) {
 	ns.Must(ns.TryTuning("waiting", framework.Spec{Provider: "cluster-api"}))
 	ns.Await("waiting", v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
 	tuning := ns.AwaitReady()
+	// An Event follows its status, and one that is sent as the manager stops would count against the next manager.
+	ns.AwaitEvent(v1alpha1.ReasonNoDeployment, "cluster-api")
+	ns.AwaitEvent(v1alpha1.ReasonReady, framework.VSphereDeployment)
 
 	ns.Must(manager.Stop())
 	start := time.Now()
@@ -77,11 +80,11 @@ func TestOneEditCostsOneDeploymentWrite(t *testing.T) {
 	release()
 	ns.AwaitReady()
 	if writes := stored(ns.Writes(start)).On("deployments"); len(writes) != 1 {
-		t.Errorf("the rollout caused further writes:\n%s", writes)
+		t.Errorf("the rollout caused more writes:\n%s", writes)
 	}
 }
 
-func TestBurstOfEditsBecomesOneFurtherRollout(t *testing.T) {
+func TestBurstOfEditsBecomesOneMoreRollout(t *testing.T) {
 	const interval = 4 * time.Second
 	restartManager(t, fmt.Sprint("--write-interval=", interval))
 	ns := cluster.Namespace(t)
@@ -92,7 +95,7 @@ func TestBurstOfEditsBecomesOneFurtherRollout(t *testing.T) {
 	for n := 11; n <= 30; n++ {
 		ns.Tune(framework.Workers(n))
 	}
-	// A busy machine may stretch the burst over further intervals.
+	// A busy machine may stretch the burst over more intervals.
 	allowed := 2 + int(time.Since(start)/interval)
 	ns.AwaitReady()
 	ns.WantArgs(ns.Deployment(), framework.VSphereArgs(framework.WorkersFlag(30)))
@@ -122,7 +125,7 @@ func TestCrowdedNamespaceIsReadInBoundedPieces(t *testing.T) {
 	const crowd = 20
 	name := func(i int) string { return fmt.Sprint("capv-", i) }
 	manifest := func(i int) *appsv1.Deployment {
-		d := framework.Deployment(ns.Name, name(i), framework.VSphereProvider, framework.VSphereImage+":"+framework.VSphereVersion, framework.VSphereArgs()...)
+		d := namedVSphere(ns, name(i))
 		d.Spec.Replicas = new(int32(0))
 		return d
 	}
@@ -136,7 +139,7 @@ func TestCrowdedNamespaceIsReadInBoundedPieces(t *testing.T) {
 		ns.Await(name(i), v1alpha1.ConditionReady, v1alpha1.ReasonScaledToZero)
 	}
 	start := time.Now()
-	// A dry run, as the API server repeats admission when a real write loses a race.
+	// This is a dry run, because the API server repeats admission when a real write loses a race.
 	last := manifest(crowd - 1)
 	ns.Must(cluster.Apply(t.Context(), last, framework.Installer, client.DryRunAll))
 	ns.WantArgs(last, framework.VSphereArgs(framework.WorkersFlag(20+crowd-1)))

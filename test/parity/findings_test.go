@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -14,7 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
@@ -27,28 +28,43 @@ func warnOnly(object *unstructured.Unstructured) *unstructured.Unstructured {
 	return object
 }
 
-// admit requires the validating webhook to say of an object what the command
-// says, and to deny exactly the command's errors on it. It returns those findings.
-func (s *scene) admit(object client.Object, subjects ...providerflags.Subject) providerflags.Findings {
+var placeInDeployment = regexp.MustCompile(`^(\S+ of )?Deployment \S+: `)
+
+// admit checks that the validating webhook reports the same findings on an object as the command, and denies
+// exactly the command's errors. It returns those findings.
+func (s *scene) admit(object client.Object, subjects ...translate.Subject) translate.Findings {
 	s.T.Helper()
-	findings := slices.DeleteFunc(s.check(object), func(f providerflags.Finding) bool { return !slices.Contains(subjects, f.Subject) })
-	rejected := slices.DeleteFunc(slices.Clone(findings), func(f providerflags.Finding) bool {
-		return f.Severity != providerflags.Error || f.Subject != subjects[0]
+	findings := slices.DeleteFunc(s.check(object), func(f translate.Finding) bool {
+		return !slices.Contains(subjects, f.Subject)
+	})
+	rejected := slices.DeleteFunc(slices.Clone(findings), func(f translate.Finding) bool {
+		return f.Severity != translate.Error || f.Subject != subjects[0]
 	})
 	said := s.apply(object)
 	s.wantSame("the denial", texts(rejected), said.denied)
-	s.wantSame("the validating webhook", texts(findings), append(said.denied, said.warnings...))
+	// The webhook places a finding on a Deployment by the flag and the Deployment's name, and not by the field.
+	lines := slices.Concat(said.denied, said.warnings)
+	for i, line := range lines {
+		lines[i] = placeInDeployment.ReplaceAllString(line, "")
+	}
+	unplaced := slices.Clone(findings)
+	for i := range unplaced {
+		if unplaced[i].Subject == translate.SubjectDeployment {
+			unplaced[i].Field = ""
+		}
+	}
+	s.wantSame("the validating webhook", texts(unplaced), lines)
 	return findings
 }
 
 // tune takes a Deployment and its tuning through every route, and returns the
 // findings on which they all agree. A tuning that is denied goes on in warn-only mode.
-func (s *scene) tune(d *appsv1.Deployment, tuning *unstructured.Unstructured) providerflags.Findings {
+func (s *scene) tune(d *appsv1.Deployment, tuning *unstructured.Unstructured) translate.Findings {
 	s.T.Helper()
 	s.apply(d)
-	findings := s.admit(tuning, providerflags.SubjectTuning, providerflags.SubjectDeployment)
+	findings := s.admit(tuning, translate.SubjectTuning, translate.SubjectDeployment)
 	if !slices.Contains(s.objects, client.Object(tuning)) {
-		findings = s.admit(warnOnly(tuning), providerflags.SubjectTuning, providerflags.SubjectDeployment)
+		findings = s.admit(warnOnly(tuning), translate.SubjectTuning, translate.SubjectDeployment)
 	}
 	if !slices.Contains(s.objects, client.Object(tuning)) {
 		return findings // It breaks a privilege rule.
@@ -57,7 +73,8 @@ func (s *scene) tune(d *appsv1.Deployment, tuning *unstructured.Unstructured) pr
 	var stored v1alpha1.ProviderTuning
 	s.Eventually(func() error {
 		s.Must(cluster.Client.Get(s.Context(), client.ObjectKeyFromObject(tuning), &stored))
-		if c := framework.Condition(&stored, v1alpha1.ConditionApplied); stored.Status.Deployment == "" || c.Reason == v1alpha1.ReasonWritePending {
+		c := framework.Condition(&stored, v1alpha1.ConditionApplied)
+		if stored.Status.Deployment == "" || c.Reason == v1alpha1.ReasonWritePending {
 			return fmt.Errorf("the status is %+v", stored.Status)
 		}
 		return nil
@@ -70,7 +87,9 @@ func (s *scene) tune(d *appsv1.Deployment, tuning *unstructured.Unstructured) pr
 	s.wantSame("the Deployment webhook", texts(findings), s.apply(d).warnings)
 	provider, _ := s.status()
 	// Only a cluster can show that a tuning is not in force.
-	provider.Findings = slices.DeleteFunc(provider.Findings, func(f providerflags.Finding) bool { return f.Code == providerflags.CodeNotApplied })
+	provider.Findings = slices.DeleteFunc(provider.Findings, func(f translate.Finding) bool {
+		return f.Code == translate.CodeNotApplied
+	})
 	s.wantSame("capiflags status", labelled(findings), labelled(provider.Findings))
 	s.wantSame("the confidence", []string{string(provider.Confidence)}, []string{stored.Status.Confidence})
 
@@ -84,7 +103,7 @@ func (s *scene) tune(d *appsv1.Deployment, tuning *unstructured.Unstructured) pr
 	return findings
 }
 
-func (s *scene) wantCodes(findings providerflags.Findings, want ...string) {
+func (s *scene) wantCodes(findings translate.Findings, want ...string) {
 	s.T.Helper()
 	var got []string
 	for _, f := range findings {
@@ -96,13 +115,15 @@ func (s *scene) wantCodes(findings providerflags.Findings, want ...string) {
 }
 
 func (s *scene) aws(args ...string) *appsv1.Deployment {
-	return framework.Deployment(s.Name, "capa-controller-manager", "infrastructure-aws", "registry.k8s.io/cluster-api-aws/cluster-api-aws-controller:v2.11.1", args...)
+	return framework.Deployment(s.Name, "capa-controller-manager", "infrastructure-aws",
+		"registry.k8s.io/cluster-api-aws/cluster-api-aws-controller:v2.11.1", args...)
 }
 
 // slowAWS has a sync period that AWS refuses while its gate EKS is on.
-func (s *scene) slowAWS() providerflags.Findings {
+func (s *scene) slowAWS() translate.Findings {
 	s.T.Helper()
-	return s.admit(s.object("InfrastructureProvider", "aws", "version: v2.11.1, manager: {syncPeriod: 15m}"), providerflags.SubjectResource)
+	return s.admit(s.object("InfrastructureProvider", "aws", "version: v2.11.1, manager: {syncPeriod: 15m}"),
+		translate.SubjectResource)
 }
 
 func TestRoutesAgreeWhereTheyOnceDiffered(t *testing.T) {
@@ -122,7 +143,8 @@ func TestRoutesAgreeWhereTheyOnceDiffered(t *testing.T) {
 			d.Labels, d.Spec.Template.Spec.Containers[0].Args = nil, []string{"--max-concurrent-reconciles=5"}
 			s.apply(d)
 			s.apply(s.object("ProviderTuning", "vsphere", vsphere+"verbosity: 2"))
-			if provider, code := s.status("--to", "vsphere=v1.16.1"); code != 1 || !provider.Upgrade.Findings.Rejected() {
+			provider, code := s.status("--to", "vsphere=v1.16.1")
+			if code != 1 || !provider.Upgrade.Findings.Rejected() {
 				s.T.Errorf("status exits with %d, and says %q", code, labelled(provider.Upgrade.Findings))
 			}
 		},
@@ -133,8 +155,9 @@ func TestRoutesAgreeWhereTheyOnceDiffered(t *testing.T) {
 			}
 		},
 		"warn mode relaxes an unknown gate": func(s *scene) {
-			resource := warnOnly(s.object("InfrastructureProvider", "vsphere", "version: v1.16.1, manager: {featureGates: {Bogus: true}}"))
-			s.wantCodes(s.admit(resource, providerflags.SubjectResource), "warning unknown-gate")
+			resource := warnOnly(s.object("InfrastructureProvider", "vsphere",
+				"version: v1.16.1, manager: {featureGates: {Bogus: true}}"))
+			s.wantCodes(s.admit(resource, translate.SubjectResource), "warning unknown-gate")
 			if _, code := s.run(s.objects, "expand", "-"); code != 0 {
 				s.T.Error("expand rejects it")
 			}
@@ -142,8 +165,11 @@ func TestRoutesAgreeWhereTheyOnceDiffered(t *testing.T) {
 		"a gRPC probe is read": func(s *scene) {
 			d := s.VSphere()
 			c := &d.Spec.Template.Spec.Containers[0]
-			c.LivenessProbe, c.ReadinessProbe = nil, &corev1.Probe{ProbeHandler: corev1.ProbeHandler{GRPC: &corev1.GRPCAction{Port: 9440}}}
-			s.wantCodes(s.tune(d, s.object("ProviderTuning", "vsphere", vsphere+`flags: {health-addr: ":9999"}`)), "warning address-mismatch")
+			c.LivenessProbe, c.ReadinessProbe = nil, &corev1.Probe{
+				ProbeHandler: corev1.ProbeHandler{GRPC: &corev1.GRPCAction{Port: 9440}},
+			}
+			s.wantCodes(s.tune(d, s.object("ProviderTuning", "vsphere", vsphere+`flags: {health-addr: ":9999"}`)),
+				"warning address-mismatch")
 		},
 		"two names of one provider are rivals": func(s *scene) {
 			const spec = ", version: v9.0.0, flags: [{name: leader-elect, type: bool}]"
@@ -154,9 +180,10 @@ func TestRoutesAgreeWhereTheyOnceDiffered(t *testing.T) {
 			s.wantSame("the validating webhook", texts(findings)[1:], s.apply(second).warnings)
 		},
 		"the version of a paused tuning waits": func(s *scene) {
-			findings := s.tune(framework.VSphere(s.Name, "latest"), s.object("ProviderTuning", "vsphere", vsphere+"version: v1.16.1, verbosity: 2, paused: true"))
+			findings := s.tune(framework.VSphere(s.Name, "latest"),
+				s.object("ProviderTuning", "vsphere", vsphere+"version: v1.16.1, verbosity: 2, paused: true"))
 			provider, _ := s.status()
-			if provider.Confidence != providerflags.Unknown {
+			if provider.Confidence != translate.Unknown {
 				s.T.Errorf("the confidence is %s, with %q", provider.Confidence, labelled(findings))
 			}
 			s.WantText(strings.Join(texts(provider.Findings), "\n"), "waits")
@@ -181,9 +208,12 @@ type draw struct {
 func pick[T any](d draw, choices ...T) T { return choices[d.IntN(len(choices))] }
 
 func newDraw(s *scene, seed uint64) draw {
-	d, registry := draw{Rand: rand.New(rand.NewPCG(seed, 0))}, providerflags.Builtin() //nolint:gosec // It has to repeat.
-	// Core is left out, as the gates of one namespace's would be held against the other namespaces.
-	d.provider = pick(d, "bootstrap-kubeadm", "control-plane-kubeadm", "infrastructure-vsphere", "infrastructure-aws", "infrastructure-azure", "infrastructure-metal3", "addon-helm")
+	d := draw{Rand: rand.New(rand.NewPCG(seed, 0))} //nolint:gosec // It must be repeatable.
+	registry := translate.Builtin()
+	// The core provider is left out, because its gates would be compared with those of providers in other tests'
+	// namespaces.
+	d.provider = pick(d, "bootstrap-kubeadm", "control-plane-kubeadm", "infrastructure-vsphere", "infrastructure-aws",
+		"infrastructure-azure", "infrastructure-metal3", "addon-helm")
 	release, err := registry.Release(d.provider, pick(d, registry.Versions(d.provider)...))
 	s.Must(err)
 	d.release = release.FlagSet()
@@ -198,7 +228,10 @@ func (d draw) flag() (name, value string) {
 func (d draw) gate() string {
 	names := []string{"Bogus"}
 	for _, gate := range d.release.FeatureGates {
-		names = append(names, gate.Name)
+		// The two kubeadm providers must agree on this gate, also with those in other tests' namespaces.
+		if gate.Name != "KubeadmBootstrapFormatIgnition" {
+			names = append(names, gate.Name)
+		}
 	}
 	return fmt.Sprintf("featureGates: {%s: %t}", pick(d, names...), d.IntN(2) == 0)
 }
@@ -216,32 +249,40 @@ func TestRoutesAgreeOnRandomTunings(t *testing.T) {
 			s := newScene(t)
 			d := newDraw(s, seed)
 			name, value := d.flag()
-			args := pick(d, nil, []string{"--max-concurrent-reconciles=30"}, []string{"--sync-period=5m"}, []string{"--" + name + "=" + value})
+			args := pick(d, nil, []string{"--max-concurrent-reconciles=30"}, []string{"--sync-period=5m"},
+				[]string{"--" + name + "=" + value})
 			name, value = d.flag()
 			spec := "provider: " + d.provider + ", " + d.some(
-				"maxConcurrentReconciles: "+pick(d, "50", "200"), "syncPeriod: "+pick(d, "5m", "15m"), "verbosity: 3", "kubeAPI: {qps: 100, burst: 200}",
-				"concurrency: {Machine: 30}", d.gate(), fmt.Sprintf("flags: {%s: %q}", name, value), "removeFlags: [sync-period]", "paused: true")
+				"maxConcurrentReconciles: "+pick(d, "50", "200"), "syncPeriod: "+pick(d, "5m", "15m"), "verbosity: 3",
+				"kubeAPI: {qps: 100, burst: 200}", "concurrency: {Machine: 30}", d.gate(),
+				fmt.Sprintf("flags: {%s: %q}", name, value), "removeFlags: [sync-period]", "paused: true")
 			t.Log(d.release.Version, args, spec)
-			names := providerflags.Builtin().Names(d.provider)
-			s.tune(framework.Deployment(s.Name, names.Deployments[0], d.provider, "example.com/manager:"+d.release.Version, args...), s.object("ProviderTuning", "random", spec))
+			names := translate.Builtin().Names(d.provider)
+			image := "example.com/manager:" + d.release.Version
+			deployment := framework.Deployment(s.Name, names.Deployments[0], d.provider, image, args...)
+			s.tune(deployment, s.object("ProviderTuning", "random", spec))
 		})
 	}
 }
 
 func TestRoutesAgreeOnRandomResources(t *testing.T) {
 	t.Parallel()
-	kinds := map[string]string{"bootstrap": "BootstrapProvider", "control-plane": "ControlPlaneProvider", "infrastructure": "InfrastructureProvider", "addon": "AddonProvider"}
+	kinds := map[string]string{
+		"bootstrap": "BootstrapProvider", "control-plane": "ControlPlaneProvider",
+		"infrastructure": "InfrastructureProvider", "addon": "AddonProvider",
+	}
 	for seed := range *seeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			s := newScene(t)
 			d := newDraw(s, seed)
 			flag, value := d.flag()
 			spec := fmt.Sprintf("version: %s, manager: {%s}", d.release.Version,
-				d.some("maxConcurrentReconciles: 30", "syncPeriod: 15m", "verbosity: 3", d.gate(), fmt.Sprintf("additionalArgs: {--%s: %q}", flag, value)))
+				d.some("maxConcurrentReconciles: 30", "syncPeriod: 15m", "verbosity: 3", d.gate(),
+					fmt.Sprintf("additionalArgs: {--%s: %q}", flag, value)))
 			t.Log(d.provider, spec)
 			for prefix, kind := range kinds {
 				if name, ok := strings.CutPrefix(d.provider, prefix+"-"); ok {
-					s.admit(s.object(kind, name, spec), providerflags.SubjectResource)
+					s.admit(s.object(kind, name, spec), translate.SubjectResource)
 				}
 			}
 		})

@@ -22,7 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/internal/audit"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
@@ -41,7 +41,9 @@ func TestMain(m *testing.M) {
 		if command, err = framework.Build(ctx, "capiflags"); err != nil {
 			return err
 		}
-		if manager, err = c.StartManager(ctx, "--write-interval=0", "--retry-base-delay=50ms", "--retry-max-delay=500ms", "--learn=false"); err != nil {
+		manager, err = c.StartManager(ctx, "--write-interval=0", "--retry-base-delay=50ms", "--retry-max-delay=500ms",
+			"--learn=false")
+		if err != nil {
 			return err
 		}
 		return c.AwaitWebhooks(ctx)
@@ -68,7 +70,8 @@ func (s *scene) object(kind, name, spec string) *unstructured.Unstructured {
 	if strings.HasSuffix(kind, "Provider") {
 		apiVersion = "operator.cluster.x-k8s.io/v1alpha2"
 	}
-	objects, err := framework.Decode(fmt.Sprintf("apiVersion: %s\nkind: %s\nmetadata: {name: %s, namespace: %s}\nspec: {%s}", apiVersion, kind, name, s.Name, spec))
+	const format = "apiVersion: %s\nkind: %s\nmetadata: {name: %s, namespace: %s}\nspec: {%s}"
+	objects, err := framework.Decode(fmt.Sprintf(format, apiVersion, kind, name, s.Name, spec))
 	s.Must(err)
 	return objects[0]
 }
@@ -83,19 +86,20 @@ func (s *scene) run(objects []client.Object, args ...string) (string, int) {
 		fmt.Fprintf(&stdin, "---\n%s\n", text)
 	}
 	cmd := exec.CommandContext(s.Context(), command, args...)
-	cmd.Stdin, cmd.Stderr, cmd.Dir, cmd.Env = strings.NewReader(stdin.String()), &stderr, s.T.TempDir(), []string{"KUBECONFIG=" + cluster.Kubeconfig}
+	cmd.Stdin, cmd.Stderr = strings.NewReader(stdin.String()), &stderr
+	cmd.Dir, cmd.Env = s.T.TempDir(), []string{"KUBECONFIG=" + cluster.Kubeconfig}
 	out, err := cmd.Output()
-	if code := cmd.ProcessState.ExitCode(); code != 0 && code != 1 {
+	if code := cmd.ProcessState.ExitCode(); !slices.Contains([]int{0, 1, 3}, code) {
 		s.T.Fatalf("capiflags %s: %v\n%s", args, err, &stderr)
 	}
 	return string(out), cmd.ProcessState.ExitCode()
 }
 
 // check returns the command's errors and warnings on the scene and further objects.
-func (s *scene) check(further ...client.Object) providerflags.Findings {
+func (s *scene) check(further ...client.Object) translate.Findings {
 	s.T.Helper()
-	var report struct{ Findings providerflags.Findings }
-	out, _ := s.run(slices.Concat(s.objects, further), "check", "-o", "json", "-")
+	var report struct{ Findings translate.Findings }
+	out, _ := s.run(slices.Concat(s.objects, further), "check", "--stock-operator=false", "-o", "json", "-")
 	s.Must(json.Unmarshal([]byte(out), &report))
 	return withoutNotes(report.Findings)
 }
@@ -134,10 +138,11 @@ func (s *scene) apply(object client.Object) *answer {
 	s.Must(err)
 	text, err := json.Marshal(object)
 	s.Must(err)
-	err = c.Patch(s.Context(), object.DeepCopyObject().(client.Object), client.RawPatch("application/apply-patch+yaml", text), client.FieldOwner("kubectl"))
+	err = c.Patch(s.Context(), object.DeepCopyObject().(client.Object),
+		client.RawPatch("application/apply-patch+yaml", text), client.FieldOwner("kubectl"))
 	if status := (*apierrors.StatusError)(nil); errors.As(err, &status) && apierrors.IsForbidden(err) {
 		for _, cause := range status.ErrStatus.Details.Causes {
-			said.denied = append(said.denied, providerflags.Finding{Field: cause.Field, Message: cause.Message}.String())
+			said.denied = append(said.denied, translate.Finding{Field: cause.Field, Message: cause.Message}.String())
 		}
 		return said
 	}
@@ -148,12 +153,12 @@ func (s *scene) apply(object client.Object) *answer {
 	return said
 }
 
-func withoutNotes(findings providerflags.Findings) providerflags.Findings {
-	return slices.DeleteFunc(findings, func(f providerflags.Finding) bool { return f.Severity == providerflags.Note })
+func withoutNotes(findings translate.Findings) translate.Findings {
+	return slices.DeleteFunc(findings, func(f translate.Finding) bool { return f.Severity == translate.Note })
 }
 
 // texts returns the findings as admission shows them.
-func texts(findings providerflags.Findings) (lines []string) {
+func texts(findings translate.Findings) (lines []string) {
 	for _, f := range findings {
 		lines = append(lines, f.String())
 	}
@@ -161,7 +166,7 @@ func texts(findings providerflags.Findings) (lines []string) {
 }
 
 // labelled returns the findings with their severity and code.
-func labelled(findings providerflags.Findings) (lines []string) {
+func labelled(findings translate.Findings) (lines []string) {
 	for _, f := range withoutNotes(findings) {
 		lines = append(lines, fmt.Sprintf("%s %s: %s", f.Severity, f.Code, f))
 	}

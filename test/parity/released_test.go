@@ -1,9 +1,12 @@
 package parity
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"os"
-	"slices"
+	"os/exec"
+	"path/filepath"
 	"testing"
 	"time"
 
@@ -11,21 +14,24 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/render"
 	"github.com/capiflags/capiflags/internal/render/record"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/framework"
 )
 
-// The files in testdata hold what the release cc227e0 stored. Never regenerate them.
+// releases names the folders of testdata. Each holds what that release stored, so never regenerate the files.
+var releases = []string{"cc227e0", "0d34354"}
 
-func released(t *testing.T, file string) []*unstructured.Unstructured {
+func released(t *testing.T, release, file string) []*unstructured.Unstructured {
 	t.Helper()
-	text, err := os.ReadFile("testdata/" + file)
+	text, err := os.ReadFile(filepath.Join("testdata", release, file))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -36,7 +42,7 @@ func released(t *testing.T, file string) []*unstructured.Unstructured {
 	return objects
 }
 
-// openWhole decodes JSON into one of today's types, and requires that to lose nothing.
+// openWhole decodes JSON into a current type, and fails the test if any field is lost.
 func openWhole[T any](t *testing.T, text []byte) (value T) {
 	t.Helper()
 	var before, after map[string]any
@@ -56,63 +62,126 @@ func openWhole[T any](t *testing.T, text []byte) (value T) {
 	return value
 }
 
-func TestWhatTheReleaseStoredOpensWholeAndNeedsNoWrite(t *testing.T) {
-	in := planner.Input{Registry: providerflags.Builtin(), Policy: planner.Policy{Purpose: planner.Cluster}}
-	var deployments []appsv1.Deployment
-	for _, object := range released(t, "cluster.yaml") {
-		switch text, _ := json.Marshal(object); object.GetKind() {
-		case v1alpha1.ProviderTuningKind:
-			in.Tunings = append(in.Tunings, openWhole[v1alpha1.ProviderTuning](t, text))
-		case v1alpha1.ProviderFlagSetKind:
-			in.FlagSets = append(in.FlagSets, openWhole[v1alpha1.ProviderFlagSet](t, text))
-		default:
-			deployments = append(deployments, openWhole[appsv1.Deployment](t, text))
+func TestWhatAReleaseStoredOpensWholeAndNeedsNoWrite(t *testing.T) {
+	for _, release := range releases {
+		in := render.Input{Input: planner.Input{Registry: translate.Builtin()}}
+		in.Policy.Live = true
+		var deployments []appsv1.Deployment
+		owners := map[string]*operator.Resource{}
+		for _, object := range released(t, release, "cluster.yaml") {
+			switch text, _ := json.Marshal(object); object.GetKind() {
+			case v1alpha1.ProviderTuningKind:
+				in.Tunings = append(in.Tunings, openWhole[v1alpha1.ProviderTuning](t, text))
+			case v1alpha1.ProviderFlagSetKind:
+				in.FlagSets = append(in.FlagSets, openWhole[v1alpha1.ProviderFlagSet](t, text))
+			case v1alpha1.DefaultTuningKind:
+				in.Defaults = append(in.Defaults, openWhole[v1alpha1.DefaultTuning](t, text))
+			case "Deployment":
+				deployments = append(deployments, openWhole[appsv1.Deployment](t, text))
+			default:
+				owner, err := operator.Decode(text)
+				if owners[object.GetNamespace()] = owner; err != nil {
+					t.Fatal(err)
+				}
+			}
 		}
-	}
-	for _, d := range deployments {
-		openWhole[record.Record](t, []byte(d.Annotations[record.Annotation]))
-		if out := render.Render(render.NoOp(&d), render.Input{Input: in}); out.Changes(&d) || out.Held != "" || out.Record.Lost != "" {
-			t.Errorf("%s/%s would become %s", d.Namespace, d.Name, out.Annotation)
+		for _, d := range deployments {
+			openWhole[record.Record](t, []byte(d.Annotations[record.Annotation]))
+			// A controller renders from the record, and the webhook may also read the owner and the defaults.
+			complete := in
+			complete.Owner, complete.TakeDefaults = owners[d.Namespace], true
+			for _, in := range []render.Input{in, complete} {
+				out := render.Render(render.NoOp(&d), in)
+				if out.Changes(&d) || out.Held != "" || out.Record.Lost != "" {
+					t.Errorf("%s: %s/%s would become %s", release, d.Namespace, d.Name, out.Annotation)
+				}
+			}
 		}
 	}
 }
 
 func TestUpgradeOfCapiflagsRestartsNothing(t *testing.T) {
-	namespaces, objects := map[string]*framework.Namespace{}, released(t, "cluster.yaml")
-	// Deployments come last, so that each finds its tuning.
-	slices.SortStableFunc(objects, func(a, b *unstructured.Unstructured) int { return len(b.GetKind()) - len(a.GetKind()) })
-	for _, object := range objects {
-		ns := namespaces[object.GetNamespace()]
-		if ns == nil {
-			ns = cluster.Namespace(t)
-			namespaces[object.GetNamespace()] = ns
-		}
-		object.SetNamespace(ns.Name)
-		object.SetUID("")
-		object.SetResourceVersion("")
-		restored := object.DeepCopy()
-		ns.Must(cluster.Client.Create(t.Context(), restored, client.FieldValidation("Strict")))
-		if object.GetKind() == v1alpha1.ProviderTuningKind {
-			status, _ := json.Marshal([]map[string]any{{"op": "add", "path": "/status", "value": object.Object["status"]}})
-			ns.Must(cluster.Client.Status().Patch(t.Context(), restored, client.RawPatch("application/json-patch+json", status), client.FieldValidation("Strict")))
-		}
-		if object.GetKind() != "Deployment" {
-			continue
-		}
-		var old appsv1.Deployment
-		ns.Must(runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &old))
-		ns.WantArgs(ns.Named(old.Name), framework.ArgsOf(&old))
-
-		installers := old.DeepCopy()
-		installers.Annotations, installers.Status = nil, appsv1.DeploymentStatus{}
-		installers.Spec.Template.Spec.Containers[0].Args = render.Deployment(&old).Workload.Containers[0].Args
-		ns.WantArgs(ns.Install(installers), framework.ArgsOf(&old))
+	for _, release := range releases {
+		t.Run(release, func(t *testing.T) {
+			namespaces := map[string]*framework.Namespace{}
+			// The Deployments are last in the file, so each finds its tuning and its owner.
+			for _, object := range released(t, release, "cluster.yaml") {
+				ns := namespaces[object.GetNamespace()]
+				if ns == nil {
+					ns = cluster.Namespace(t)
+					namespaces[object.GetNamespace()] = ns
+				}
+				if restore(ns, object); object.GetKind() == "Deployment" {
+					wantSameArgsAfterResync(ns, object)
+				}
+			}
+		})
 	}
 }
 
-func TestWhatTheReleaseExpandedStaysAsItIs(t *testing.T) {
+// restore creates a stored object in another namespace, as a backup tool does.
+func restore(ns *framework.Namespace, stored *unstructured.Unstructured) {
+	ns.T.Helper()
+	strict := client.FieldValidation("Strict")
+	if stored.GetNamespace() == "" {
+		ns.T.Cleanup(func() { ns.Must(cluster.Client.Delete(context.WithoutCancel(ns.Context()), stored)) })
+	} else {
+		stored.SetNamespace(ns.Name)
+	}
+	stored.SetUID("")
+	stored.SetResourceVersion("")
+	object := stored.DeepCopy()
+	ns.Must(cluster.Client.Create(ns.Context(), object, strict))
+	if kind := object.GetKind(); kind == v1alpha1.ProviderTuningKind || kind == v1alpha1.DefaultTuningKind {
+		status, _ := json.Marshal([]map[string]any{{"op": "add", "path": "/status", "value": stored.Object["status"]}})
+		patch := client.RawPatch(types.JSONPatchType, status)
+		ns.Must(cluster.Client.Status().Patch(ns.Context(), object, patch, strict))
+	}
+}
+
+func wantSameArgsAfterResync(ns *framework.Namespace, stored *unstructured.Unstructured) {
+	ns.T.Helper()
+	var old appsv1.Deployment
+	ns.Must(runtime.DefaultUnstructuredConverter.FromUnstructured(stored.Object, &old))
+	ns.WantArgs(ns.Named(old.Name), framework.ArgsOf(&old))
+
+	rec, _ := record.Parse(old.Annotations[record.Annotation])
+	manifest := old.DeepCopy()
+	manifest.Annotations, manifest.Status = nil, appsv1.DeploymentStatus{}
+	manifest.Spec.Template.Spec.Containers[0].Args = rec.Base.Args
+	ns.WantArgs(ns.Install(manifest), framework.ArgsOf(&old))
+}
+
+// The repository has a .capiflags.yaml, and resources with both annotations that expand writes.
+func TestRepositoryThatAReleaseExpandedPassesAndStaysAsItIs(t *testing.T) {
+	s, dir := newScene(t), t.TempDir()
+	const original = "testdata/0d34354/repository"
+	s.Must(os.CopyFS(dir, os.DirFS(original)))
+	run := func(args ...string) string {
+		cmd := exec.CommandContext(t.Context(), command, args...)
+		cmd.Dir = dir
+		out, err := cmd.CombinedOutput()
+		if err != nil {
+			t.Fatalf("capiflags %s: %v\n%s", args, err, out)
+		}
+		return string(out)
+	}
+	s.WantText(run("check", "--strict", "."), "2 clusters", "prod, staging")
+	run("expand", "--write", "prod")
+	run("expand", "--write", "--ordered", "staging")
+	for _, file := range []string{"prod/providers.yaml", "staging/providers.yaml"} {
+		before, beforeErr := os.ReadFile(filepath.Join(original, file))
+		after, err := os.ReadFile(filepath.Join(dir, file))
+		s.Must(errors.Join(beforeErr, err))
+		if diff := cmp.Diff(string(before), string(after)); diff != "" {
+			t.Errorf("expanding %s again changes it:\n%s", file, diff)
+		}
+	}
+}
+
+func TestResourceThatAReleaseExpandedStaysAsItIs(t *testing.T) {
 	s := newScene(t)
-	for _, object := range released(t, "expanded.yaml") {
+	for _, object := range released(t, "cc227e0", "expanded.yaml") {
 		if findings := s.check(object); findings.Rejected() {
 			t.Errorf("%s: %q", object.GetName(), labelled(findings))
 		}

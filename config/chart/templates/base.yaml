@@ -6,6 +6,8 @@ release's namespace. Their names are fixed, since a cluster runs one capiflags.
 {{- if .Values.certificate.selfSigned }}
   {{- $parts = append $parts "self-signed" }}
 {{- end }}
+{{- /* Ignore and Fail treat every write to a Deployment alike, so one webhook entry takes them all. */}}
+{{- $onePolicy := has .Values.deploymentFailurePolicy (list "Ignore" "Fail") }}
 {{- range $path, $_ := .Files.Glob (printf "base/{%s}/*.yaml" (join "," $parts)) }}
   {{- if and (eq $path "base/rbac/learn.yaml") (eq (toString $.Values.learn) "false") }}
     {{- continue }}
@@ -22,13 +24,21 @@ release's namespace. Their names are fixed, since a cluster runs one capiflags.
       {{- if and $object.webhooks (not (include "capiflags.usesCertManager" $)) }}
         {{- $_ := unset $object.metadata "annotations" }}
       {{- end }}
+      {{- $webhooks := list }}
       {{- range $object.webhooks }}
         {{- if $.Values.certificate.existingSecret }}
           {{- $_ := set .clientConfig "caBundle" (include "capiflags.caBundle" $) }}
         {{- end }}
-        {{- if eq .name "deployments.capiflags.io" }}
-          {{- $_ := set . "failurePolicy" ($.Values.deploymentFailurePolicy | default "Ignore") }}
+        {{- if and $onePolicy (eq .name "deployments.capiflags.io") }}
+          {{- $_ := set . "failurePolicy" $.Values.deploymentFailurePolicy }}
+          {{- $_ := unset . "matchConditions" }}
         {{- end }}
+        {{- if not (and $onePolicy (eq .name "tuned.deployments.capiflags.io")) }}
+          {{- $webhooks = append $webhooks . }}
+        {{- end }}
+      {{- end }}
+      {{- with $webhooks }}
+        {{- $_ := set $object "webhooks" . }}
       {{- end }}
 ---
 {{ toYaml $object }}

@@ -1,14 +1,7 @@
 {{- if include "capiflags.usesCertManager" . }}
-{{- if not .Values.certificate.issuerRef }}
-apiVersion: cert-manager.io/v1
-kind: Issuer
-metadata:
-  name: capiflags-selfsigned
-  namespace: {{ .Release.Namespace | quote }}
-  labels: {{- include "capiflags.labels" . | nindent 4 }}
-spec:
-  selfSigned: {}
----
+{{- /* Every cluster has cluster-admin, so lookup finds it unless the chart is rendered offline, as by helm template or Argo CD. */}}
+{{- if and (not (.Capabilities.APIVersions.Has "cert-manager.io/v1")) (lookup "rbac.authorization.k8s.io/v1" "ClusterRole" "" "cluster-admin") }}
+{{- fail "the cluster has no cert-manager to issue the webhooks' certificate; install cert-manager, or set certificate.selfSigned=true or certificate.existingSecret" }}
 {{- end }}
 apiVersion: cert-manager.io/v1
 kind: Certificate
@@ -21,5 +14,15 @@ spec:
   dnsNames:
   - capiflags-webhook.{{ .Release.Namespace }}.svc
   - capiflags-webhook.{{ .Release.Namespace }}.svc.cluster.local
-  issuerRef: {{- .Values.certificate.issuerRef | default (dict "kind" "Issuer" "name" "capiflags-selfsigned") | toYaml | nindent 4 }}
+  {{- with .Values.certificate.issuerRef }}
+  {{- /* The subject and the key are left to this issuer's rules. */}}
+  issuerRef: {{- toYaml . | nindent 4 }}
+  {{- else }}
+  commonName: capiflags-webhook
+  privateKey:
+    rotationPolicy: Always
+  issuerRef:
+    kind: Issuer
+    name: capiflags-ca
+  {{- end }}
 {{- end }}

@@ -2,6 +2,7 @@
   "syncPeriod" "sync-period"
   "maxConcurrentReconciles" "max-concurrent-reconciles"
   "writeInterval" "write-interval"
+  "stallAfter" "stall-after"
   "statusUpdateFrequency" "status-update-frequency"
   "kubeAPIQPS" "kube-api-qps"
   "kubeAPIBurst" "kube-api-burst"

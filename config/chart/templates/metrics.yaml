@@ -10,7 +10,29 @@ spec:
   - name: metrics
     port: 8443
     targetPort: metrics
-{{- with .Values.metrics.readers }}
+{{- $readers := .Values.metrics.readers | default list }}
+{{- if and .Values.metrics.serviceMonitor.enabled (not .Values.metrics.serviceMonitor.tokenSecret) }}
+{{- $readers = append $readers (dict "kind" "ServiceAccount" "name" "capiflags-metrics-reader" "namespace" .Release.Namespace) }}
+---
+# Prometheus scrapes as this account, which may only read /metrics.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: capiflags-metrics-reader
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "capiflags.labels" . | nindent 4 }}
+---
+apiVersion: v1
+kind: Secret
+type: kubernetes.io/service-account-token
+metadata:
+  name: capiflags-metrics-reader
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "capiflags.labels" . | nindent 4 }}
+  annotations:
+    kubernetes.io/service-account.name: capiflags-metrics-reader
+{{- end }}
+{{- with $readers }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -41,7 +63,10 @@ spec:
     {{- with .interval }}
     interval: {{ quote . }}
     {{- end }}
-    bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+    authorization:
+      credentials:
+        name: {{ .tokenSecret | default "capiflags-metrics-reader" | quote }}
+        key: token
     tlsConfig:
       # The diagnostics endpoint signs its own certificate at each start.
       insecureSkipVerify: true

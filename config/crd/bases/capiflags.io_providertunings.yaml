@@ -401,7 +401,7 @@ spec:
               conditions:
                 description: |-
                   conditions are Ready, which sums up, Valid, Applied and Restorable, and
-                  Stalled while something is in the way that only a person can mend.
+                  Reconciling or Stalled while the tuning is not ready.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

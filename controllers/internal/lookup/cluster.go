@@ -1,45 +1,43 @@
 package lookup
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/catalog"
 	"github.com/capiflags/capiflags/internal/planner"
+	"github.com/capiflags/capiflags/internal/render"
 )
 
-// maxProvidersForGates bounds the providers whose gates are compared for one DefaultTuning.
+// maxProvidersForGates limits the providers whose gates are compared for one DefaultTuning.
 const maxProvidersForGates = 256
 
-// Defaults reads the DefaultTunings from the API server. A cluster without their CRD has none.
+// Defaults returns the DefaultTunings. The reader must be Fresh, because the cache does not hold them.
 func (r Reader) Defaults(ctx context.Context) ([]v1alpha1.DefaultTuning, error) {
 	var list v1alpha1.DefaultTuningList
-	if err := r.API.List(ctx, &list); client.IgnoreNotFound(err) != nil {
-		return nil, fmt.Errorf("listing DefaultTunings: %w", err)
-	}
-	return list.Items, nil
+	err := r.list(ctx, &list)
+	return list.Items, err
 }
 
-// ForDefaults returns DefaultTunings with every flag set. If they set gates, on
-// which providers must agree, it adds the cached providers and their tunings.
+// ForDefaults returns an input with these DefaultTunings and every flag set. Providers must agree on some feature
+// gates, so if the DefaultTunings set gates, the input also has the cached providers and their tunings.
 func (r Reader) ForDefaults(ctx context.Context, defaults []v1alpha1.DefaultTuning) (planner.Input, error) {
-	in := r.Empty()
-	var sets v1alpha1.ProviderFlagSetList
-	err := r.source().List(ctx, &sets)
-	in.Defaults, in.FlagSets = defaults, sets.Items
-	if err != nil || !r.Synced() || !slices.ContainsFunc(defaults, func(t v1alpha1.DefaultTuning) bool { return len(t.Spec.FeatureGates) > 0 }) {
-		return in, client.IgnoreNotFound(err)
+	in, err := r.ForFlagSets(ctx, metav1.NamespaceAll)
+	in.Defaults = defaults
+	setsGates := func(t v1alpha1.DefaultTuning) bool { return len(t.Spec.FeatureGates) > 0 }
+	if err != nil || !r.Synced() || !slices.ContainsFunc(defaults, setsGates) {
+		return in, err
 	}
 	var tunings v1alpha1.ProviderTuningList
 	deployments, err := r.Providers(ctx)
-	if err = errors.Join(err, r.cache.List(ctx, &tunings)); len(deployments) <= maxProvidersForGates {
+	if err = errors.Join(err, r.Cache.List(ctx, &tunings)); len(deployments) <= maxProvidersForGates {
 		in.Deployments, in.Tunings = plannerDeployments(deployments), tunings.Items
 		for i := range in.Deployments {
 			in.Deployments[i].HoldDefaults = false
@@ -51,36 +49,45 @@ func (r Reader) ForDefaults(ctx context.Context, defaults []v1alpha1.DefaultTuni
 // Providers returns the cached Deployments that the webhook sees, by namespace and name.
 func (r Reader) Providers(ctx context.Context) ([]appsv1.Deployment, error) {
 	var list appsv1.DeploymentList
-	err := r.cache.List(ctx, &list)
-	deployments := slices.DeleteFunc(list.Items, func(d appsv1.Deployment) bool { return !IsLabelled(&d) || d.Namespace == r.Policy.OwnNamespace })
-	slices.SortFunc(deployments, func(a, b appsv1.Deployment) int {
-		return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
-	})
-	return deployments, err
+	err := r.Cache.List(ctx, &list)
+	return uniqueByName(slices.DeleteFunc(list.Items, func(d appsv1.Deployment) bool {
+		return !render.IsLabelled(&d) || d.Namespace == r.Policy.OwnNamespace
+	})), err
 }
 
-// AddGatePeers adds to an input the cached providers, in any namespace, with
-// whom one provider must agree on feature gates, and their tunings.
+// AddGatePeers adds to an input the cached providers, from any namespace, that must agree with a provider on
+// feature gates. It also adds their tunings.
 func (x *Index) AddGatePeers(ctx context.Context, in *planner.Input, provider string) error {
+	return x.addPeers(ctx, in, x.catalog.GatePeers(provider))
+}
+
+// AddCore adds to an input the cached core provider, because every other provider must fit core's version.
+func (x *Index) AddCore(ctx context.Context, in *planner.Input) error {
+	return x.addPeers(ctx, in, []string{catalog.CoreProvider})
+}
+
+func (x *Index) addPeers(ctx context.Context, in *planner.Input, providers []string) error {
 	if !x.Synced() {
-		return nil // A disagreement is only a warning, which is not worth a wait.
+		return nil // A peer can only cause a warning, which is not worth a wait.
 	}
-	peers, err := x.gatePeers(ctx, provider)
+	peers, err := x.managersOf(ctx, providers)
 	if err != nil {
 		return err
 	}
 	for i := range peers {
 		d := &peers[i]
-		if slices.ContainsFunc(in.Deployments, func(o planner.Deployment) bool { return o.Namespace == d.Namespace && o.Workload.Name == d.Name }) {
+		isPeer := func(o planner.Deployment) bool { return o.Namespace == d.Namespace && o.Workload.Name == d.Name }
+		if slices.ContainsFunc(in.Deployments, isPeer) {
 			continue
 		}
-		tunings, err := x.cached(d.Namespace).tunings(ctx, x.identify(d).providers, d.Name, "")
+		tunings, err := x.cachedTunings(ctx, d.Namespace, x.identify(d))
 		if err != nil {
 			return err
 		}
 		in.Deployments = append(in.Deployments, plannerDeployments(peers[i:i+1])...)
 		for _, t := range tunings {
-			if !slices.ContainsFunc(in.Tunings, func(o v1alpha1.ProviderTuning) bool { return keyOf(&o) == keyOf(&t) }) {
+			sameName := func(o v1alpha1.ProviderTuning) bool { return compareNames(o, t) == 0 }
+			if !slices.ContainsFunc(in.Tunings, sameName) {
 				in.Tunings = append(in.Tunings, t)
 			}
 		}
@@ -88,23 +95,17 @@ func (x *Index) AddGatePeers(ctx context.Context, in *planner.Input, provider st
 	return nil
 }
 
-func (x *Index) gatePeers(ctx context.Context, provider string) ([]appsv1.Deployment, error) {
-	var peers []appsv1.Deployment
-	for _, peer := range x.catalog.GatePeers(provider) {
-		found, err := x.cached("").deployments(ctx, []string{peer}, []match{certain, guessed}, maxObjectsPerRead)
-		if peers = append(peers, found...); err != nil {
-			return nil, err
-		}
-	}
-	return peers, nil
+func (x *Index) managersOf(ctx context.Context, providers []string) ([]appsv1.Deployment, error) {
+	keys := indexKeys(providers, planner.Certain, planner.Guessed)
+	return x.cachedDeployments(ctx, metav1.NamespaceAll, keys, maxObjectsPerRead)
 }
 
-// GatePeersOfDeployment returns the Deployments with whom d must agree on feature gates.
+// GatePeersOfDeployment returns the Deployments that must agree with a Deployment on feature gates.
 func (x *Index) GatePeersOfDeployment(ctx context.Context, object client.Object) (requests []reconcile.Request) {
-	for _, provider := range x.identify(object.(*appsv1.Deployment)).providers {
-		peers, _ := x.gatePeers(ctx, provider) // The next full sync makes up for a failure.
+	for _, provider := range x.identify(object.(*appsv1.Deployment)).Providers {
+		peers, _ := x.managersOf(ctx, x.catalog.GatePeers(provider)) // The next full sync makes up for a failure.
 		for i := range peers {
-			requests = append(requests, reconcile.Request{NamespacedName: keyOf(&peers[i])})
+			requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKeyFromObject(&peers[i])})
 		}
 	}
 	return requests

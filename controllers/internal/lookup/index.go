@@ -3,6 +3,7 @@ package lookup
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync/atomic"
 
@@ -11,66 +12,37 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/planner"
+	"github.com/capiflags/capiflags/internal/render"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/workload"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
-// The cache's indexes only narrow down what the planner is given, so they may hold too much.
+// The cache's indexes only narrow down the planner's input, so they may hold too much.
 const (
-	// byTarget holds a tuning under the provider and Deployment that it names.
+	// byTarget indexes a tuning by the provider and the Deployment that it names.
 	byTarget = "capiflags.io/target"
-	// byProvider holds a tuning under its provider, and a Deployment under
-	// each of its providers and its match.
+	// byProvider indexes a Deployment by each of its providers and its certainty.
 	byProvider = "capiflags.io/provider"
 )
 
-// match is how surely a Deployment runs a provider's manager. One that is only
-// guessed is no manager beside one that is certain.
-type match string
-
-const (
-	certain      match = "certain"
-	guessed      match = "guessed"
-	unrecognised match = "unrecognised"
-)
-
-var allMatches = []match{certain, guessed, unrecognised}
-
-// identity is what the catalog makes of one Deployment on its own.
-type identity struct {
-	// providers are the names by which a tuning may ask for it.
-	providers []string
-	match     match
-}
-
 // Index finds cached objects by their provider.
 type Index struct {
-	cache     client.Reader
+	// Cache holds objects that must not be changed.
+	Cache client.Reader
+
 	informers []cache.Informer
-	catalog   *providerflags.Registry
-	// namesakes are, for each provider, those that ship a Deployment of the same
-	// name. Under a label that they share, a tuning may name any of them.
-	namesakes map[string][]string
+	catalog   *translate.Registry
 	// operatorKey names the operator's Deployment, once that has been found.
 	operatorKey atomic.Pointer[client.ObjectKey]
 }
 
-// NewIndex adds the indexes to a cache. It also starts the informers, so that a
-// replica that is not the leader has them too.
-func NewIndex(ctx context.Context, c cache.Cache, catalog *providerflags.Registry) (*Index, error) {
-	x := &Index{cache: c, catalog: catalog, namesakes: map[string][]string{}}
-	shippedBy := map[string][]string{}
-	for _, provider := range catalog.Providers() {
-		for _, name := range catalog.Names(provider).Deployments {
-			shippedBy[name] = append(shippedBy[name], provider)
-		}
-	}
-	for _, providers := range shippedBy {
-		for _, provider := range providers {
-			x.namesakes[provider] = append(x.namesakes[provider], providers...)
-		}
-	}
-	for _, kind := range []client.Object{&v1alpha1.ProviderFlagSet{}, &v1alpha1.ProviderTuning{}, &appsv1.Deployment{}} {
+// NewIndex adds the indexes to a cache. It also starts the informers, so that replicas other than the leader have
+// them too.
+func NewIndex(ctx context.Context, c cache.Cache, catalog *translate.Registry) (*Index, error) {
+	x := &Index{Cache: c, catalog: catalog}
+	kinds := []client.Object{&v1alpha1.ProviderFlagSet{}, &v1alpha1.ProviderTuning{}, &appsv1.Deployment{}}
+	for _, kind := range kinds {
 		informer, err := c.GetInformer(ctx, kind)
 		if err != nil {
 			return nil, err
@@ -79,61 +51,66 @@ func NewIndex(ctx context.Context, c cache.Cache, catalog *providerflags.Registr
 	}
 	return x, errors.Join(
 		c.IndexField(ctx, &v1alpha1.ProviderTuning{}, byTarget, func(o client.Object) []string {
-			t := o.(*v1alpha1.ProviderTuning)
-			return []string{indexKey(providerOf(t), targetOf(t))}
+			provider, target := o.(*v1alpha1.ProviderTuning).Aim()
+			return indexKeys([]string{provider}, target.Deployment)
 		}),
-		c.IndexField(ctx, &v1alpha1.ProviderTuning{}, byProvider, func(o client.Object) []string {
-			return []string{providerOf(o.(*v1alpha1.ProviderTuning))}
-		}),
-		c.IndexField(ctx, &appsv1.Deployment{}, byProvider, func(o client.Object) (keys []string) {
-			if d := o.(*appsv1.Deployment); IsLabelled(d) {
-				id := x.identify(d)
-				for _, provider := range id.providers {
-					keys = append(keys, indexKey(provider, id.match))
-				}
-			}
-			return keys
+		c.IndexField(ctx, &appsv1.Deployment{}, byProvider, func(o client.Object) []string {
+			return x.deploymentKeys(o.(*appsv1.Deployment))
 		}),
 	)
 }
-
-// Cache returns the cache behind the index. Its objects must not be changed.
-func (x *Index) Cache() client.Reader { return x.cache }
 
 // Synced reports whether the cache can be read without waiting.
 func (x *Index) Synced() bool {
 	return !slices.ContainsFunc(x.informers, func(i cache.Informer) bool { return !i.HasSynced() })
 }
 
-func (x *Index) identify(d *appsv1.Deployment) identity {
-	w := workload.Of(d)
-	id := identity{providers: []string{w.Label}, match: unrecognised}
-	var provider string
-	if managers := x.catalog.Assign([]providerflags.Workload{w}, nil).Managers; len(managers) > 0 {
-		provider, id.match = managers[0].Provider, certain
-		if managers[0].Guessed {
-			id.match = guessed
+func (x *Index) identify(d *appsv1.Deployment) planner.Identity {
+	return planner.Identify(x.catalog, workload.Of(d))
+}
+
+func (x *Index) deploymentKeys(d *appsv1.Deployment) []string {
+	if !render.IsLabelled(d) {
+		return nil
+	}
+	id := x.identify(d)
+	return indexKeys(id.Providers, id.Certainty)
+}
+
+// indexKeys returns a key for each pair of a provider and a detail.
+func indexKeys[T ~string](providers []string, details ...T) (keys []string) {
+	for _, provider := range providers {
+		for _, detail := range details {
+			keys = append(keys, provider+"/"+string(detail))
 		}
-	} else {
-		provider, _ = x.catalog.Find(w.Label)
 	}
-	if provider != "" && provider != w.Label {
-		id.providers = slices.Concat(id.providers, []string{provider}, x.namesakes[provider])
-		slices.Sort(id.providers)
-		id.providers = slices.Compact(id.providers)
-	}
-	return id
+	return slices.Compact(keys)
 }
 
-func indexKey[T ~string](provider string, detail T) string { return provider + "/" + string(detail) }
-
-func providerOf(t *v1alpha1.ProviderTuning) string {
-	provider, _ := t.Aim()
-	return provider
+func (x *Index) cachedTunings(
+	ctx context.Context, namespace string, id planner.Identity,
+) (found []v1alpha1.ProviderTuning, _ error) {
+	for _, key := range indexKeys(id.Providers, id.Deployment, "") {
+		var list v1alpha1.ProviderTuningList
+		err := x.Cache.List(ctx, &list, client.InNamespace(namespace), client.MatchingFields{byTarget: key})
+		if err != nil {
+			return nil, fmt.Errorf("listing cached ProviderTunings: %w", err)
+		}
+		found = append(found, list.Items...)
+	}
+	return found, nil
 }
 
-// targetOf returns the Deployment that t names, if any.
-func targetOf(t *v1alpha1.ProviderTuning) string {
-	_, target := t.Aim()
-	return target.Deployment
+func (x *Index) cachedDeployments(
+	ctx context.Context, namespace string, keys []string, limit int64,
+) (found []appsv1.Deployment, _ error) {
+	for _, key := range keys {
+		var list appsv1.DeploymentList
+		byKey := client.MatchingFields{byProvider: key}
+		if err := x.Cache.List(ctx, &list, client.InNamespace(namespace), byKey, client.Limit(limit)); err != nil {
+			return nil, fmt.Errorf("listing cached Deployments: %w", err)
+		}
+		found = append(found, list.Items...)
+	}
+	return uniqueByName(found), nil
 }

@@ -12,11 +12,10 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/render"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
-// maxObjectsPerRead bounds the objects of one kind that are read for one
-// Deployment, so that the work does not grow with its namespace.
+// maxObjectsPerRead limits the objects of one kind that are read for one Deployment, so that the work does not
+// grow with the namespace.
 const maxObjectsPerRead = 16
 
 // Reader gathers the part of a cluster that one decision needs.
@@ -25,32 +24,32 @@ type Reader struct {
 
 	API    client.Reader
 	Policy planner.Policy
-	// Fresh makes it ask the API server in place of the cache. Either replica
-	// may answer a webhook, and one's lagging cache must not undo the other's render.
+	// Fresh reads the API server instead of the cache. Any replica may answer a webhook call, and a replica whose
+	// cache is behind must not undo another replica's render.
 	Fresh bool
 }
 
 // Empty returns an input with the catalog and the policy, and no objects.
 func (r Reader) Empty() planner.Input { return planner.Input{Registry: r.catalog, Policy: r.Policy} }
 
-// ForDeployment returns the tunings that may ask for d, and the other
-// Deployments that may compete for them. recorded names the tuning in d's record, if any.
-func (r Reader) ForDeployment(ctx context.Context, d *appsv1.Deployment, recorded string) (planner.Input, error) {
+// ForDeployment returns the tunings that may select d, and the other Deployments that may compete for them.
+// uncached names tunings that the cache may not have seen yet.
+func (r Reader) ForDeployment(ctx context.Context, d *appsv1.Deployment, uncached ...string) (planner.Input, error) {
 	ns, in, err := r.open(ctx, d.Namespace)
 	if err != nil {
 		return in, err
 	}
 	id := r.identify(d)
-	if in.Tunings, err = ns.tunings(ctx, id.providers, d.Name, recorded); err != nil {
+	if in.Tunings, err = ns.tunings(ctx, id, uncached...); err != nil {
 		return in, err
 	}
-	siblings, err := ns.siblings(ctx, d, id, in.Tunings)
+	siblings, err := ns.siblings(ctx, id, in.Tunings)
 	in.Deployments = plannerDeployments(siblings)
 	return in, err
 }
 
-// ForTuning returns the Deployments that t may ask for, and its rivals for
-// them. The input's first tuning is t, in place of the stored one.
+// ForTuning returns the Deployments that t may select, and the tunings that compete with t for them. The input's
+// first tuning is t, which replaces its stored version.
 func (r Reader) ForTuning(ctx context.Context, t *v1alpha1.ProviderTuning) (planner.Input, error) {
 	ns, in, err := r.open(ctx, t.Namespace)
 	if err != nil {
@@ -71,9 +70,9 @@ func (r Reader) ForProvider(ctx context.Context, namespace, provider string) (pl
 	if err != nil {
 		return in, err
 	}
-	deployments, err := ns.deployments(ctx, []string{provider}, allMatches, maxObjectsPerRead)
+	deployments, err := ns.deployments(ctx, []string{provider}, planner.Certainties, maxObjectsPerRead)
 	if err == nil && len(deployments) == 0 {
-		in.Tunings, err = ns.tunings(ctx, []string{provider}, "", "")
+		in.Tunings, err = ns.tunings(ctx, planner.Identity{Providers: []string{provider}})
 	}
 	if err != nil {
 		return in, err
@@ -81,24 +80,16 @@ func (r Reader) ForProvider(ctx context.Context, namespace, provider string) (pl
 	return in, ns.addWithTunings(ctx, &in, deployments)
 }
 
-// ForFlagSets returns the flag sets of a namespace.
-func (r Reader) ForFlagSets(ctx context.Context, namespace string) (planner.Input, error) {
-	_, in, err := r.open(ctx, namespace)
-	return in, err
-}
-
-// addWithTunings adds Deployments to an input, with the tunings that may ask
-// for them and the siblings that decide whether those do.
+// addWithTunings adds Deployments to an input, with the tunings that may select them and their siblings.
 func (ns *namespace) addWithTunings(ctx context.Context, in *planner.Input, deployments []appsv1.Deployment) error {
 	all := slices.Clone(deployments)
 	for i := range deployments[:min(len(deployments), maxObjectsPerRead)] {
-		d := &deployments[i]
-		id := ns.identify(d)
-		tunings, err := ns.tunings(ctx, id.providers, d.Name, "")
+		id := ns.identify(&deployments[i])
+		tunings, err := ns.tunings(ctx, id)
 		if err != nil {
 			return err
 		}
-		siblings, err := ns.siblings(ctx, d, id, tunings)
+		siblings, err := ns.siblings(ctx, id, tunings)
 		if err != nil {
 			return err
 		}
@@ -108,35 +99,15 @@ func (ns *namespace) addWithTunings(ctx context.Context, in *planner.Input, depl
 	in.Tunings, in.Deployments = uniqueByName(in.Tunings), plannerDeployments(all)
 	// The owner is not cached, and only admission needs its version here.
 	for i := range in.Deployments {
-		if d := &in.Deployments[i]; ns.Fresh && render.LacksVersion(d) {
-			version, err := ns.OwnerVersion(ctx, &all[i])
-			if d.FallbackVersion = version; err != nil {
+		if d := &in.Deployments[i]; ns.Fresh && d.LacksVersion() {
+			owner, err := ns.Owner(ctx, &all[i])
+			if err != nil {
 				return err
 			}
+			d.FallbackVersion = owner.PinnedVersion()
 		}
 	}
 	return nil
-}
-
-// siblings returns the Deployments that can make one of d's tunings ambiguous,
-// or that are likelier than d to be the provider's manager.
-func (ns *namespace) siblings(ctx context.Context, d *appsv1.Deployment, id identity, tunings []v1alpha1.ProviderTuning) ([]appsv1.Deployment, error) {
-	var matches []match
-	if slices.ContainsFunc(tunings, func(t v1alpha1.ProviderTuning) bool { return targetOf(&t) == "" }) {
-		matches = allMatches
-	} else if id.match == guessed {
-		matches = []match{certain}
-	}
-	siblings, err := ns.deployments(ctx, id.providers, matches, maxObjectsPerRead)
-	return slices.DeleteFunc(siblings, func(sibling appsv1.Deployment) bool { return sibling.Name == d.Name }), err
-}
-
-// candidates returns the Deployments that t may ask for.
-func (ns *namespace) candidates(ctx context.Context, t *v1alpha1.ProviderTuning, limit int64) ([]appsv1.Deployment, error) {
-	if name := targetOf(t); name != "" {
-		return ns.deployment(ctx, name)
-	}
-	return ns.deployments(ctx, []string{providerOf(t)}, allMatches, limit)
 }
 
 func plannerDeployments(objects []appsv1.Deployment) []planner.Deployment {
@@ -144,13 +115,7 @@ func plannerDeployments(objects []appsv1.Deployment) []planner.Deployment {
 	for i := range objects {
 		deployments[i] = render.Deployment(&objects[i])
 		// The controllers report on what the pods get now, and hand out new defaults.
-		deployments[i].Stored, deployments[i].HoldDefaults = nil, true
+		deployments[i].IgnoreStored, deployments[i].HoldDefaults = true, true
 	}
 	return deployments
-}
-
-// IsLabelled reports whether the webhook sees d.
-func IsLabelled(d *appsv1.Deployment) bool {
-	_, ok := d.Labels[providerflags.ProviderLabel]
-	return ok
 }

@@ -3,159 +3,171 @@ package lookup
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 	appsv1 "k8s.io/api/apps/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/planner"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/render"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// namespace finds objects in one namespace. For a fresh reader it holds the
-// first page of each kind, and turns to the cache only if there are more.
+// namespace finds objects in one namespace. A fresh reader lists one page of each kind, which nearly always holds
+// the whole namespace. If it does not, the cache's indexes say which objects matter.
 type namespace struct {
 	Reader
 
-	name             string
-	firstTunings     v1alpha1.ProviderTuningList
-	firstDeployments appsv1.DeploymentList
+	name string
+	// allTunings is nil unless one page holds all of the namespace's tunings.
+	allTunings *v1alpha1.ProviderTuningList
+	// deploymentPage is read when it is first needed. Most writes do not need it.
+	deploymentPage *appsv1.DeploymentList
 }
 
-// open also returns an input with the namespace's flag sets.
-func (r Reader) open(ctx context.Context, name string) (*namespace, planner.Input, error) {
-	ns, in := &namespace{Reader: r, name: name}, r.Empty()
+// ForFlagSets returns an input with the flag sets of a namespace.
+func (r Reader) ForFlagSets(ctx context.Context, namespace string) (planner.Input, error) {
 	var sets v1alpha1.ProviderFlagSetList
-	var reads errgroup.Group
-	list := func(kind string, into client.ObjectList, opts ...client.ListOption) {
-		reads.Go(func() error {
-			// A kind whose CRD was deleted has no objects.
-			if err := r.source().List(ctx, into, append(opts, client.InNamespace(name))...); client.IgnoreNotFound(err) != nil {
-				return fmt.Errorf("listing %s: %w", kind, err)
+	in, err := r.Empty(), r.list(ctx, &sets, client.InNamespace(namespace))
+	in.FlagSets = sets.Items
+	return in, err
+}
+
+// open returns a namespace, and an input with its flag sets.
+func (r Reader) open(ctx context.Context, name string) (*namespace, planner.Input, error) {
+	ns := &namespace{Reader: r, name: name}
+	var tunings errgroup.Group // An installer is waiting, so the two lists run side by side.
+	if r.Fresh {
+		tunings.Go(func() error {
+			var list v1alpha1.ProviderTuningList
+			err := r.list(ctx, &list, ns.firstPage())
+			if list.Continue == "" {
+				ns.allTunings = &list
 			}
-			return nil
+			return err
 		})
 	}
-	list("ProviderFlagSets", &sets)
-	if r.Fresh {
-		list("ProviderTunings", &ns.firstTunings, client.Limit(maxObjectsPerRead))
-		list("Deployments", &ns.firstDeployments, client.Limit(maxObjectsPerRead), client.HasLabels{providerflags.ProviderLabel})
+	in, err := r.ForFlagSets(ctx, name)
+	return ns, in, errors.Join(err, tunings.Wait())
+}
+
+func (ns *namespace) firstPage() client.ListOption {
+	return &client.ListOptions{Namespace: ns.name, Limit: maxObjectsPerRead}
+}
+
+// list treats a kind whose CRD was deleted as having no objects.
+func (r Reader) list(ctx context.Context, into client.ObjectList, opts ...client.ListOption) error {
+	if err := r.source().List(ctx, into, opts...); client.IgnoreNotFound(err) != nil {
+		return fmt.Errorf("reading a %s: %w", reflect.TypeOf(into).Elem().Name(), err)
 	}
-	err := reads.Wait()
-	in.FlagSets = sets.Items
-	return ns, in, err
+	return nil
 }
 
 func (r Reader) source() client.Reader {
 	if r.Fresh {
 		return r.API
 	}
-	return r.cache
+	return r.Cache
 }
 
-// cached returns a namespace that is read from the cache alone.
-func (x *Index) cached(name string) *namespace {
-	return &namespace{Reader: Reader{Index: x}, name: name}
+// tunings returns the tunings that may select a Deployment. uncached names tunings that the cache may not have seen.
+func (ns *namespace) tunings(
+	ctx context.Context, id planner.Identity, uncached ...string,
+) (tunings []v1alpha1.ProviderTuning, err error) {
+	if ns.allTunings != nil {
+		tunings = slices.Clone(ns.allTunings.Items)
+	} else if tunings, err = ns.cachedTunings(ctx, ns.name, id); err == nil && ns.Fresh {
+		tunings, err = getEach[v1alpha1.ProviderTuning](ctx, ns, namesToRefresh(tunings, uncached)...)
+	}
+	return slices.DeleteFunc(tunings, func(t v1alpha1.ProviderTuning) bool { return !id.SelectableBy(&t) }), err
 }
 
-// tunings returns the providers' tunings that name this Deployment or none.
-// recorded names one more to look for, which the cache may not have seen.
-func (ns *namespace) tunings(ctx context.Context, providers []string, deployment, recorded string) ([]v1alpha1.ProviderTuning, error) {
-	elsewhere := func(t v1alpha1.ProviderTuning) bool {
-		return !slices.Contains(providers, providerOf(&t)) || targetOf(&t) != "" && targetOf(&t) != deployment
-	}
-	if ns.Fresh && ns.firstTunings.Continue == "" {
-		return slices.DeleteFunc(slices.Clone(ns.firstTunings.Items), elsewhere), nil
-	}
-	var tunings []v1alpha1.ProviderTuning
-	for _, provider := range providers {
-		for _, target := range slices.Compact([]string{deployment, ""}) {
-			var list v1alpha1.ProviderTuningList
-			if err := ns.cache.List(ctx, &list, client.InNamespace(ns.name), client.MatchingFields{byTarget: indexKey(provider, target)}); err != nil {
-				return nil, fmt.Errorf("listing cached ProviderTunings: %w", err)
-			}
-			tunings = append(tunings, list.Items...)
-		}
-	}
-	if !ns.Fresh {
-		return tunings, nil
-	}
-	tunings, err := ns.refresh(ctx, tunings, recorded)
-	return slices.DeleteFunc(tunings, elsewhere), err
-}
-
-// refresh reads the oldest of the cached tunings, and one more, from the API server.
-func (ns *namespace) refresh(ctx context.Context, cached []v1alpha1.ProviderTuning, extra string) ([]v1alpha1.ProviderTuning, error) {
+// namesToRefresh returns the uncached names and those of the oldest cached tunings, because the oldest tuning wins.
+func namesToRefresh(cached []v1alpha1.ProviderTuning, uncached []string) []string {
 	slices.SortFunc(cached, func(a, b v1alpha1.ProviderTuning) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
+		return translate.CompareAge(&a.ObjectMeta, &b.ObjectMeta)
 	})
-	names := namesOf(cached[:min(len(cached), maxObjectsPerRead)])
-	if isName(extra) && !slices.Contains(names, extra) {
-		names = append(names, extra)
+	names := append(namesOf(cached[:min(len(cached), maxObjectsPerRead)]), uncached...)
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// deployments returns the providers' Deployments that have one of these certainties. The limit applies to each
+// provider and certainty, and 0 means no limit.
+func (ns *namespace) deployments(
+	ctx context.Context, providers []string, certainties []planner.Certainty, limit int64,
+) ([]appsv1.Deployment, error) {
+	keys := indexKeys(providers, certainties...)
+	if ns.Fresh && ns.deploymentPage == nil && len(keys) > 0 {
+		ns.deploymentPage = &appsv1.DeploymentList{}
+		err := ns.list(ctx, ns.deploymentPage, ns.firstPage(), client.HasLabels{translate.ProviderLabel})
+		if err != nil {
+			return nil, err
+		}
 	}
-	var tunings []v1alpha1.ProviderTuning
+	if ns.deploymentPage == nil || ns.deploymentPage.Continue != "" {
+		return ns.cachedDeployments(ctx, ns.name, keys, limit)
+	}
+	wanted := func(key string) bool { return slices.Contains(keys, key) }
+	return slices.DeleteFunc(slices.Clone(ns.deploymentPage.Items), func(d appsv1.Deployment) bool {
+		return !slices.ContainsFunc(ns.deploymentKeys(&d), wanted)
+	}), nil
+}
+
+// candidates returns the Deployments that t may select.
+func (ns *namespace) candidates(
+	ctx context.Context, t *v1alpha1.ProviderTuning, limit int64,
+) ([]appsv1.Deployment, error) {
+	provider, target := t.Aim()
+	if target.Deployment == "" {
+		return ns.deployments(ctx, []string{provider}, planner.Certainties, limit)
+	}
+	found, err := getEach[appsv1.Deployment](ctx, ns, target.Deployment)
+	return slices.DeleteFunc(found, func(d appsv1.Deployment) bool { return !render.IsLabelled(&d) }), err
+}
+
+// siblings returns the other Deployments that matter for the pairing of a Deployment with these tunings.
+func (ns *namespace) siblings(
+	ctx context.Context, id planner.Identity, tunings []v1alpha1.ProviderTuning,
+) ([]appsv1.Deployment, error) {
+	// Siblings that cannot take a tuning away only cause a warning, for which the cache is recent enough.
+	if ns.Fresh && ns.deploymentPage == nil && id.Keeps(ns.catalog, tunings) && ns.Synced() {
+		ns = &namespace{Reader: Reader{Index: ns.Index}, name: ns.name}
+	}
+	siblings, err := ns.deployments(ctx, id.Providers, id.Rivals(tunings), maxObjectsPerRead)
+	return slices.DeleteFunc(siblings, func(d appsv1.Deployment) bool { return d.Name == id.Deployment }), err
+}
+
+// getEach reads those of the named objects that exist. The names come from users, so they may be invalid.
+func getEach[T any, P object[T]](ctx context.Context, ns *namespace, names ...string) (found []T, _ error) {
 	for _, name := range names {
-		var t v1alpha1.ProviderTuning
-		if err := ns.API.Get(ctx, client.ObjectKey{Namespace: ns.name, Name: name}, &t); err == nil {
-			tunings = append(tunings, t)
-		} else if client.IgnoreNotFound(err) != nil {
-			return nil, fmt.Errorf("reading a ProviderTuning: %w", err)
+		if len(validation.IsDNS1123Subdomain(name)) > 0 {
+			continue
+		}
+		var o T
+		if err := ns.source().Get(ctx, client.ObjectKey{Namespace: ns.name, Name: name}, P(&o)); err == nil {
+			found = append(found, o)
+		} else if !apierrors.IsNotFound(err) {
+			return nil, fmt.Errorf("reading %s/%s: %w", ns.name, name, err)
 		}
 	}
-	return tunings, nil
+	return found, nil
 }
 
-// deployments returns the providers' Deployments that match in one of these
-// ways. The limit, unless it is 0, is for each provider and match.
-func (ns *namespace) deployments(ctx context.Context, providers []string, matches []match, limit int64) ([]appsv1.Deployment, error) {
-	if ns.Fresh && ns.firstDeployments.Continue == "" {
-		return slices.DeleteFunc(slices.Clone(ns.firstDeployments.Items), func(d appsv1.Deployment) bool {
-			id := ns.identify(&d)
-			return !slices.Contains(matches, id.match) || !slices.ContainsFunc(providers, func(p string) bool { return slices.Contains(id.providers, p) })
-		}), nil
-	}
-	var found []appsv1.Deployment
-	for _, provider := range providers {
-		for _, m := range matches {
-			var list appsv1.DeploymentList
-			if err := ns.cache.List(ctx, &list, client.InNamespace(ns.name), client.MatchingFields{byProvider: indexKey(provider, m)}, client.Limit(limit)); err != nil {
-				return nil, fmt.Errorf("listing cached Deployments: %w", err)
-			}
-			found = append(found, list.Items...)
-		}
-	}
-	return uniqueByName(found), nil
-}
-
-// deployment returns the Deployment of this name, if there is one with the provider label.
-func (ns *namespace) deployment(ctx context.Context, name string) ([]appsv1.Deployment, error) {
-	var d appsv1.Deployment
-	if isName(name) {
-		if err := ns.source().Get(ctx, client.ObjectKey{Namespace: ns.name, Name: name}, &d); client.IgnoreNotFound(err) != nil {
-			return nil, fmt.Errorf("reading a Deployment: %w", err)
-		}
-	}
-	if !IsLabelled(&d) {
-		return nil, nil
-	}
-	return []appsv1.Deployment{d}, nil
-}
-
-// isName reports whether a user's text can be asked for as an object's name.
-func isName(text string) bool { return len(validation.IsDNS1123Subdomain(text)) == 0 }
-
-// named is a pointer to an API object.
-type named[T any] interface {
+// object is a pointer to an API object.
+type object[T any] interface {
 	*T
-	GetName() string
-	GetNamespace() string
+	client.Object
 }
 
-func namesOf[T any, P named[T]](objects []T) []string {
+func namesOf[T any, P object[T]](objects []T) []string {
 	names := make([]string, len(objects))
 	for i := range objects {
 		names[i] = P(&objects[i]).GetName()
@@ -163,17 +175,19 @@ func namesOf[T any, P named[T]](objects []T) []string {
 	return names
 }
 
-func uniqueByName[T any, P named[T]](objects []T) []T {
-	slices.SortFunc(objects, func(a, b T) int { return cmp.Compare(keyOf(P(&a)).String(), keyOf(P(&b)).String()) })
-	return slices.CompactFunc(objects, func(a, b T) bool { return keyOf(P(&a)) == keyOf(P(&b)) })
+func compareNames[T any, P object[T]](a, b T) int {
+	x, y := P(&a), P(&b)
+	return cmp.Or(cmp.Compare(x.GetNamespace(), y.GetNamespace()), cmp.Compare(x.GetName(), y.GetName()))
 }
 
-func keyOf[T any, P named[T]](object P) client.ObjectKey {
-	return client.ObjectKey{Namespace: object.GetNamespace(), Name: object.GetName()}
+// uniqueByName sorts objects by namespace and name, and drops repeats.
+func uniqueByName[T any, P object[T]](objects []T) []T {
+	slices.SortFunc(objects, compareNames[T, P])
+	return slices.CompactFunc(objects, func(a, b T) bool { return compareNames[T, P](a, b) == 0 })
 }
 
-// WithFirst returns a list that starts with first, in place of the stored object.
-func WithFirst[T any, P named[T]](objects []T, first P) []T {
-	others := slices.DeleteFunc(slices.Clone(objects), func(o T) bool { return keyOf(P(&o)) == keyOf(first) })
+// WithFirst returns a list that starts with first, and lacks the stored object of the same name.
+func WithFirst[T any, P object[T]](objects []T, first P) []T {
+	others := slices.DeleteFunc(slices.Clone(objects), func(o T) bool { return compareNames[T, P](o, *first) == 0 })
 	return slices.Insert(others, 0, *first)
 }

@@ -14,10 +14,11 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/render"
 	"github.com/capiflags/capiflags/internal/render/record"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/workload"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
 // OnUpdate passes every create and delete, and the updates that pass one of the tests.
@@ -43,112 +44,117 @@ func SpecChanged[T client.Object](old, next T) bool {
 	return old.GetGeneration() != next.GetGeneration()
 }
 
-// IdentityChanged reports a change that may make a Deployment another provider's, or nobody's.
+// IdentityChanged reports a change that may alter which provider a Deployment runs, if any.
 func IdentityChanged(old, next *appsv1.Deployment) bool {
-	return old.Labels[providerflags.ProviderLabel] != next.Labels[providerflags.ProviderLabel] || TemplateDigest(old) != TemplateDigest(next)
+	return old.Labels[translate.ProviderLabel] != next.Labels[translate.ProviderLabel] ||
+		TemplateDigest(old) != TemplateDigest(next)
 }
 
 // RenderChanged reports a change to anything in a Deployment that its render depends on.
 func RenderChanged(old, next *appsv1.Deployment) bool {
 	return IdentityChanged(old, next) || render.HasRecord(old) != render.HasRecord(next) ||
 		old.Annotations[record.Annotation] != next.Annotations[record.Annotation] ||
-		!reflect.DeepEqual(old.OwnerReferences, next.OwnerReferences) || !reflect.DeepEqual(old.Spec.Replicas, next.Spec.Replicas)
+		!reflect.DeepEqual(old.OwnerReferences, next.OwnerReferences) ||
+		!reflect.DeepEqual(old.Spec.Replicas, next.Spec.Replicas)
 }
 
 // RolloutChanged reports whether a Deployment's rollout is in another state.
 func RolloutChanged(old, next *appsv1.Deployment) bool {
 	return workload.Observed(old) != workload.Observed(next) || workload.RolloutOf(old) != workload.RolloutOf(next) ||
-		!workload.AvailableSince(old).Equal(workload.AvailableSince(next))
+		!workload.AvailableSince(old).Equal(workload.AvailableSince(next)) ||
+		old.Spec.Paused != next.Spec.Paused || !old.DeletionTimestamp.Equal(next.DeletionTimestamp)
 }
 
-// TuningChanged passes a new spec, and two of our own status writes: when the
-// tuning gains or loses its Deployment, and when the record is no longer needed.
+// TuningChanged reports a new spec, and two of the controller's own status writes: when the tuning gains or loses
+// its Deployment, and when the record is no longer needed.
 func TuningChanged(old, next *v1alpha1.ProviderTuning) bool {
 	return SpecChanged(old, next) || old.Status.Deployment != next.Status.Deployment ||
 		render.LastApplied(old) != nil && render.LastApplied(next) == nil
 }
 
-// Enqueue reconciles the names that an object leads to in its own namespace.
-func Enqueue[T client.Object](names func(context.Context, T) ([]string, error)) handler.EventHandler {
-	return handler.EnqueueRequestsFromMapFunc(func(ctx context.Context, object client.Object) (requests []reconcile.Request) {
-		found, err := names(ctx, object.(T))
-		if err != nil && ctx.Err() == nil {
-			log.FromContext(ctx).Error(err, "Leaving an event to the next full sync", "object", client.ObjectKeyFromObject(object))
+// Names returns the names of the objects that an event's object affects. They are in that object's namespace.
+type Names[T client.Object] func(context.Context, T) ([]string, error)
+
+// Requests returns a request for each name. It is a [handler.MapFunc].
+func (names Names[T]) Requests(ctx context.Context, object client.Object) (requests []reconcile.Request) {
+	found, err := names(ctx, object.(T))
+	key := client.ObjectKeyFromObject(object)
+	if err != nil && ctx.Err() == nil {
+		log.FromContext(ctx).Error(err, "Leaving an event to the next full sync", "object", key)
+	}
+	for _, key.Name = range found {
+		if key.Name != "" {
+			requests = append(requests, reconcile.Request{NamespacedName: key})
 		}
-		for _, name := range found {
-			if name != "" {
-				requests = append(requests, reconcile.Request{NamespacedName: client.ObjectKey{Namespace: object.GetNamespace(), Name: name}})
-			}
-		}
-		return requests
-	})
+	}
+	return requests
 }
 
-// DeploymentsOfTuning names the Deployments that t governs or asks for.
+// Enqueue reconciles the objects that names returns.
+func Enqueue[T client.Object](names Names[T]) handler.EventHandler {
+	return handler.EnqueueRequestsFromMapFunc(names.Requests)
+}
+
+// DeploymentsOfTuning names the Deployments that t governs or may select.
 func (x *Index) DeploymentsOfTuning(ctx context.Context, t *v1alpha1.ProviderTuning) ([]string, error) {
-	candidates, err := x.cached(t.Namespace).candidates(ctx, t, maxObjectsPerRead)
+	candidates, err := x.cachedCandidates(ctx, t)
 	return append(namesOf(candidates), t.Status.Deployment), err
 }
 
 // SiblingsOfDeployment names the Deployments that may gain or lose a tuning, or
-// start or stop counting as the manager, when d comes or goes.
+// start or stop counting as the manager, when d is created or deleted.
 func (x *Index) SiblingsOfDeployment(ctx context.Context, d *appsv1.Deployment) ([]string, error) {
-	ns, id := x.cached(d.Namespace), x.identify(d)
-	untargeted, err := ns.tunings(ctx, id.providers, "", "")
+	id := x.identify(d)
+	untargeted, err := x.cachedTunings(ctx, d.Namespace, planner.Identity{Providers: id.Providers})
 	if err != nil {
 		return nil, err
 	}
 	names, err := collect(ctx, untargeted, x.DeploymentsOfTuning)
-	if err != nil || id.match != certain {
+	if err != nil || id.Certainty != planner.Certain {
 		return names, err
 	}
-	outranked, err := ns.deployments(ctx, id.providers, []match{guessed}, maxObjectsPerRead)
+	outranked, err := x.cachedDeployments(ctx, d.Namespace, indexKeys(id.Providers, planner.Guessed), maxObjectsPerRead)
 	return append(names, namesOf(outranked)...), err
 }
 
-// DeploymentsOfFlagSet names the Deployments of a flag set's provider.
+// DeploymentsOfFlagSet names all Deployments in a flag set's namespace. Flag sets change too seldom to need an index.
 func (x *Index) DeploymentsOfFlagSet(ctx context.Context, set *v1alpha1.ProviderFlagSet) ([]string, error) {
-	deployments, err := x.cached(set.Namespace).deployments(ctx, x.providersOf(set), allMatches, 0)
-	return namesOf(deployments), err
+	var list appsv1.DeploymentList
+	err := x.Cache.List(ctx, &list, client.InNamespace(set.Namespace))
+	return namesOf(list.Items), err
 }
 
-// TuningsOfDeployment names the tunings that may ask for d.
+// TuningsOfDeployment names the tunings that may select d.
 func (x *Index) TuningsOfDeployment(ctx context.Context, d *appsv1.Deployment) ([]string, error) {
-	tunings, err := x.cached(d.Namespace).tunings(ctx, x.identify(d).providers, d.Name, "")
+	tunings, err := x.cachedTunings(ctx, d.Namespace, x.identify(d))
 	return namesOf(tunings), err
 }
 
-// RivalsOfTuning names the tunings that may ask for the same Deployment as t.
+// RivalsOfTuning names the tunings that may select the same Deployment as t.
 func (x *Index) RivalsOfTuning(ctx context.Context, t *v1alpha1.ProviderTuning) ([]string, error) {
-	candidates, err := x.cached(t.Namespace).candidates(ctx, t, maxObjectsPerRead)
+	candidates, err := x.cachedCandidates(ctx, t)
 	if err != nil {
 		return nil, err
 	}
 	return collect(ctx, candidates, x.TuningsOfDeployment)
 }
 
-// TuningsOfFlagSet names the tunings of a flag set's provider.
+// TuningsOfFlagSet names the tunings in a flag set's namespace.
 func (x *Index) TuningsOfFlagSet(ctx context.Context, set *v1alpha1.ProviderFlagSet) ([]string, error) {
-	return collect(ctx, x.providersOf(set), func(ctx context.Context, provider *string) ([]string, error) {
-		var list v1alpha1.ProviderTuningList
-		err := x.cache.List(ctx, &list, client.InNamespace(set.Namespace), client.MatchingFields{byProvider: *provider})
-		return namesOf(list.Items), err
-	})
+	var list v1alpha1.ProviderTuningList
+	err := x.Cache.List(ctx, &list, client.InNamespace(set.Namespace))
+	return namesOf(list.Items), err
 }
 
-// providersOf returns the name that a flag set gives and, for a raw label, the catalog's.
-func (x *Index) providersOf(set *v1alpha1.ProviderFlagSet) []string {
-	if set.Spec.Provider == "" {
-		return x.catalog.Providers() // It declares rebuilds of them all.
-	}
-	if name, err := x.catalog.Find(set.Spec.Provider); err == nil && name != set.Spec.Provider {
-		return []string{set.Spec.Provider, name}
-	}
-	return []string{set.Spec.Provider}
+// cachedCandidates returns some of the cached Deployments that t may select.
+func (x *Index) cachedCandidates(ctx context.Context, t *v1alpha1.ProviderTuning) ([]appsv1.Deployment, error) {
+	return (&namespace{Reader: Reader{Index: x}, name: t.Namespace}).candidates(ctx, t, maxObjectsPerRead)
 }
 
-// collect joins the names that each item leads to.
-func collect[T any](ctx context.Context, items []T, names func(context.Context, *T) ([]string, error)) ([]string, error) {
+// collect calls names for each item, and joins the results.
+func collect[T any](
+	ctx context.Context, items []T, names func(context.Context, *T) ([]string, error),
+) ([]string, error) {
 	var all []string
 	for i := range items {
 		found, err := names(ctx, &items[i])

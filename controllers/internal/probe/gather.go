@@ -14,29 +14,30 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/controllers/internal/lookup"
 	"github.com/capiflags/capiflags/internal/cmdline"
 	"github.com/capiflags/capiflags/internal/imageref"
 	"github.com/capiflags/capiflags/internal/learn/image"
+	"github.com/capiflags/capiflags/internal/planner"
+	"github.com/capiflags/capiflags/internal/render"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/workload"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
-// target is an image whose flags should be learnt.
+// target is an image whose flags should be learned.
 type target struct {
-	// name is that of its flag set, and set is nil until that is in the cache.
+	// name is the name of the image's flag set. set is nil until that flag set is in the cache.
 	name string
 	set  *v1alpha1.ProviderFlagSet
-	// deployments run it. The first is the model for the probe Pod, and has it in container.
+	// deployments run the image. The first is the model for the probe Pod, and container is its manager.
 	deployments []*appsv1.Deployment
-	container   providerflags.Container
+	container   translate.Container
 	request     image.Request
 }
 
 // inventory is the work in one namespace.
 type inventory struct {
 	targets []*target
-	// unused are the learnt flag sets whose image no provider runs.
+	// unused are the learned flag sets whose image no provider runs.
 	unused []*v1alpha1.ProviderFlagSet
 }
 
@@ -45,25 +46,28 @@ func (r *Reconciler) gather(ctx context.Context, namespace string) (inventory, e
 	var deployments appsv1.DeploymentList
 	var tunings v1alpha1.ProviderTuningList
 	in, err := r.Reader.ForFlagSets(ctx, namespace)
-	cache, within := r.Reader.Cache(), client.InNamespace(namespace)
+	cache, within := r.Reader.Cache, client.InNamespace(namespace)
 	if err := errors.Join(err, cache.List(ctx, &deployments, within), cache.List(ctx, &tunings, within)); err != nil {
 		return inventory{}, fmt.Errorf("reading the cache: %w", err)
 	}
-	providers := slices.DeleteFunc(deployments.Items, func(d appsv1.Deployment) bool { return !lookup.IsLabelled(&d) })
+	providers := slices.DeleteFunc(deployments.Items, func(d appsv1.Deployment) bool { return !render.IsLabelled(&d) })
 	slices.SortFunc(providers, func(a, b appsv1.Deployment) int { return strings.Compare(a.Name, b.Name) })
-	workloads := make([]providerflags.Workload, len(providers))
+	workloads := make([]translate.Workload, len(providers))
 	for i := range providers {
 		workloads[i] = workload.Of(&providers[i])
 	}
 
 	var found inventory
 	inUse, registry := map[string]*target{}, in.Registry.With(in.FlagSets...)
-	for _, m := range registry.Assign(workloads, tunings.Items).Managers {
+	for _, m := range planner.Assign(registry, workloads, tunings.Items).Managers {
 		name, c := setName(m.Manager), m.Workload.Containers[m.Container]
 		t := inUse[name]
 		if t == nil {
-			t = &target{name: name, container: c, request: image.Request{Catalog: in.Registry, Provider: m.Provider, Version: versionOf(c.Image)}}
-			if inUse[name] = t; registry.NeedsLearning(m.Manager, "") || registry.NeedsLearning(m.Manager, r.sourceOf(ctx, &providers[m.Index])) {
+			t = &target{name: name, container: c}
+			t.request = image.Request{Catalog: in.Registry, Provider: m.Provider, Version: versionOf(c.Image)}
+			inUse[name] = t
+			if registry.NeedsLearning(m.Manager, "") ||
+				registry.NeedsLearning(m.Manager, r.sourceOf(ctx, &providers[m.Index])) {
 				found.targets = append(found.targets, t)
 			}
 		}
@@ -92,14 +96,14 @@ func (r *Reconciler) gather(ctx context.Context, namespace string) (inventory, e
 func (r *Reconciler) sourceOf(ctx context.Context, d *appsv1.Deployment) string {
 	owner, err := r.Reader.Owner(ctx, d)
 	if err != nil {
-		log.FromContext(ctx).Error(err, "Taking the image for upstream's", "deployment", client.ObjectKeyFromObject(d))
+		log.FromContext(ctx).Error(err, "Assuming an upstream image", "deployment", client.ObjectKeyFromObject(d))
 		return ""
 	}
 	return owner.Spec.FetchConfig.Source()
 }
 
-// addNamesOf has a container's flags and gates tried, since the usage may hide them.
-func (t *target) addNamesOf(c providerflags.Container) {
+// addNamesOf makes the probe try a container's flags and gates, since the usage may hide them.
+func (t *target) addNamesOf(c translate.Container) {
 	for _, item := range cmdline.Split(slices.Concat(c.Command, c.Args)) {
 		t.request.Flags = append(t.request.Flags, item.Flag())
 		if item.Flag() == cmdline.GatesFlag {
@@ -113,7 +117,7 @@ func (t *target) addNamesOf(c providerflags.Container) {
 const namePrefix = "learnt-"
 
 // setName names the flag set for a manager's image.
-func setName(m providerflags.Manager) string {
+func setName(m translate.Manager) string {
 	sum := sha256.Sum256([]byte(m.Workload.Containers[m.Container].Image))
 	return fmt.Sprintf("%s%s-%x", namePrefix, m.Provider, sum[:5])
 }

@@ -14,11 +14,9 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/learn/image"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/workload"
 )
-
-// maxPods bounds the provider's pods that are read to find the newest.
-const maxPods = 50
 
 // learn probes a target's image, unless its flag set is up to date. It returns
 // the flag set if it has stored one.
@@ -26,16 +24,19 @@ func (r *Reconciler) learn(ctx context.Context, t *target) (*v1alpha1.ProviderFl
 	if t.set != nil && strings.Contains(t.container.Image, "@") {
 		return nil, nil //nolint:nilnil // A digest cannot move, so there is nothing to store.
 	}
-	newest, runningID, err := r.newestPod(ctx, t)
-	upToDate := func(set *v1alpha1.ProviderFlagSet) bool {
-		return set != nil && set.UID != "" && (!set.IsLearnt() || runningID == "" || runningID == set.Annotations[v1alpha1.ImageIDAnnotation])
+	pods, err := r.Reader.Pods(ctx, t.deployments[0])
+	if err != nil {
+		return nil, fmt.Errorf("listing the provider's pods: %w", err)
 	}
-	if err != nil || upToDate(t.set) {
-		return nil, err
+	newest, runningID := newestPod(pods, t.container)
+	if upToDate(t.set, runningID) {
+		return nil, nil //nolint:nilnil // There is nothing to store.
 	}
 	// The cache may not show yet what the last reconcile stored.
-	set := &v1alpha1.ProviderFlagSet{ObjectMeta: metav1.ObjectMeta{Namespace: t.deployments[0].Namespace, Name: t.name}}
-	if err := client.IgnoreNotFound(r.Client.Get(ctx, client.ObjectKeyFromObject(set), set)); err != nil || upToDate(set) {
+	set := &v1alpha1.ProviderFlagSet{}
+	set.Namespace, set.Name = t.deployments[0].Namespace, t.name
+	err = client.IgnoreNotFound(r.Client.Get(ctx, client.ObjectKeyFromObject(set), set))
+	if err != nil || upToDate(set, runningID) {
 		return nil, err
 	}
 
@@ -56,7 +57,7 @@ func (r *Reconciler) learn(ctx context.Context, t *target) (*v1alpha1.ProviderFl
 		return nil, err
 	}
 
-	// It has no owner, or it would go whenever the operator re-creates the Deployment.
+	// The flag set has no owner, or it would be deleted whenever the operator re-creates the Deployment.
 	set.Spec.Image = t.container.Image
 	metav1.SetMetaDataLabel(&set.ObjectMeta, v1alpha1.LearntLabel, "true")
 	metav1.SetMetaDataAnnotation(&set.ObjectMeta, v1alpha1.ImageIDAnnotation, cmp.Or(movedTo, run.imageID))
@@ -71,35 +72,36 @@ func (r *Reconciler) learn(ctx context.Context, t *target) (*v1alpha1.ProviderFl
 	return set, nil
 }
 
-// newestPod returns the provider's newest pod that has got the image, and the ID
-// of what it got. Without such a pod both are zero.
-func (r *Reconciler) newestPod(ctx context.Context, t *target) (newest *corev1.Pod, imageID string, err error) {
-	d := t.deployments[0]
-	pods, err := r.Pods.Pods(d.Namespace).List(ctx, metav1.ListOptions{LabelSelector: metav1.FormatLabelSelector(d.Spec.Selector), Limit: maxPods})
-	if err != nil {
-		return nil, "", fmt.Errorf("listing the provider's pods: %w", err)
-	}
-	for i := range pods.Items {
-		pod := &pods.Items[i]
-		id := containerStatus(pod, t.container.Name).ImageID
-		if id != "" && workload.Container(&pod.Spec, t.container.Name).Image == t.container.Image &&
+// upToDate reports whether a stored flag set describes the image that runs. A person's flag set is never replaced.
+func upToDate(set *v1alpha1.ProviderFlagSet, runningID string) bool {
+	return set != nil && set.UID != "" &&
+		(!set.IsLearnt() || runningID == "" || runningID == set.Annotations[v1alpha1.ImageIDAnnotation])
+}
+
+// newestPod returns the newest pod that has pulled the container's image, if any, and the ID of that image.
+func newestPod(pods []corev1.Pod, c translate.Container) (newest *corev1.Pod, imageID string) {
+	for _, pod := range pods {
+		id := containerStatus(&pod, c.Name).ImageID
+		if id != "" && workload.Container(&pod.Spec, c.Name).Image == c.Image &&
 			(newest == nil || pod.CreationTimestamp.After(newest.CreationTimestamp.Time)) {
-			newest, imageID = pod, id
+			newest, imageID = &pod, id
 		}
 	}
-	return newest, imageID, nil
+	return newest, imageID
 }
 
 // newRunner models the probe Pod on one of the provider's pods, to which admission
-// has added its ServiceAccount's pull secrets. With none it takes the pod template.
+// has added its ServiceAccount's pull secrets. If pod is nil, it uses the pod template.
 func (r *Reconciler) newRunner(ctx context.Context, t *target, pod *corev1.Pod) (*runner, error) {
 	key := client.ObjectKeyFromObject(t.deployments[0])
-	if wrong := t.request.Catalog.CheckFlagSet(v1alpha1.ProviderFlagSetSpec{Provider: t.request.Provider, Version: t.request.Version, Partial: true}); wrong.Rejected() {
+	empty := v1alpha1.ProviderFlagSetSpec{Provider: t.request.Provider, Version: t.request.Version, Partial: true}
+	if wrong := t.request.Catalog.CheckFlagSet(empty); wrong.Rejected() {
 		return nil, fmt.Errorf("no flag set can describe this Deployment: %s", wrong[0])
 	}
 	// Without its subcommand the program would list other flags, and with it, it might start.
 	if args := t.container.Args; len(args) > 0 && !strings.HasPrefix(args[0], "-") {
-		return nil, &failure{v1alpha1.ReasonProgramNotUnderstood, "the container's args start with a word, which a probe never passes"}
+		const message = "the container's args start with a word, which a probe never passes"
+		return nil, &failure{v1alpha1.ReasonProgramNotUnderstood, message}
 	}
 	if pod == nil {
 		var whole appsv1.Deployment // The cache keeps too little of it.
@@ -108,7 +110,5 @@ func (r *Reconciler) newRunner(ctx context.Context, t *target, pod *corev1.Pod) 
 		}
 		pod = &corev1.Pod{Spec: whole.Spec.Template.Spec}
 	}
-	run := &runner{template: newTemplate(key.Namespace, &pod.Spec, t.container.Name), pods: r.Pods.Pods(key.Namespace), timeout: r.Timeout}
-	run.image = t.container.Image // The Deployment may have moved on since the cache showed it.
-	return run, nil
+	return &runner{model: &pod.Spec, container: t.container, pods: r.Pods.Pods(key.Namespace), timeout: r.Timeout}, nil
 }

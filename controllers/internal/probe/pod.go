@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/capiflags/capiflags/internal/workload"
 )
@@ -20,65 +21,43 @@ const PodName = "capiflags-probe"
 // nonRoot is the user of distroless images, on which most providers are built.
 const nonRoot = 65532
 
-// template is all that a probe Pod takes from the provider's pod. With no label
-// the provider's Service does not select it, and with no environment, volume or
-// token it has no credentials.
-type template struct {
-	namespace, image string
-	command          []string
-	pullPolicy       corev1.PullPolicy
-	pullSecrets      []corev1.LocalObjectReference
-	nodeSelector     map[string]string
-	tolerations      []corev1.Toleration
-	user             int64
-	// nodeName is set to run exactly the image that one node has under the tag.
-	nodeName string
-}
-
-func newTemplate(namespace string, pod *corev1.PodSpec, container string) template {
-	c := workload.Container(pod, container)
-	t := template{
-		namespace: namespace, image: c.Image, command: c.Command, pullPolicy: c.ImagePullPolicy,
-		pullSecrets: pod.ImagePullSecrets, nodeSelector: pod.NodeSelector, tolerations: pod.Tolerations, user: nonRoot,
-	}
+// newPod returns a Pod with a container for each run, within the restricted Pod Security Standard. It takes no label
+// from the provider's pod, so no Service selects it, and no environment, volume or token, so it has no credentials.
+// The API server denies any field that config/rbac/policies.yaml does not list.
+func (r *runner) newPod(runs [][]string) *corev1.Pod {
+	c := workload.Container(r.model, r.container.Name)
 	// Flags in the command are arguments too.
-	if i := slices.IndexFunc(t.command, func(word string) bool { return strings.HasPrefix(word, "-") }); i >= 0 {
-		t.command = t.command[:i]
+	if i := slices.IndexFunc(c.Command, func(word string) bool { return strings.HasPrefix(word, "-") }); i >= 0 {
+		c.Command = c.Command[:i]
 	}
-	// Some clusters admit only certain users, and the provider's is one of them.
-	ofPod, ofContainer := cmp.Or(pod.SecurityContext, &corev1.PodSecurityContext{}), cmp.Or(c.SecurityContext, &corev1.SecurityContext{})
-	if user := cmp.Or(ofContainer.RunAsUser, ofPod.RunAsUser); user != nil && *user != 0 {
-		t.user = *user
-	}
-	return t
-}
-
-// pod returns a Pod with a container for each run, within the restricted Pod Security Standard.
-func (t *template) pod(runs [][]string, deadline time.Duration) *corev1.Pod {
+	// Some clusters admit only certain users, and the provider's user is one of them.
+	user := cmp.Or(
+		cmp.Or(c.SecurityContext, &corev1.SecurityContext{}).RunAsUser,
+		cmp.Or(r.model.SecurityContext, &corev1.PodSecurityContext{}).RunAsUser)
 	pod := &corev1.Pod{
 		TypeMeta:   metav1.TypeMeta{APIVersion: "v1", Kind: "Pod"},
-		ObjectMeta: metav1.ObjectMeta{Namespace: t.namespace, Name: PodName},
+		ObjectMeta: metav1.ObjectMeta{Name: PodName},
 		Spec: corev1.PodSpec{
-			ImagePullSecrets: t.pullSecrets, NodeSelector: t.nodeSelector, Tolerations: t.tolerations, NodeName: t.nodeName,
-
+			NodeName:                      r.nodeName,
+			NodeSelector:                  r.model.NodeSelector,
+			Tolerations:                   r.model.Tolerations,
+			ImagePullSecrets:              r.model.ImagePullSecrets,
 			AutomountServiceAccountToken:  new(false),
 			EnableServiceLinks:            new(false),
 			RestartPolicy:                 corev1.RestartPolicyNever,
-			ActiveDeadlineSeconds:         new(int64(deadline/time.Second) + 1),
+			ActiveDeadlineSeconds:         new(int64(r.timeout/time.Second) + 1),
 			TerminationGracePeriodSeconds: new(int64(0)),
 			SecurityContext: &corev1.PodSecurityContext{
-				RunAsNonRoot: new(true), RunAsUser: new(t.user),
+				RunAsNonRoot: new(true), RunAsUser: new(cmp.Or(ptr.Deref(user, 0), nonRoot)),
 				SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 			},
 		},
 	}
 	for i, args := range runs {
 		pod.Spec.Containers = append(pod.Spec.Containers, corev1.Container{
-			Name: "run-" + strconv.Itoa(i), Image: t.image, ImagePullPolicy: t.pullPolicy, Command: t.command, Args: args,
-			Resources: corev1.ResourceRequirements{
-				Requests: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("5m"), corev1.ResourceMemory: resource.MustParse("16Mi")},
-				Limits:   corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("1"), corev1.ResourceMemory: resource.MustParse("256Mi")},
-			},
+			Name: "run-" + strconv.Itoa(i), Command: c.Command, Args: args,
+			Image: r.container.Image, ImagePullPolicy: c.ImagePullPolicy,
+			Resources: corev1.ResourceRequirements{Requests: resources("5m", "16Mi"), Limits: resources("1", "256Mi")},
 			SecurityContext: &corev1.SecurityContext{
 				AllowPrivilegeEscalation: new(false), ReadOnlyRootFilesystem: new(true),
 				Capabilities: &corev1.Capabilities{Drop: []corev1.Capability{"ALL"}},
@@ -86,4 +65,8 @@ func (t *template) pod(runs [][]string, deadline time.Duration) *corev1.Pod {
 		})
 	}
 	return pod
+}
+
+func resources(cpu, memory string) corev1.ResourceList {
+	return corev1.ResourceList{"cpu": resource.MustParse(cpu), "memory": resource.MustParse(memory)}
 }

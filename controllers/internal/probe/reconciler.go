@@ -4,6 +4,7 @@
 package probe
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/controllers/internal/lookup"
 	"github.com/capiflags/capiflags/internal/text"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 const (
@@ -53,9 +54,8 @@ type Reconciler struct {
 	// changed carries the Deployments whose [Reconciler.Condition] is new.
 	changed chan event.GenericEvent
 
-	mu sync.Mutex
-	// memories holds only the namespaces that have something to remember.
-	memories map[string]memory
+	// memories maps a namespace to its memory, if that is not empty. A stored memory is never changed.
+	memories sync.Map
 }
 
 // memory is what is known of a namespace beyond its objects, by the names of
@@ -74,16 +74,17 @@ type attempt struct {
 
 // SetupWithManager starts the watches.
 func (r *Reconciler) SetupWithManager(mgr manager.Manager, opts controller.Options) error {
-	r.changed, r.memories = make(chan event.GenericEvent), map[string]memory{}
-	toNamespace := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
-		return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: object.GetNamespace()}}}
+	r.changed = make(chan event.GenericEvent)
+	toNamespace := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, o client.Object) []reconcile.Request {
+		return []reconcile.Request{{NamespacedName: client.ObjectKey{Name: o.GetNamespace()}}}
 	})
 	// A pod that restarts may have pulled a tag that has moved.
 	podsChanged := func(old, next *appsv1.Deployment) bool {
 		return old.Status.ReadyReplicas != next.Status.ReadyReplicas || old.Status.Replicas != next.Status.Replicas
 	}
+	onDeployment := lookup.OnUpdate(lookup.IdentityChanged, podsChanged, lookup.IsResync)
 	return builder.ControllerManagedBy(mgr).Named("learn").WithOptions(opts).
-		Watches(&appsv1.Deployment{}, toNamespace, lookup.OnUpdate(lookup.IdentityChanged, podsChanged, lookup.IsResync)).
+		Watches(&appsv1.Deployment{}, toNamespace, onDeployment).
 		Watches(&v1alpha1.ProviderTuning{}, toNamespace, lookup.OnUpdate(lookup.SpecChanged[client.Object])).
 		Watches(&v1alpha1.ProviderFlagSet{}, toNamespace).
 		Complete(r)
@@ -95,26 +96,33 @@ func (r *Reconciler) Changes() source.Source {
 	return source.Channel(r.changed, &handler.EnqueueRequestForObject{})
 }
 
-// Condition says whether a manager's image was learnt, given its namespace's
+// Condition says whether a manager's image was learned, given its namespace's
 // flag sets. It is nil where there is nothing to say.
-func (r *Reconciler) Condition(namespace string, m providerflags.Manager, sets []v1alpha1.ProviderFlagSet) *metav1.Condition {
+func (r *Reconciler) Condition(
+	namespace string, m translate.Manager, sets []v1alpha1.ProviderFlagSet,
+) *metav1.Condition {
 	name := setName(m)
 	if failed, ok := r.recall(namespace).failures[name]; ok {
 		return &failed.condition
 	}
-	if i := slices.IndexFunc(sets, func(s v1alpha1.ProviderFlagSet) bool { return s.Name == name && s.IsLearnt() }); i >= 0 {
-		return new(learnt(&sets[i]))
+	for i := range sets {
+		if sets[i].Name == name && sets[i].IsLearnt() {
+			return learned(&sets[i])
+		}
 	}
 	return nil
 }
 
-func learnt(set *v1alpha1.ProviderFlagSet) metav1.Condition {
-	return metav1.Condition{Type: v1alpha1.ConditionLearnt, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonLearnt, Message: fmt.Sprintf(
-		"learnt %d flags and %d feature gates from the image, and stored them in the ProviderFlagSet %s", len(set.Spec.Flags), len(set.Spec.FeatureGates), set.Name)}
+func learned(set *v1alpha1.ProviderFlagSet) *metav1.Condition {
+	const format = "learned %d flags and %d feature gates from the image, and stored them in the ProviderFlagSet %s"
+	return &metav1.Condition{
+		Type: v1alpha1.ConditionLearnt, Status: metav1.ConditionTrue, Reason: v1alpha1.ReasonLearnt,
+		Message: fmt.Sprintf(format, len(set.Spec.Flags), len(set.Spec.FeatureGates), set.Name),
+	}
 }
 
 // Reconcile learns the images of a namespace that need it, and deletes the
-// learnt flag sets that have gone out of use.
+// learned flag sets that have gone out of use.
 func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reconcile.Result, error) {
 	namespace := req.Name
 	if namespace == r.Reader.Policy.OwnNamespace {
@@ -142,18 +150,18 @@ func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 		due = append(due, next.retryAt)
 	}
 	for _, set := range found.unused {
-		since, ok := before.unusedSince[set.Name]
-		if !ok {
-			since = time.Now()
-		}
+		since := cmp.Or(before.unusedSince[set.Name], time.Now())
 		if now.unusedSince[set.Name] = since; time.Since(since) < 2*r.Timeout {
 			due = append(due, since.Add(2*r.Timeout))
 		} else {
 			// The precondition spares a flag set that a person has just adopted.
-			err = errors.Join(err, client.IgnoreNotFound(r.Client.Delete(ctx, set, client.Preconditions{ResourceVersion: &set.ResourceVersion})))
+			unchanged := client.Preconditions{ResourceVersion: &set.ResourceVersion}
+			err = errors.Join(err, client.IgnoreNotFound(r.Client.Delete(ctx, set, unchanged)))
 		}
 	}
-	r.remember(namespace, now)
+	if r.memories.Store(namespace, now); len(now.failures)+len(now.unusedSince) == 0 {
+		r.memories.Delete(namespace)
+	}
 	for _, d := range changed {
 		select {
 		case r.changed <- event.GenericEvent{Object: d}:
@@ -163,34 +171,38 @@ func (r *Reconciler) Reconcile(ctx context.Context, req reconcile.Request) (reco
 	if due = slices.DeleteFunc(due, time.Time.IsZero); err != nil || len(due) == 0 {
 		return reconcile.Result{}, err
 	}
-	return reconcile.Result{RequeueAfter: max(time.Until(slices.MinFunc(due, time.Time.Compare)), time.Millisecond)}, nil
+	wait := time.Until(slices.MinFunc(due, time.Time.Compare))
+	return reconcile.Result{RequeueAfter: max(wait, time.Millisecond)}, nil
 }
 
 // try brings a target's flag set up to date, and sends an Event if there is
 // news. The result has no delay after a success.
 func (r *Reconciler) try(ctx context.Context, t *target, last attempt) attempt {
+	d, logger := t.deployments[0], log.FromContext(ctx, "deployment", client.ObjectKeyFromObject(t.deployments[0]))
 	set, err := r.learn(ctx, t)
 	if err == nil {
 		if set != nil {
-			log.FromContext(ctx).Info("Learnt an image's flags", "flagSet", client.ObjectKeyFromObject(set))
-			r.Events.Eventf(t.deployments[0], nil, corev1.EventTypeNormal, v1alpha1.ReasonLearnt, "Learn", "%s", learnt(set).Message)
+			logger.Info("Learned an image's flags", "flagSet", client.ObjectKeyFromObject(set))
+			r.Events.Eventf(d, nil, corev1.EventTypeNormal, v1alpha1.ReasonLearnt, v1alpha1.ActionLearn,
+				"%s", learned(set).Message)
 		}
 		// A new pod gets its image ID without a change to its Deployment.
-		if t.deployments[0].Status.UnavailableReplicas > 0 {
+		if d.Status.UnavailableReplicas > 0 {
 			return attempt{retryAt: time.Now().Add(r.Timeout / 4)}
 		}
 		return attempt{}
 	}
-	next := attempt{delay: min(max(2*last.delay, r.Timeout), maxRetryDelay), condition: notLearnt(err)}
+	next := attempt{delay: min(max(2*last.delay, r.Timeout), maxRetryDelay), condition: notLearned(err)}
 	next.retryAt = time.Now().Add(next.delay)
 	if next.condition.Reason != last.condition.Reason && ctx.Err() == nil {
-		log.FromContext(ctx).Info("Cannot learn an image's flags", "deployment", client.ObjectKeyFromObject(t.deployments[0]), "message", next.condition.Message)
-		r.Events.Eventf(t.deployments[0], nil, corev1.EventTypeWarning, next.condition.Reason, "Learn", "%s", next.condition.Message)
+		logger.Info("Cannot learn an image's flags", "message", next.condition.Message)
+		r.Events.Eventf(d, nil, corev1.EventTypeWarning, next.condition.Reason, v1alpha1.ActionLearn,
+			"%s", next.condition.Message)
 	}
 	return next
 }
 
-func notLearnt(err error) metav1.Condition {
+func notLearned(err error) metav1.Condition {
 	reason := v1alpha1.ReasonProbeFailed
 	if known, ok := errors.AsType[*failure](err); ok {
 		reason = known.reason
@@ -202,15 +214,8 @@ func notLearnt(err error) metav1.Condition {
 }
 
 func (r *Reconciler) recall(namespace string) memory {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.memories[namespace]
-}
-
-func (r *Reconciler) remember(namespace string, m memory) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.memories[namespace] = m; len(m.failures)+len(m.unusedSince) == 0 {
-		delete(r.memories, namespace)
+	if m, ok := r.memories.Load(namespace); ok {
+		return m.(memory)
 	}
+	return memory{}
 }

@@ -14,11 +14,13 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/controllers/internal/lookup"
 	"github.com/capiflags/capiflags/internal/learn/image"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 const (
@@ -37,11 +39,15 @@ func (f *failure) Error() string { return f.message }
 
 // runner runs a program in probe Pods, one Pod after the other.
 type runner struct {
-	template
+	// model is the provider's pod, and container is the program to run.
+	model     *corev1.PodSpec
+	container translate.Container
+	// nodeName is set to run exactly the image that one node has under the tag.
+	nodeName string
 
 	pods    corev1client.PodInterface
 	timeout time.Duration
-	// imageID is that of the image which ran.
+	// imageID identifies the image that ran.
 	imageID string
 }
 
@@ -49,7 +55,7 @@ type runner struct {
 func (r *runner) run(ctx context.Context, runs [][]string) ([]string, error) {
 	var outputs []string
 	for batch := range slices.Chunk(runs, maxContainers) {
-		logs, err := r.runPod(ctx, r.pod(batch, r.timeout))
+		logs, err := r.runPod(ctx, r.newPod(batch))
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +78,8 @@ func (r *runner) runPod(ctx context.Context, pod *corev1.Pod) (logs []string, er
 	if err != nil {
 		return nil, err
 	}
-	stored, err := r.pods.Patch(ctx, PodName, types.ApplyPatchType, body, metav1.PatchOptions{FieldManager: lookup.FieldManager})
+	opts := metav1.PatchOptions{FieldManager: lookup.FieldManager}
+	stored, err := r.pods.Patch(ctx, PodName, types.ApplyPatchType, body, opts)
 	if err != nil {
 		return nil, refused(err)
 	}
@@ -80,7 +87,8 @@ func (r *runner) runPod(ctx context.Context, pod *corev1.Pod) (logs []string, er
 		return nil, err
 	}
 	for _, c := range pod.Spec.Containers {
-		log, err := r.pods.GetLogs(PodName, &corev1.PodLogOptions{Container: c.Name, LimitBytes: new(int64(image.MaxOutput + 1))}).DoRaw(ctx)
+		opts := &corev1.PodLogOptions{Container: c.Name, LimitBytes: new(int64(image.MaxOutput + 1))}
+		log, err := r.pods.GetLogs(PodName, opts).DoRaw(ctx)
 		switch {
 		case err != nil:
 			return nil, fmt.Errorf("reading the probe Pod's log: %w", err)
@@ -121,14 +129,19 @@ func (r *runner) await(ctx context.Context, asked, stored *corev1.Pod) error {
 	if err == nil || ctx.Err() == nil {
 		return err
 	}
-	if slices.ContainsFunc(stored.Status.ContainerStatuses, func(s corev1.ContainerStatus) bool { return s.State.Running != nil }) {
-		return &failure{v1alpha1.ReasonProbeTimedOut, fmt.Sprintf("the program did not end within %s, so it hangs or ignores its arguments", r.timeout)}
+	return timedOut(stored, r.timeout)
+}
+
+// timedOut explains why a Pod has not ended in time.
+func timedOut(pod *corev1.Pod, timeout time.Duration) error {
+	message := "the probe Pod did not start within %s, as its image was not ready"
+	running := func(s corev1.ContainerStatus) bool { return s.State.Running != nil }
+	if slices.ContainsFunc(pod.Status.ContainerStatuses, running) {
+		message = "the program did not end within %s, so it hangs or ignores its arguments"
+	} else if pod.Spec.NodeName == "" {
+		message = "the probe Pod did not start within %s, as no node took it"
 	}
-	cause := "its image was not ready"
-	if stored.Spec.NodeName == "" {
-		cause = "no node took it"
-	}
-	return &failure{v1alpha1.ReasonProbeTimedOut, fmt.Sprintf("the probe Pod did not start within %s, as %s", r.timeout, cause)}
+	return &failure{v1alpha1.ReasonProbeTimedOut, fmt.Sprintf(message, timeout)}
 }
 
 // ended reports whether all runs are over, or why they never will be.
@@ -136,16 +149,16 @@ func (r *runner) ended(asked, pod *corev1.Pod) (bool, error) {
 	ended := 0
 	for _, c := range asked.Spec.Containers {
 		status := containerStatus(pod, c.Name)
-		switch waiting, terminated := status.State.Waiting, status.State.Terminated; {
-		case waiting != nil && slices.Contains([]string{"ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName"}, waiting.Reason):
+		switch reason := ptr.Deref(status.State.Waiting, corev1.ContainerStateWaiting{}).Reason; reason {
+		case "ErrImagePull", "ImagePullBackOff", "ErrImageNeverPull", "InvalidImageName":
 			return false, &failure{v1alpha1.ReasonImagePullFailed, "the probe Pod's node cannot pull the image"}
-		case waiting != nil && slices.Contains([]string{"CreateContainerConfigError", "CreateContainerError", "RunContainerError"}, waiting.Reason):
-			return false, errors.New("the probe Pod's container cannot start: " + waiting.Reason)
-		case terminated == nil:
+		case "CreateContainerConfigError", "CreateContainerError", "RunContainerError":
+			return false, errors.New("the probe Pod's container cannot start: " + reason)
+		}
 		// A parser ends with 0, 1 or 2. The runtime adds 128 for a signal, and for a program that it cannot start.
-		case terminated.ExitCode >= 128 && terminated.ExitCode < 255:
-			return false, fmt.Errorf("the probe Pod's container ended with %s and exit code %d", terminated.Reason, terminated.ExitCode)
-		default:
+		if t := status.State.Terminated; t != nil && t.ExitCode >= 128 && t.ExitCode < 255 {
+			return false, fmt.Errorf("the probe Pod's container ended with %s and exit code %d", t.Reason, t.ExitCode)
+		} else if t != nil {
 			ended, r.imageID = ended+1, status.ImageID
 		}
 	}

@@ -9,14 +9,12 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capiflags/capiflags/controllers/internal/lookup"
-	"github.com/capiflags/capiflags/controllers/internal/tuning"
-	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/controllers/internal/syncer"
 	"github.com/capiflags/capiflags/internal/render"
 	"github.com/capiflags/capiflags/internal/render/record"
 	"github.com/capiflags/capiflags/internal/text"
@@ -40,39 +38,32 @@ func (h *deploymentWebhook) handle(ctx context.Context, req admission.Request) (
 	reads, cancel := context.WithTimeout(ctx, readBudget(ctx))
 	defer cancel()
 
+	// Most writes are an installer's resync, which the cache can answer.
 	ours := fieldManager == lookup.FieldManager || fieldManager == lookup.DefaultsFieldManager
-	var in render.Input
-	var out render.Outcome
-	// Most writes are an installer's resync. A render that leaves the pods and
-	// the record as they are cannot undo a newer one, so the cache is enough for it.
-	cacheSuffices := !ours && !w.Installs() && h.reader.Synced()
-	if cacheSuffices {
-		in = h.fromCache(reads, w)
-		out = render.Render(w, in)
-		cacheSuffices = !in.Stale && out.Held == "" && !out.ChangesRecord(w.Stored) &&
-			equality.Semantic.DeepEqual(rendered(w, &out).Spec.Template, w.Stored.Spec.Template)
-	}
-	if !cacheSuffices {
-		start := time.Now()
-		in = h.fromAPIServer(ctx, reads, w)
-		// New pods start in any case when a provider is installed, so it need not wait its turn.
-		if turn := fieldManager == lookup.DefaultsFieldManager; turn || w.Installs() {
-			in.Defaults, err = h.reader.Defaults(reads)
-			if in.TakeDefaults = err == nil; err != nil {
-				log.FromContext(ctx).Error(err, "Rendering with the recorded defaults")
-				in.Stale = in.Stale || turn
+	if !ours && w.Repeats() {
+		if in := h.fromCache(reads, w); !in.Stale {
+			if out := render.Render(w, h.withRelatives(reads, w, in)); changesNothing(w, &out) {
+				return respondToWrite(w, &out).WithWarnings(deploymentWarnings(w, &out)...), nil
 			}
 		}
-		reading = time.Since(start)
-		out = render.Render(w, in)
 	}
 
-	renders.WithLabelValues(renderResult(w, &out)).Inc()
-	response := admission.Patched("", patchesFor(w, &out)...)
+	start := time.Now()
+	in := h.withRelatives(reads, w, h.fromAPIServer(ctx, reads, w, fieldManager))
+	reading = time.Since(start)
+	out := render.Render(w, in)
 	if ours {
-		return response.WithWarnings(lookup.WebhookAck{Catalog: in.Registry.Revision(), Stale: in.Stale}.String()), nil
+		ack := lookup.WebhookAck{Catalog: in.Registry.Revision(), Stale: in.Stale}
+		return respondToWrite(w, &out).WithWarnings(ack.String()), nil
 	}
-	return response.WithWarnings(deploymentWarnings(w, &out)...), nil
+	return respondToWrite(w, &out).WithWarnings(deploymentWarnings(w, &out)...), nil
+}
+
+// changesNothing reports whether an outcome leaves the stored pod template and record as they are. Such an outcome
+// cannot undo a newer render, even if it comes from a cache that is behind.
+func changesNothing(w render.Write, out *render.Outcome) bool {
+	return out.Held == "" && !out.ChangesRecord(w.Stored) &&
+		equality.Semantic.DeepEqual(rendered(w, out).Spec.Template, w.Stored.Spec.Template)
 }
 
 func decodeWrite(req admission.Request) (w render.Write, fieldManager string, err error) {
@@ -88,19 +79,16 @@ func decodeWrite(req admission.Request) (w render.Write, fieldManager string, er
 	return w, fieldManager, nil
 }
 
-// decodeObjects returns a request's object, and the stored one, which is nil on a create.
+// decodeObjects returns a request's object, and the stored object, which is nil on a create.
 func decodeObjects[T any](req admission.Request) (next, old *T, err error) {
-	decode := func(object runtime.RawExtension) *T {
-		value := new(T)
-		if failure := json.Unmarshal(object.Raw, value); failure != nil {
-			err = fmt.Errorf("decoding the %s: %w", req.Kind.Kind, failure)
-		}
-		return value
+	next = new(T)
+	if err = json.Unmarshal(req.Object.Raw, next); err == nil && len(req.OldObject.Raw) > 0 {
+		err = json.Unmarshal(req.OldObject.Raw, &old)
 	}
-	if next = decode(req.Object); len(req.OldObject.Raw) > 0 {
-		old = decode(req.OldObject)
+	if err != nil {
+		return nil, nil, fmt.Errorf("decoding the %s: %w", req.Kind.Kind, err)
 	}
-	return next, old, err
+	return next, old, nil
 }
 
 func fieldManagerOf(req admission.Request) string {
@@ -109,91 +97,74 @@ func fieldManagerOf(req admission.Request) string {
 	return options.FieldManager
 }
 
-// fromAPIServer falls back on the cache, and marks the input as stale then.
-func (h *deploymentWebhook) fromAPIServer(ctx, reads context.Context, w render.Write) render.Input {
-	var recorded string
-	if w.Stored != nil {
-		if settings := render.Deployment(w.Stored).Applied; settings != nil {
-			recorded = settings.Name
+// fromCache gathers a write's input from the cache. If that fails, the input is stale and has only the catalog.
+func (h *deploymentWebhook) fromCache(ctx context.Context, w render.Write) render.Input {
+	cached := h.reader
+	if cached.Fresh = false; cached.Synced() {
+		if in, err := cached.ForDeployment(ctx, w.Incoming); err == nil {
+			return render.Input{Input: in}
 		}
 	}
-	in := h.emptyInput(reads, w.Incoming)
-	gathered, err := h.reader.ForDeployment(reads, w.Incoming, recorded)
+	return render.Input{Input: h.reader.Empty(), Stale: true}
+}
+
+// fromAPIServer gathers a write's input until reads expires. If that fails, the input is stale and comes from the
+// cache.
+func (h *deploymentWebhook) fromAPIServer(ctx, reads context.Context, w render.Write, manager string) render.Input {
+	gathered, err := h.reader.ForDeployment(reads, w.Incoming, w.RecordedTuning())
+	in := render.Input{Input: gathered}
 	if err != nil {
 		log.FromContext(ctx).Error(err, "Rendering from the cache and the record")
-		gathered, in.Stale = h.fromCache(ctx, w).Input, true
+		in = render.Input{Input: h.fromCache(ctx, w).Input, Stale: true}
 	}
-	in.Input = gathered
-	return in
-}
-
-// fromCache falls back on the catalog alone, and marks the input as stale then.
-func (h *deploymentWebhook) fromCache(ctx context.Context, w render.Write) render.Input {
-	in, cached := h.emptyInput(ctx, w.Incoming), h.reader
-	cached.Fresh, in.Stale = false, true
-	if cached.Synced() {
-		if gathered, err := cached.ForDeployment(ctx, w.Incoming, ""); err == nil {
-			in.Input, in.Stale = gathered, false
+	// An install starts new pods in any case, so it gets the current defaults without waiting for their rollout.
+	if rollsOutDefaults := manager == lookup.DefaultsFieldManager; rollsOutDefaults || w.Installs() {
+		in.Defaults, err = h.reader.Defaults(reads)
+		if in.TakeDefaults = err == nil; err != nil {
+			log.FromContext(ctx).Error(err, "Rendering with the recorded defaults")
+			in.Stale = in.Stale || rollsOutDefaults
 		}
 	}
 	return in
 }
 
-func (h *deploymentWebhook) emptyInput(ctx context.Context, d *appsv1.Deployment) render.Input {
-	return render.Input{
-		Input: h.reader.Empty(),
-		OwnerVersion: func() string {
-			version, err := h.reader.OwnerVersion(ctx, d)
-			if err != nil {
-				log.FromContext(ctx).Error(err, "Rendering without the owner's version")
-			}
-			return version
-		},
-		Owner: func() *operator.Resource {
-			if _, name := render.Owner(d); name == "" {
-				return nil
-			}
-			owner, err := h.reader.Owner(ctx, d)
-			if err != nil {
-				log.FromContext(ctx).Error(err, "Rendering with what the record says of the owner")
-			}
-			return owner
-		},
-		PastLines: func(container string) []record.Line {
-			lines, err := h.reader.PastLines(ctx, d, container)
-			if err != nil {
-				log.FromContext(ctx).Error(err, "Rendering without the ReplicaSets' records")
-			}
-			return lines
-		},
+func (h *deploymentWebhook) withRelatives(ctx context.Context, w render.Write, in render.Input) render.Input {
+	if err := h.reader.AddRelatives(ctx, &in, w.Incoming, render.NeedsOf(w, in)); err != nil {
+		log.FromContext(ctx).Error(err, "Rendering without the Deployment's owner or ReplicaSets")
 	}
+	return in
 }
 
-func renderResult(w render.Write, out *render.Outcome) string {
-	switch {
-	case out.Held != "":
-		return "held"
-	case out.Changes(w.Incoming):
-		return "changed"
+// respondToWrite counts the render, and returns the patch that stores it.
+func respondToWrite(w render.Write, out *render.Outcome) admission.Response {
+	result := "unchanged"
+	if out.Held != "" {
+		result = "held"
+	} else if out.Changes(w.Incoming) {
+		result = "changed"
 	}
-	return "unchanged"
+	renders.WithLabelValues(result).Inc()
+	return admission.Patched("", patchesFor(w, out)...)
 }
 
 func deploymentWarnings(w render.Write, out *render.Outcome) []string {
 	var warnings []string
 	if annotation, ok := w.Incoming.Annotations[record.Annotation]; ok && annotation != out.Annotation {
 		if _, damage := record.Parse(annotation); damage != "" {
-			warnings = append(warnings, fmt.Sprintf("the annotation %s cannot be read (%s), and capiflags replaced it", record.Annotation, damage))
+			warnings = append(warnings, fmt.Sprintf(
+				"the annotation %s cannot be read (%s), and capiflags replaced it", record.Annotation, damage))
 		}
 	}
 	if out.Record.Lost != "" {
-		warnings = append(warnings, tuning.Restorable(out.Record.Lost).Message)
+		warnings = append(warnings, syncer.Restorable(out.Record.Lost).Message)
 	}
 	if out.Held != "" {
-		return append(warnings, tuning.HeldMessage(out.Held))
+		return append(warnings, syncer.HeldMessage(out.Held))
 	}
 	if t := out.Record.Tuning; t != nil && w.OverruledBy(out) {
-		warnings = append(warnings, fmt.Sprintf("the ProviderTuning %s overrules some of the edited arguments; change them there", text.Clip(t.Name, tuning.MaxName)))
+		warnings = append(warnings, fmt.Sprintf(
+			"the ProviderTuning %s overrules some of the edited arguments; change them there",
+			text.Clip(t.Name, syncer.MaxName)))
 	}
-	return append(warnings, tuning.Warnings(out.Findings)...)
+	return append(warnings, warningsFor(out.Findings)...)
 }

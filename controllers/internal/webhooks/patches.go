@@ -14,10 +14,9 @@ import (
 	"github.com/capiflags/capiflags/internal/render/record"
 )
 
-// renderedMark is a condition that tells a second call for the same request
-// that the arguments are our output. Nothing else would tell that from an
-// installer that applies those very arguments. The API server discards the
-// status of a create or update after admission, so the mark is never stored.
+// renderedMark is a condition by which a second call for the same request recognises the first call's output.
+// Without it, that output would look like an installer that applies the same arguments. The API server discards
+// the status of a create or update after admission, so the mark is never stored.
 const renderedMark appsv1.DeploymentConditionType = "capiflags.io/Rendered"
 
 func isRenderedMark(c appsv1.DeploymentCondition) bool { return c.Type == renderedMark }
@@ -69,10 +68,11 @@ func markPatches(w render.Write, next *appsv1.Deployment, version string) []json
 	if w.Reinvoked {
 		return []jsonpatch.Operation{jsonpatch.NewOperation("add", "/status", status)}
 	}
-	status.Conditions = append(status.Conditions, appsv1.DeploymentCondition{Type: renderedMark, Status: corev1.ConditionTrue, Message: version})
+	mark := appsv1.DeploymentCondition{Type: renderedMark, Status: corev1.ConditionTrue, Message: version}
+	status.Conditions = append(status.Conditions, mark)
 	patches := []jsonpatch.Operation{jsonpatch.NewOperation("add", "/status", status)}
-	// For a write that changes nothing, the API server would put back the times of
-	// the managed fields and store nothing. The mark hides that from it, so we do it.
+	// For a write that changes nothing, the API server restores the timestamps of the managed fields and stores
+	// nothing. The mark makes the write look like a change, so the webhook restores the timestamps itself.
 	if render.Unchanged(next, w.Stored) && len(w.Stored.ManagedFields) > 0 {
 		patches = append(patches, jsonpatch.NewOperation("add", "/metadata/managedFields", w.Stored.ManagedFields))
 	}

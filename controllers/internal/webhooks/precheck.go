@@ -2,6 +2,8 @@ package webhooks
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -9,110 +11,162 @@ import (
 
 	"gomodules.xyz/jsonpatch/v2"
 	"gopkg.in/yaml.v3"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/internal/planner"
-	"github.com/capiflags/capiflags/internal/render"
+	"github.com/capiflags/capiflags/controllers/internal/lookup"
+	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/yamledit"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
-// precheck keeps a CRD's schema from answering Invalid, on which Flux with force
-// deletes the object. Only a mutating webhook is called before the schema is checked.
-// It removes fields that have no value, and denies a GitOps tool's bad values itself.
-func (v *validator) precheck(_ context.Context, req admission.Request) (admission.Response, error) {
-	next, old, err := decodeObjects[resource](req)
-	var document yaml.Node
-	if err == nil {
-		err = yaml.Unmarshal(req.Object.Raw, &document)
+// precheck keeps the API server from answering Invalid, on which Flux with force
+// deletes the object. Only a mutating webhook is called before a CRD's schema is checked.
+//
+// It holds no copy of any schema. It repeats a GitOps tool's update as a dry run, so the
+// verdict is that of the installed CRD, with its CEL rules and its ratcheting.
+type precheck struct {
+	dryRuns client.Writer
+}
+
+// unvalidated is an object whose spec may have any shape.
+type unvalidated = withSpec[json.RawMessage]
+
+func (p *precheck) handle(ctx context.Context, req admission.Request) (admission.Response, error) {
+	next, old, err := decodeObjects[unvalidated](req)
+	if err != nil || isOwnDryRun(req) {
+		return admission.Allowed(""), err
 	}
-	if err != nil {
-		return admission.Response{}, fmt.Errorf("reading the object: %w", err)
-	}
-	object := document.Content[0]
 	isFlagSet := req.Kind.Kind == v1alpha1.ProviderFlagSetKind
-	isUnset := func(key string, value *yaml.Node) bool {
-		// The schema wants a flag set's enums and names left out, and not empty.
-		isEmpty := isFlagSet && key != "default" && value.Kind == yaml.ScalarNode && value.Value == ""
-		return isEmpty || yamledit.IsNull(value)
-	}
 	var patches []jsonpatch.Operation
-	for key, spec := range yamledit.Entries(object) {
-		if key.Value == "spec" {
-			patches = removeUnset("", key.Value, spec, isUnset)
+	if spec := any(nil); json.Unmarshal(next.Spec, &spec) == nil {
+		patches = removeUnset("", "spec", spec, isFlagSet)
+	}
+	if len(patches) > 0 && !isFlagSet {
+		// In a map of flags or gates, a key with no value is a mistake that the patch would hide.
+		if refused := unreadableFields(req.Kind.Kind, next.Spec); len(refused) > 0 {
+			return respond(req, refused), nil
 		}
 	}
-	// In a map of flags or gates, a key with no value is a mistake that the patch would hide.
-	mayHide := len(patches) > 0 && !isFlagSet
-	if mayHide || old != nil && (request{req, next, old}).gitOpsManager() != "" {
-		if refused, err := v.refusedBySchema(req, object); err != nil || len(refused) > 0 {
-			return respond(req, refused), err
-		}
+	response := admission.Patched("", patches...)
+	if old == nil {
+		return response, nil
 	}
-	return admission.Patched("", patches...), nil
+	if (request{req, &resource{Metadata: next.Metadata}, &resource{Metadata: old.Metadata}}).gitOpsManager() == "" {
+		return response, nil
+	}
+	refused, err := p.invalidFields(ctx, req, next, patches)
+	if err != nil {
+		return response.WithWarnings(reportUnchecked(ctx, err)), nil
+	}
+	if len(refused) > 0 {
+		return respond(req, refused), nil
+	}
+	return response, nil
+}
+
+// isOwnDryRun reports whether a request is the precheck's own, which the webhooks need not validate.
+// Any client can pose as that, but a dry run stores nothing.
+func isOwnDryRun(req admission.Request) bool {
+	return ptr.Deref(req.DryRun, false) && fieldManagerOf(req) == lookup.FieldManager
+}
+
+// invalidFields returns the fields for which the API server would answer an update with Invalid.
+func (p *precheck) invalidFields(
+	ctx context.Context, req admission.Request, next *unvalidated, removals []jsonpatch.Operation,
+) (translate.Findings, error) {
+	// Unlike an update, a patch cannot conflict with a controller that writes the status meanwhile.
+	patch, err := json.Marshal(slices.Concat([]jsonpatch.Operation{
+		jsonpatch.NewOperation("add", "/metadata/labels", next.Metadata.Labels),
+		jsonpatch.NewOperation("add", "/metadata/annotations", next.Metadata.Annotations),
+		jsonpatch.NewOperation("add", "/metadata/finalizers", next.Metadata.Finalizers),
+		jsonpatch.NewOperation("add", "/metadata/ownerReferences", next.Metadata.OwnerReferences),
+		jsonpatch.NewOperation("add", "/spec", next.Spec),
+	}, removals))
+	if err != nil {
+		return nil, fmt.Errorf("encoding the dry run: %w", err)
+	}
+	object := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: req.Namespace, Name: req.Name}}
+	object.SetGroupVersionKind(schema.GroupVersionKind(req.Kind))
+	ctx, cancel := context.WithTimeout(ctx, readBudget(ctx))
+	defer cancel()
+	err = p.dryRuns.Patch(ctx, object, client.RawPatch(types.JSONPatchType, patch), client.DryRunAll)
+	if err == nil {
+		return nil, nil
+	}
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || status.ErrStatus.Details == nil || len(status.ErrStatus.Details.Causes) == 0 {
+		return nil, fmt.Errorf("trying the update as a dry run: %w", lookup.WithoutMessage(err))
+	}
+	// An admission policy names the resource where validation names the kind. A policy runs
+	// after the schema has passed, and it may object only to who sent the dry run.
+	details := status.ErrStatus.Details
+	if !apierrors.IsInvalid(err) || details.Kind != req.Kind.Kind {
+		return nil, nil
+	}
+	var refused translate.Findings
+	for _, cause := range details.Causes {
+		// The API server writes <nil> for the path of the object's root.
+		refused = append(refused, invalidField(strings.TrimPrefix(cause.Field, "<nil>"), cause.Message))
+	}
+	return refused, nil
 }
 
 var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
 
-// removeUnset returns the patches that remove a field, or those within it. The API
-// server drops nulls from most writes. Server-side apply keeps them, and turns a map
+// removeUnset returns the patches that remove a JSON field that has no value, or such fields within it.
+// The API server drops nulls from most writes. Server-side apply keeps them, and turns a map
 // into null when its last entry is removed.
-func removeUnset(parent, key string, value *yaml.Node, isUnset func(string, *yaml.Node) bool) (patches []jsonpatch.Operation) {
+func removeUnset(parent, key string, value any, isFlagSet bool) (patches []jsonpatch.Operation) {
 	path := parent + "/" + pointerEscapes.Replace(key)
-	switch {
-	case isUnset(key, value):
+	// The schema wants a flag set's enums and names left out, and not empty.
+	if value == nil || isFlagSet && key != "default" && value == "" {
 		return []jsonpatch.Operation{jsonpatch.NewOperation("remove", path, nil)}
-	case value.Kind == yaml.MappingNode:
-		for key, field := range yamledit.Entries(value) {
-			patches = append(patches, removeUnset(path, key.Value, field, isUnset)...)
+	}
+	switch value := value.(type) {
+	case map[string]any:
+		for key, field := range value {
+			patches = append(patches, removeUnset(path, key, field, isFlagSet)...)
 		}
-	case value.Kind == yaml.SequenceNode:
-		for i, item := range value.Content {
-			if item.Kind == yaml.MappingNode {
-				patches = append(patches, removeUnset(path, strconv.Itoa(i), item, isUnset)...)
+	case []any:
+		for i, item := range value {
+			if _, isObject := item.(map[string]any); isObject {
+				patches = append(patches, removeUnset(path, strconv.Itoa(i), item, isFlagSet)...)
 			}
 		}
 	}
 	return patches
 }
 
-// refusedBySchema judges an object alone, as `capiflags check` would, and
-// returns the findings that its CRD shares.
-func (v *validator) refusedBySchema(req admission.Request, object *yaml.Node) (refused providerflags.Findings, err error) {
-	in := planner.Input{Registry: v.reader.Empty().Registry}
-	switch req.Kind.Kind {
+// unreadableFields returns the fields of a spec that `capiflags check` could not read either.
+func unreadableFields(kind string, spec []byte) (refused translate.Findings) {
+	var document yaml.Node
+	if yaml.Unmarshal(spec, &document) != nil {
+		return nil // The validating webhook reports an object that cannot be parsed.
+	}
+	var problems []yamledit.Problem
+	switch root := document.Content[0]; kind {
 	case v1alpha1.ProviderTuningKind:
-		in.Tunings = []v1alpha1.ProviderTuning{{Spec: decodeSpec[v1alpha1.ProviderTuningSpec](object, &refused)}}
+		problems = yamledit.DecodePart(root, &v1alpha1.ProviderTuningSpec{})
 	case v1alpha1.DefaultTuningKind:
-		in.Defaults = []v1alpha1.DefaultTuning{{Spec: decodeSpec[v1alpha1.DefaultTuningSpec](object, &refused)}}
-	case v1alpha1.ProviderFlagSetKind:
-		in.FlagSets = []v1alpha1.ProviderFlagSet{{Spec: decodeSpec[v1alpha1.ProviderFlagSetSpec](object, &refused)}}
+		problems = yamledit.DecodePart(root, &v1alpha1.DefaultTuningSpec{})
 	default:
-		r, err := render.Resource(req.Object.Raw)
-		if err != nil {
-			return nil, err
-		}
-		in.Resources = []planner.Resource{r}
+		problems = yamledit.DecodePart(root, &operator.Spec{})
 	}
-	for _, f := range planner.Plan(in).Findings {
-		// A value that could not be read is also missing from the spec.
-		if f.Schema && !slices.ContainsFunc(refused, func(other providerflags.Finding) bool { return other.Field == f.Field }) {
-			refused = append(refused, f.Finding)
-		}
+	for _, problem := range problems {
+		refused = append(refused, invalidField(strings.TrimSuffix("spec."+problem.Field, "."), problem.Message))
 	}
-	return refused, nil
+	return refused
 }
 
-// decodeSpec returns what can be read of an object's spec, and adds the rest to refused.
-func decodeSpec[Spec v1alpha1.ProviderTuningSpec | v1alpha1.DefaultTuningSpec | v1alpha1.ProviderFlagSetSpec](node *yaml.Node, refused *providerflags.Findings) Spec {
-	var object struct {
-		Spec Spec `json:"spec"`
+func invalidField(field, message string) translate.Finding {
+	return translate.Finding{
+		Severity: translate.Error, Code: translate.CodeInvalidField, Field: field, Message: message,
 	}
-	for _, problem := range yamledit.DecodePart(node, &object) {
-		*refused = append(*refused, providerflags.Finding{
-			Severity: providerflags.Error, Code: providerflags.CodeInvalidField, Field: problem.Field, Message: problem.Message,
-		})
-	}
-	return object.Spec
 }

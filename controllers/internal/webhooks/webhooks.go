@@ -1,4 +1,4 @@
-// Package webhooks is admission. The Deployment webhook renders a provider's
+// Package webhooks serves the admission webhooks. The Deployment webhook renders a provider's
 // arguments and never denies. The validating webhooks deny settings that cannot work.
 // The precheck runs before a CRD's schema, so that Flux deletes nothing over a bad value.
 package webhooks
@@ -12,6 +12,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
@@ -36,16 +37,16 @@ var (
 	}, []string{"kind"})
 	uncheckedRequests = promauto.With(metrics.Registry).NewCounter(prometheus.CounterOpts{
 		Name: "capiflags_unchecked_requests_total",
-		Help: "Requests that a webhook admitted because it could not look at them.",
+		Help: "Requests that a webhook admitted because it could not check them.",
 	})
 )
 
-// Register serves every webhook. The reader must be a fresh one.
-func Register(server webhook.Server, reader lookup.Reader) {
+// Register serves every webhook. The reader must be Fresh. The writer is used only for dry runs.
+func Register(server webhook.Server, reader lookup.Reader, dryRuns client.Writer) {
 	v := &validator{reader: reader}
 	for path, handler := range map[string]admission.HandlerFunc{
 		"/mutate-deployment":        failOpen((&deploymentWebhook{reader}).handle),
-		"/precheck":                 failOpen(v.precheck),
+		"/precheck":                 failOpen((&precheck{dryRuns}).handle),
 		"/validate-providertuning":  failClosed(v.review(v.tuningEdit)),
 		"/validate-providerflagset": failClosed(v.review(v.flagSetEdit)),
 		"/validate-defaulttuning":   failClosed(v.review(v.defaultsEdit)),
@@ -68,9 +69,7 @@ func failOpen(handle handler) admission.HandlerFunc {
 				err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
 			}
 			if err != nil {
-				log.FromContext(ctx).Error(err, "Admitting the request unchecked")
-				uncheckedRequests.Inc()
-				response = admission.Allowed("").WithWarnings("capiflags could not check this request; see the log of capiflags-manager")
+				response = admission.Allowed("").WithWarnings(reportUnchecked(ctx, err))
 			}
 		}()
 		response, err = handle(ctx, req)
@@ -78,11 +77,19 @@ func failOpen(handle handler) admission.HandlerFunc {
 	}
 }
 
+// reportUnchecked logs and counts a request that is admitted unchecked, and returns the warning for its sender.
+func reportUnchecked(ctx context.Context, err error) string {
+	log.FromContext(ctx).Error(err, "Admitting the request unchecked")
+	uncheckedRequests.Inc()
+	return "capiflags could not check this request; see the log of capiflags-manager"
+}
+
 func failClosed(handle handler) admission.HandlerFunc {
 	return func(ctx context.Context, req admission.Request) admission.Response {
 		response, err := handle(ctx, req)
 		if err != nil {
-			return admission.Errored(http.StatusInternalServerError, fmt.Errorf("capiflags cannot judge the resource: %w", err))
+			err = fmt.Errorf("capiflags cannot validate the resource: %w", err)
+			return admission.Errored(http.StatusInternalServerError, err)
 		}
 		return response
 	}

@@ -2,28 +2,24 @@ package webhooks
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	appsv1 "k8s.io/api/apps/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/capiflags/capiflags/internal/operator"
 	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/render"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-// A person fixes what is denied, but a program retries without end. This file
-// tells the two apart. That only decides between a denial and a warning, and
-// never lifts a privilege rule, so it does no harm that a client can choose its name.
+// This file works out who sends a request. The planner decides what follows from that.
 
-// gitOpsManager returns the request's field manager if that is a tool which
-// syncs commits: Argo CD, Flux's Helm controller, or whatever applies on the
-// server but kubectl and Helm.
+// gitOpsManager returns the request's field manager if that is a tool which syncs commits: Argo CD, Flux's Helm
+// controller, or any client of server-side apply other than kubectl and Helm.
 func (req request) gitOpsManager() string {
 	manager := fieldManagerOf(req.Request)
 	entries := req.next.Metadata.ManagedFields
@@ -34,55 +30,29 @@ func (req request) gitOpsManager() string {
 	applies := slices.ContainsFunc(entries, func(entry metav1.ManagedFieldsEntry) bool {
 		return entry.Manager == manager && entry.Operation == metav1.ManagedFieldsOperationApply
 	})
-	if strings.HasPrefix(manager, "argocd") || manager == render.FluxHelmManager || applies && !strings.HasPrefix(manager, "kubectl") && manager != "helm" {
+	interactive := strings.HasPrefix(manager, "kubectl") || manager == "helm"
+	if strings.HasPrefix(manager, "argocd") || manager == render.FluxHelmManager || applies && !interactive {
 		return manager
 	}
 	return ""
 }
 
-// releasesInReach says which releases a tuning may be meant for, when a GitOps
-// tool stores it. That depends on what installs the input's Deployments.
-func (v *validator) releasesInReach(ctx context.Context, req request, in planner.Input) (planner.Releases, error) {
-	releases := planner.FutureReleases // The commit may be about to install the provider.
-	for _, candidate := range in.Deployments[:min(len(in.Deployments), maxCandidates)] {
-		var d appsv1.Deployment
-		if err := v.reader.API.Get(ctx, client.ObjectKey{Namespace: candidate.Namespace, Name: candidate.Workload.Name}, &d); apierrors.IsNotFound(err) {
-			continue
-		} else if err != nil {
-			return releases, fmt.Errorf("reading a Deployment: %w", err)
-		}
-		_, owner := render.Owner(&d)
-		switch sameTool := managedBy(&d, req.gitOpsManager()); {
-		case sameTool && fluxObjectOf(d.ObjectMeta) == fluxObjectOf(req.next.Metadata):
-			return planner.RunningRelease, nil // The tool stores a commit's Deployments first.
-		case sameTool || managedBy(&d, render.FluxHelmManager) || owner != "":
-			// The commit may hold the Kustomization, HelmRelease or operator resource that upgrades it.
-		default:
-			releases = planner.KnownReleases // A person upgrades it, and `check` saw the tuning alone.
-		}
+// writer says who sends a request for an object of this kind.
+func (req request) writer(subject translate.Subject) planner.Writer {
+	switch {
+	case subject == translate.SubjectResource && req.isByInstaller():
+		return planner.Installer
+	case req.gitOpsManager() != "":
+		return planner.GitOps
 	}
-	return releases, nil
+	return planner.Person
 }
 
-func managedBy(d *appsv1.Deployment, manager string) bool {
-	return slices.ContainsFunc(d.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == manager })
-}
-
-// fluxObjectOf names the Kustomization or HelmRelease that applies an object, if one does.
-func fluxObjectOf(object metav1.ObjectMeta) (key client.ObjectKey) {
-	for _, group := range []string{"kustomize.toolkit.fluxcd.io", "helm.toolkit.fluxcd.io"} {
-		key = cmp.Or(key, client.ObjectKey{Namespace: object.Labels[group+"/namespace"], Name: object.Labels[group+"/name"]})
-	}
-	return key
-}
-
-// maxCandidates bounds those reads. A tuning that fits more Deployments applies to none.
-const maxCandidates = 4
-
-// looksAutomatic reports whether a write to a provider resource comes from Turtles,
-// or only changes what the operator and Turtles fill in or update by themselves.
-func (req request) looksAutomatic() bool {
-	if account, ok := strings.CutPrefix(req.UserInfo.Username, "system:serviceaccount:"); ok && strings.Contains(account, ":rancher-turtles") {
+// isByInstaller reports whether a write to a provider resource comes from Turtles, or changes only the fields that
+// the operator and Turtles fill in or update by themselves.
+func (req request) isByInstaller() bool {
+	account, isAccount := strings.CutPrefix(req.UserInfo.Username, "system:serviceaccount:")
+	if isAccount && strings.Contains(account, ":rancher-turtles") {
 		return true
 	}
 	if req.old == nil {
@@ -95,4 +65,29 @@ func (req request) looksAutomatic() bool {
 	}
 	unpinned := slices.Contains([]string{"", `""`}, string(req.old.Spec["version"]))
 	return maps.EqualFunc(next, old, slices.Equal) && (unpinned || string(old["enableAutomaticUpdate"]) == "true")
+}
+
+// upgraderOf says what upgrades a Deployment, from the point of view of the GitOps tool that sends the request.
+func (req request) upgraderOf(d *appsv1.Deployment) planner.Upgrader {
+	managedBy := func(manager string) bool {
+		return slices.ContainsFunc(d.ManagedFields, func(e metav1.ManagedFieldsEntry) bool {
+			return e.Manager == manager
+		})
+	}
+	_, owner := operator.OwnerOf(d)
+	switch sameTool := managedBy(req.gitOpsManager()); {
+	case sameTool && fluxObjectOf(d.Labels) == fluxObjectOf(req.next.Metadata.Labels):
+		return planner.SameSync
+	case sameTool || managedBy(render.FluxHelmManager) || owner != "":
+		return planner.OtherResource
+	}
+	return planner.Manual
+}
+
+// fluxObjectOf names the Kustomization or HelmRelease that applies an object with these labels, if any.
+func fluxObjectOf(labels map[string]string) (key client.ObjectKey) {
+	for _, group := range []string{"kustomize.toolkit.fluxcd.io", "helm.toolkit.fluxcd.io"} {
+		key = cmp.Or(key, client.ObjectKey{Namespace: labels[group+"/namespace"], Name: labels[group+"/name"]})
+	}
+	return key
 }

@@ -3,5 +3,6 @@ kind: InfrastructureProvider
 metadata: {name: vsphere, namespace: capv-system}
 spec:
   version: v1.15.3
+  configSecret: {name: vsphere-variables}
   manager:
     maxConcurrentReconciles: 20

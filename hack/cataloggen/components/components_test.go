@@ -10,17 +10,17 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"github.com/capiflags/capiflags/hack/cataloggen/components"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-func build(t *testing.T, builder *components.Builder, files string, want ...components.Deployment) {
+func build(t *testing.T, files string, want ...components.Deployment) {
 	t.Helper()
 	tree := fstest.MapFS{}
 	for _, file := range txtar.Parse([]byte(files)).Files {
 		tree[file.Name] = &fstest.MapFile{Data: file.Data}
 	}
-	got, err := builder.Build(t.Context(), tree, []string{"gone", "config/default"}, "chart-system")
-	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); err != nil || diff != "" {
+	got, err := components.Build(t.Context(), tree, []string{"gone", "config/default"}, "chart-system")
+	if diff := cmp.Diff(want, got.Deployments, cmpopts.EquateEmpty()); err != nil || diff != "" {
 		t.Errorf("%v\n%s", err, diff)
 	}
 }
@@ -71,25 +71,29 @@ spec:
         ports: [{name: healthz, containerPort: 9440}]
         livenessProbe: {httpGet: {port: healthz}}
 -- config/default/args.yaml --
-- {op: add, path: /spec/template/spec/containers/1/args/-, value: `
+- {op: add, path: /spec/template/spec/containers/1/args/-, value: --added}
+`
 
 func TestKustomizationGivesItsDeployments(t *testing.T) {
-	var builder components.Builder
-	for _, added := range []string{"--first", "--second", "--first"} {
-		build(t, &builder, kustomized+added+"}\n", components.Deployment{Namespace: "acme-system", Workload: providerflags.Workload{
-			Name: "acme-manager", Replicas: 2, Containers: []providerflags.Container{
-				{Name: "proxy", Image: "proxy", Args: []string{"--listen=:8443"}},
-				{Name: "manager", Image: "example.com/acme:dev", Args: []string{"--v=${LEVEL:=2}", added}, Ports: []int32{9440}, ProbePorts: []int32{9440}},
+	build(t, kustomized, components.Deployment{Namespace: "acme-system", Workload: translate.Workload{
+		Name: "acme-manager", Replicas: 2, Containers: []translate.Container{
+			{Name: "proxy", Image: "proxy", Args: []string{"--listen=:8443"}},
+			{
+				Name: "manager", Image: "example.com/acme:dev", Args: []string{"--v=${LEVEL:=2}", "--added"},
+				Ports: []int32{9440}, ProbePorts: []int32{9440},
 			},
-		}})
-	}
+		},
+	}})
 }
 
 func TestChartGivesItsDeployments(t *testing.T) {
+	if testing.Short() {
+		t.Skip("runs helm")
+	}
 	if _, err := exec.LookPath("helm"); err != nil {
 		t.Skip(err)
 	}
-	build(t, &components.Builder{}, `
+	build(t, `
 -- config/default/Chart.yaml --
 {apiVersion: v2, name: acme, version: 1.0.0}
 -- config/default/values.yaml --
@@ -99,7 +103,7 @@ apiVersion: apps/v1
 kind: Deployment
 metadata: {name: acme, namespace: "{{ .Release.Namespace }}"}
 spec: {template: {spec: {containers: [{name: manager, args: ["--workers={{ .Values.workers }}"]}]}}}
-`, components.Deployment{Namespace: "chart-system", Workload: providerflags.Workload{
-		Name: "acme", Containers: []providerflags.Container{{Name: "manager", Args: []string{"--workers=4"}}},
+`, components.Deployment{Namespace: "chart-system", Workload: translate.Workload{
+		Name: "acme", Containers: []translate.Container{{Name: "manager", Args: []string{"--workers=4"}}},
 	}})
 }

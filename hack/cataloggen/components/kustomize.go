@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -19,38 +18,21 @@ import (
 	k8syaml "sigs.k8s.io/yaml"
 )
 
-// kustomize builds a copy of a kustomization that is cut down to its
-// Deployments. The CRDs take nearly all the time of a full build, and some are
-// generated or remote, so that a full build would fail or need the network.
-func (b *Builder) kustomize(tree fs.FS, folder string) ([]byte, error) {
-	if b.built == nil {
-		b.built = map[string][]byte{}
-	}
-	cut := &cutDown{tree: tree, files: map[string][]byte{}}
-	if err := cut.addKustomization(folder); err != nil {
+// kustomize builds a copy of a kustomization that is reduced to its Deployments and the objects that use a variable.
+// CRDs take nearly all the time of a full build, and some are generated or remote, so a full build would fail or need
+// the network.
+func kustomize(tree fs.FS, folder string) ([]byte, error) {
+	reduced := &reducer{tree: tree, files: filesys.MakeFsInMemory()}
+	if err := reduced.addKustomization(folder); err != nil {
 		return nil, err
-	}
-	key, memory := []byte(folder), filesys.MakeFsInMemory()
-	for _, name := range slices.Sorted(maps.Keys(cut.files)) {
-		key = fmt.Appendf(key, "\x00%s\x00%s", name, cut.files[name])
-		if err := memory.WriteFile("/"+name, cut.files[name]); err != nil {
-			return nil, err
-		}
-	}
-	if text, ok := b.built[string(key)]; ok {
-		return text, nil
 	}
 	options := krusty.MakeDefaultOptions()
 	options.LoadRestrictions = types.LoadRestrictionsNone // The copy holds nothing from outside the repository.
-	resources, err := krusty.MakeKustomizer(options).Run(memory, "/"+folder)
+	resources, err := krusty.MakeKustomizer(options).Run(reduced.files, "/"+folder)
 	if err != nil {
 		return nil, err
 	}
-	text, err := resources.AsYaml()
-	if err == nil {
-		b.built[string(key)] = text
-	}
-	return text, err
+	return resources.AsYaml()
 }
 
 // kustomizationIn returns the path of a folder's kustomization, if it has one.
@@ -63,7 +45,7 @@ func kustomizationIn(tree fs.FS, folder string) string {
 	return ""
 }
 
-// kustomization also takes a patch as a plain path, as kustomize did before v5.
+// kustomization also accepts a plain path as a patch, as kustomize did before v5.
 type kustomization struct {
 	types.Kustomization
 
@@ -79,20 +61,23 @@ func (p *patchOrPath) UnmarshalJSON(text []byte) error {
 	return json.Unmarshal(text, (*types.Patch)(p))
 }
 
-// cutDown collects the files of a kustomization, less all that cannot change
-// a Deployment's name, namespace, replicas or containers.
-type cutDown struct {
+// reducer copies the files of a kustomization into memory, omitting everything that cannot change a Deployment's
+// name, namespace, replicas or containers, and that uses no variable.
+type reducer struct {
 	tree  fs.FS
-	files map[string][]byte
+	files filesys.FileSystem
 }
 
-func (c *cutDown) addKustomization(folder string) error {
-	name := kustomizationIn(c.tree, folder)
-	if _, seen := c.files[name]; seen {
+func (r *reducer) addKustomization(folder string) error {
+	name := kustomizationIn(r.tree, folder)
+	if r.files.Exists("/" + name) {
 		return nil
 	}
-	c.files[name] = nil
-	text, err := fs.ReadFile(c.tree, name)
+	// Create the file now, so that a cycle of kustomizations ends.
+	if err := r.files.WriteFile("/"+name, nil); err != nil {
+		return err
+	}
+	text, err := fs.ReadFile(r.tree, name)
 	if err != nil {
 		return err
 	}
@@ -108,37 +93,42 @@ func (c *cutDown) addKustomization(folder string) error {
 		CommonAnnotations: map[string]string{"cut": "true"},
 	}
 	var resourcesErr, componentsErr, patchesErr error
-	cut.Resources, resourcesErr = c.addResources(folder, full.Resources)
-	cut.Components, componentsErr = c.addResources(folder, full.Components)
-	cut.Patches, patchesErr = c.patches(folder, &full)
-	c.files[name], err = k8syaml.Marshal(cut)
-	return errors.Join(resourcesErr, componentsErr, patchesErr, err)
+	cut.Resources, resourcesErr = r.addResources(folder, full.Resources)
+	cut.Components, componentsErr = r.addResources(folder, full.Components)
+	cut.Patches, patchesErr = r.patches(folder, &full)
+	text, err = k8syaml.Marshal(cut)
+	return errors.Join(resourcesErr, componentsErr, patchesErr, err, r.files.WriteFile("/"+name, text))
 }
 
-// addResources returns those of a kustomization's resources that may hold a
-// Deployment. It passes over what the tree lacks, such as a URL.
-func (c *cutDown) addResources(folder string, resources []string) (kept []string, err error) {
+// addResources copies and returns the resources that may contain a Deployment or a variable. It skips any resource that
+// is not in the tree, such as a URL.
+func (r *reducer) addResources(folder string, resources []string) (kept []string, err error) {
 	for _, resource := range resources {
 		name := path.Join(folder, resource)
-		if kustomizationIn(c.tree, name) != "" {
-			if err := c.addKustomization(name); err != nil {
+		if kustomizationIn(r.tree, name) != "" {
+			if err := r.addKustomization(name); err != nil {
 				return nil, err
 			}
 			kept = append(kept, resource)
 			continue
 		}
-		text, _ := fs.ReadFile(c.tree, name)
-		if deployments := onlyDeployments(text); len(deployments) > 0 {
-			c.files[name], kept = deployments, append(kept, resource)
+		text, _ := fs.ReadFile(r.tree, name)
+		documents := slices.DeleteFunc(strings.Split(string(text), "\n---"), func(document string) bool {
+			return !isDeployment(document) && !usesVariable(document)
+		})
+		if len(documents) > 0 {
+			if err := r.files.WriteFile("/"+name, []byte(strings.Join(documents, "\n---")+"\n")); err != nil {
+				return nil, err
+			}
+			kept = append(kept, resource)
 		}
 	}
 	return kept, nil
 }
 
-// patches returns a kustomization's patches of Deployments, inline and in the
-// order in which they apply. Each is given a target, since kustomize only then
-// allows that it matches nothing, as when its Deployment is remote.
-func (c *cutDown) patches(folder string, k *kustomization) (kept []types.Patch, err error) {
+// patches returns a kustomization's Deployment patches, inlined and in the order in which they apply. Each patch
+// gets a target, because only a targeted patch may match nothing, as happens when its Deployment is remote.
+func (r *reducer) patches(folder string, k *kustomization) (kept []types.Patch, err error) {
 	var all []types.Patch
 	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // Older releases use it.
 		if isDeployment(string(patch)) {
@@ -157,7 +147,7 @@ func (c *cutDown) patches(folder string, k *kustomization) (kept []types.Patch, 
 		text := []byte(patch.Patch)
 		if patch.Path != "" {
 			// Some patches are written by make, to set the image's tag.
-			if text, err = fs.ReadFile(c.tree, path.Join(folder, patch.Path)); err != nil {
+			if text, err = fs.ReadFile(r.tree, path.Join(folder, patch.Path)); err != nil {
 				continue
 			}
 		}
@@ -177,17 +167,15 @@ func (c *cutDown) patches(folder string, k *kustomization) (kept []types.Patch, 
 	return kept, nil
 }
 
-// deploymentDocuments finds Deployments by their text, to spare parsing the CRDs.
+// deploymentDocuments finds Deployments by searching the text, which avoids parsing the large CRDs.
 func deploymentDocuments(text []byte) []string {
-	return slices.DeleteFunc(strings.Split(string(text), "\n---"), func(document string) bool { return !isDeployment(document) })
+	documents := strings.Split(string(text), "\n---")
+	return slices.DeleteFunc(documents, func(document string) bool { return !isDeployment(document) })
 }
 
 func isDeployment(document string) bool { return strings.Contains("\n"+document, "\nkind: Deployment") }
 
-func onlyDeployments(text []byte) []byte {
-	var kept []byte
-	for _, document := range deploymentDocuments(text) {
-		kept = fmt.Appendf(kept, "---\n%s\n", strings.TrimPrefix(document, "---"))
-	}
-	return kept
+// usesVariable leaves out CRDs, in whose descriptions a ${...} is prose.
+func usesVariable(document string) bool {
+	return strings.Contains(document, "${") && !strings.Contains("\n"+document, "\nkind: CustomResourceDefinition")
 }

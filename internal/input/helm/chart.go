@@ -1,6 +1,6 @@
 // Package helm renders the charts of a repository with the helm program. Helm
 // only gets a copy of the chart, without anything that would make it fetch or
-// read elsewhere.
+// read elsewhere. Helm's own loader is not used, because it follows links out of the repository and loses positions.
 package helm
 
 import (
@@ -19,6 +19,7 @@ import (
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/input/tree"
 	"github.com/capiflags/capiflags/internal/yamledit"
+	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
 // The files that Helm knows by name.
@@ -34,19 +35,20 @@ const (
 	maxFiles = 20_000
 )
 
-// Owns reports whether an entry of a chart's folder is part of the chart, and
-// so no manifest of its own.
+// Owns reports whether an entry of a chart's folder is part of the chart, and so is not a standalone manifest.
 func Owns(name string) bool {
-	return slices.Contains([]string{"templates", "charts", "crds", "files", "ci", "tests", MetadataFile, requirementsFile}, name) ||
-		strings.HasPrefix(name, "values")
+	parts := []string{"templates", "charts", "crds", "files", "ci", "tests", MetadataFile, requirementsFile}
+	return slices.Contains(parts, name) || strings.HasPrefix(name, "values")
 }
 
 // file is a file of a chart.
 type file struct {
-	// name is what findings call it.
+	// name is the name that findings use for the file.
 	name string
 	data []byte
 }
+
+func (f file) parse() (manifest.Document, error) { return manifest.Parse(f.name, f.data) }
 
 // Chart is a chart in memory.
 type Chart struct {
@@ -59,9 +61,17 @@ type Chart struct {
 	files map[string]file
 }
 
+// WithoutDefaults returns a copy of the chart that has no values.yaml.
+func (c *Chart) WithoutDefaults() *Chart {
+	copied := *c
+	copied.Values, copied.files = manifest.Document{}, maps.Clone(c.files)
+	delete(copied.files, ValuesFile)
+	return &copied
+}
+
 // Dependency is a subchart, or an entry of dependencies, or both.
 type Dependency struct {
-	// Entry is absent for a chart that only lies in charts/.
+	// Entry is absent for a chart that is in charts/ but is not listed in dependencies.
 	Entry manifest.Document
 	// Chart is nil when it is not in the repository.
 	Chart *Chart
@@ -82,8 +92,10 @@ func (d Dependency) enabled(values manifest.Document) bool {
 			return on
 		}
 	}
-	tags := slices.DeleteFunc(d.Entry.Items("tags"), func(tag manifest.Document) bool { return !values.Get("tags", tag.Text()).Exists() })
-	return len(tags) == 0 || slices.ContainsFunc(tags, func(tag manifest.Document) bool { return values.Bool("tags", tag.Text()) })
+	isUnset := func(tag manifest.Document) bool { return !values.Get("tags", tag.Text()).Exists() }
+	isOn := func(tag manifest.Document) bool { return values.Bool("tags", tag.Text()) }
+	tags := slices.DeleteFunc(d.Entry.Items("tags"), isUnset)
+	return len(tags) == 0 || slices.ContainsFunc(tags, isOn)
 }
 
 // Load reads the chart in a folder.
@@ -98,22 +110,37 @@ type loader struct {
 
 func (l *loader) add(files map[string]file, key string, f file) error {
 	l.count, l.size, files[key] = l.count+1, l.size+len(f.data), f
+	// A template that cannot be decoded shows no hint of a provider, so its chart would be skipped in silence.
+	if strings.Contains("/"+key, "/templates/") && tree.IsManifest(key) && path.Base(key)[0] != '.' {
+		if _, err := stream.Decode(f.name, f.data); err != nil {
+			return err
+		}
+	}
 	if l.count > maxFiles || l.size > yamledit.MaxSize {
-		return fmt.Errorf("it has more than %d files or %d MiB", maxFiles, yamledit.MaxSize>>20)
+		return fmt.Errorf("it has more than %d files or %d MiB; shrink it with .helmignore",
+			maxFiles, yamledit.MaxSize>>20)
 	}
 	return nil
 }
 
 func (l *loader) load(dir string, depth int) (*Chart, error) {
 	files := map[string]file{}
-	if err := l.readFolder(files, "", []string{dir}); err != nil {
+	var rules ignoreRules
+	if ignoreFile := l.tree.Has(dir, ".helmignore"); ignoreFile != "" {
+		data, err := l.tree.Read(ignoreFile)
+		if err != nil {
+			return nil, err
+		}
+		rules = strings.Split(manifest.WholeFile(ignoreFile, data).Text(), "\n")
+	}
+	if err := l.readFolder(files, rules, "", []string{dir}); err != nil {
 		return nil, err
 	}
 	return l.assemble(dir, files, depth)
 }
 
-// readFolder reads the last of some folders, each of which is within the one before.
-func (l *loader) readFolder(files map[string]file, prefix string, folders []string) error {
+// readFolder reads the last of the folders. The others are its parents, which reveal a loop of links.
+func (l *loader) readFolder(files map[string]file, rules ignoreRules, prefix string, folders []string) error {
 	entries, err := l.tree.List(folders[len(folders)-1])
 	if err != nil {
 		return err
@@ -121,8 +148,9 @@ func (l *loader) readFolder(files map[string]file, prefix string, folders []stri
 	for _, entry := range entries {
 		switch key := prefix + entry.Name; {
 		case entry.Err != nil || key == "crds" || slices.Contains(folders, entry.Path):
+		case rules.ignores(key, entry.IsDir) && key != MetadataFile:
 		case entry.IsDir:
-			err = l.readFolder(files, key+"/", append(slices.Clip(folders), entry.Path))
+			err = l.readFolder(files, rules, key+"/", append(slices.Clip(folders), entry.Path))
 		default:
 			// Helm will say so if it needs a file that cannot be read.
 			if data, unreadable := l.tree.Read(entry.Path); unreadable == nil {
@@ -136,17 +164,17 @@ func (l *loader) readFolder(files map[string]file, prefix string, folders []stri
 	return nil
 }
 
-// assemble makes a chart of its files, among which are those of its subcharts.
+// assemble builds a chart from its files, which include the files of its subcharts.
 func (l *loader) assemble(dir string, files map[string]file, depth int) (*Chart, error) {
 	if depth > maxDepth {
-		return nil, errors.New("its dependencies form a cycle")
+		return nil, errors.New("its dependencies form a cycle; remove one of them")
 	}
 	c := &Chart{Dir: dir, files: files}
 	var requirements manifest.Document
 	var errs [3]error
-	c.Metadata, errs[0] = c.document(MetadataFile)
-	c.Values, errs[1] = c.document(ValuesFile)
-	requirements, errs[2] = c.document(requirementsFile)
+	c.Metadata, errs[0] = files[MetadataFile].parse()
+	c.Values, errs[1] = manifest.ParseValues(files[ValuesFile].name, files[ValuesFile].data)
+	requirements, errs[2] = files[requirementsFile].parse()
 	if err := cmp.Or(errs[:]...); err != nil {
 		return nil, err
 	}
@@ -156,7 +184,8 @@ func (l *loader) assemble(dir string, files map[string]file, depth int) (*Chart,
 	}
 	for _, entry := range append(c.Metadata.Items("dependencies"), requirements.Items("dependencies")...) {
 		d := Dependency{Entry: entry}
-		if i := slices.IndexFunc(vendored, func(sub *Chart) bool { return sub.Metadata.Text("name") == entry.Text("name") }); i >= 0 {
+		hasName := func(sub *Chart) bool { return sub.Metadata.Text("name") == entry.Text("name") }
+		if i := slices.IndexFunc(vendored, hasName); i >= 0 {
 			d.Chart = vendored[i]
 		} else if local := LocalDependency(l.tree, dir, entry); local != "" {
 			if d.Chart, err = l.load(local, depth+1); err != nil {
@@ -181,10 +210,6 @@ func LocalDependency(t *tree.Tree, dir string, entry manifest.Document) string {
 		}
 	}
 	return ""
-}
-
-func (c *Chart) document(name string) (manifest.Document, error) {
-	return manifest.Parse(c.files[name].name, c.files[name].data)
 }
 
 // subcharts takes the folders and archives of charts/ out of a chart's files.

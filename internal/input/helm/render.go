@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -22,92 +21,90 @@ import (
 	"github.com/capiflags/capiflags/internal/yamledit"
 )
 
-// timeout ends a chart that loops. Real charts take a fraction of a second.
-const timeout = 8 * time.Second
+// timeout ends a chart that loops. Real charts take under a second, so even a busy machine stays far below it.
+const timeout = 45 * time.Second
+
+var errStopped = fmt.Errorf("helm was stopped after %s; look for a loop in the templates", timeout)
 
 // Renderer renders charts.
 type Renderer struct {
 	// Wanted says which objects to keep.
 	Wanted func(apiVersion, kind string) bool
-	// Matters reports whether the text of a chart's files shows a provider.
+	// Matters reports whether the text of a chart's files mentions a provider.
 	Matters func(files [][]byte) bool
+	// Declares reports whether a text, which may be a template, writes out a provider or a tuning.
+	Declares func(text []byte) bool
+	// HasImage reports whether values name a provider's image.
+	HasImage func(values manifest.Document) bool
+	// IsModelled reports whether Remote knows the chart with this name.
+	IsModelled func(chart string) bool
 	// Remote stands in for a dependency that is not in the repository.
 	Remote func(manifest.Source) manifest.Output
 }
 
 // Render returns the objects of a chart with a source's values, and the charts
 // that helm rendered, each with its own values.
-func (r Renderer) Render(ctx context.Context, c *Chart, source manifest.Source) (out manifest.Output, rendered []manifest.Source) {
+func (r Renderer) Render(ctx context.Context, c *Chart, source manifest.Source) (manifest.Output, []manifest.Source) {
+	var out manifest.Output
 	values := manifest.Merge(source.Values...)
-	rendered = r.addDependencies(&out, c, values, source)
-	if !r.Matters(c.texts()) {
+	rendered := r.addDependencies(&out, c, source.Values, source.Namespace)
+	if !r.Matters(c.inputs()) {
 		return out, nil
 	}
 	printed, err := template(ctx, c, values, source)
 	if err == nil {
-		err = r.addObjects(&out, c, values, printed)
+		err = r.addObjects(&out, c, source, printed)
 	}
-	switch name := text.Name(c.Metadata.Text("name")); {
-	case errors.Is(err, exec.ErrNotFound):
-		out.Findings = append(out.Findings, manifest.Broken(source.At, "the chart %s is not checked, as there is no helm on the PATH; install Helm", name))
-	case err != nil:
-		out.Findings = append(out.Findings, manifest.Broken(source.At, "the chart %s is not checked, as it does not render: %s",
-			name, text.Clip(withoutSecrets(err.Error(), source.Secrets), 300)))
-	default:
+	var reason string
+	switch {
+	case err == nil:
 		return out, rendered
+	case errors.Is(err, exec.ErrNotFound):
+		reason = "there is no helm on the PATH; install Helm"
+	case errors.Is(err, errStopped):
+		reason = err.Error()
+	default:
+		reason = "it does not render: " + c.explain(err, values, source)
 	}
+	name := text.Name(c.Metadata.Text("name"))
+	finding := manifest.Broken(source.At, "the chart %s is not checked, as %s", name, reason)
+	finding.OfMachine = isMachineFault(err)
+	out.Findings = append(out.Findings, finding)
 	return out, nil
 }
 
-// addDependencies adds the dependencies that helm will not get, and returns the charts that it will.
-func (r Renderer) addDependencies(out *manifest.Output, c *Chart, given manifest.Document, source manifest.Source) []manifest.Source {
+// addDependencies adds the stand-ins for remote dependencies to out, and returns the charts that helm will render.
+func (r Renderer) addDependencies(
+	out *manifest.Output, c *Chart, given []manifest.Document, namespace string,
+) []manifest.Source {
 	if c.Dir != "" {
 		out.Used = append(out.Used, c.Dir)
 	}
-	values := manifest.Merge(c.Values, given)
-	local := []manifest.Source{{Chart: c.Metadata.Text("name"), Version: c.Metadata.Text("version"), Values: []manifest.Document{values}}}
+	layers := append([]manifest.Document{c.Values}, given...)
+	values := manifest.Merge(layers...)
+	local := []manifest.Source{{Chart: c.Metadata.Text("name"), Version: c.Metadata.Text("version"), Values: layers}}
 	for _, d := range c.Dependencies {
-		switch {
+		switch own := manifest.ValuesUnder(d.Key(), layers); {
 		case !d.enabled(values):
 		case d.Chart != nil:
-			local = append(local, r.addDependencies(out, d.Chart, values.Get(d.Key()), source)...)
+			local = append(local, r.addDependencies(out, d.Chart, own, namespace)...)
 		default:
 			out.Add(r.Remote(manifest.Source{
 				At: d.Entry, Chart: d.Entry.Text("name"), Version: d.Entry.Text("version"),
-				Namespace: source.Namespace, Values: []manifest.Document{values.Get(d.Key())},
+				Namespace: namespace, Values: own,
 			}))
 		}
 	}
 	return local
 }
 
-// texts returns what the chart and its subcharts render from.
-func (c *Chart) texts() [][]byte {
-	var texts [][]byte
-	for key, f := range c.files {
-		if top, _, _ := strings.Cut(key, "/"); Owns(top) && key != MetadataFile && key != "values.schema.json" {
-			texts = append(texts, f.data)
-		}
-	}
-	for _, d := range c.Dependencies {
-		if d.Chart != nil {
-			texts = append(texts, d.Chart.texts()...)
-		}
-	}
-	return texts
-}
-
-// isReleaseName reports whether Helm takes a name for a release.
+// isReleaseName reports whether Helm accepts a name for a release.
 func isReleaseName(name string) bool {
 	return len(name) <= 53 && len(validation.IsDNS1123Label(name)) == 0
 }
 
 // template runs `helm template` on a copy of the chart.
 func template(ctx context.Context, c *Chart, values manifest.Document, source manifest.Source) ([]byte, error) {
-	program, err := exec.LookPath("helm")
-	if err != nil {
-		return nil, err
-	}
 	dir, err := os.MkdirTemp("", "capiflags-")
 	if err != nil {
 		return nil, err
@@ -121,8 +118,9 @@ func template(ctx context.Context, c *Chart, values manifest.Document, source ma
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	// The values go through a pipe, since some may be a Secret's.
-	cmd := exec.CommandContext(ctx, program, "template", names[slices.IndexFunc(names, isReleaseName)], "./chart",
-		"--namespace="+cmp.Or(source.Namespace, noNamespace), "--values=-")
+	cmd := exec.CommandContext(ctx, "helm", "template", names[slices.IndexFunc(names, isReleaseName)], "./chart",
+		"--namespace="+cmp.Or(source.Namespace, noNamespace), "--values=-",
+		"--api-versions="+strings.Join(apiVersions(source), ","))
 	if values.Exists() {
 		cmd.Stdin = bytes.NewReader(yamledit.JSON(values.Node))
 	}
@@ -131,7 +129,7 @@ func template(ctx context.Context, c *Chart, values manifest.Document, source ma
 	cmd.Env = append(os.Environ(), "HELM_PLUGINS="+none, "HELM_NO_PLUGINS=1", "KUBECONFIG="+none, "HELM_DEBUG=false")
 	printed, err := cmd.Output()
 	if ctx.Err() != nil {
-		return nil, fmt.Errorf("helm was stopped after %s; look for a loop in the templates", timeout)
+		return nil, errStopped
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
 		message := string(exit.Stderr)
@@ -172,7 +170,8 @@ func (c *Chart) write(dir string) error {
 	metadata = yamledit.Set(yamledit.Set(metadata, entries, "dependencies"), yamledit.String("v2"), "apiVersion")
 	for key, f := range c.files {
 		switch key {
-		case "values.schema.json", "Chart.lock", "requirements.lock", requirementsFile, "templates/NOTES.txt":
+		case "values.schema.json", "Chart.lock", "requirements.lock", requirementsFile, "templates/NOTES.txt",
+			".helmignore":
 			continue
 		case MetadataFile:
 			f.data = yamledit.JSON(metadata)
@@ -188,59 +187,51 @@ func (c *Chart) write(dir string) error {
 	return nil
 }
 
-// addObjects reads what helm printed. It heads each document with the path of its template.
-func (r Renderer) addObjects(out *manifest.Output, c *Chart, values manifest.Document, printed []byte) error {
+// addObjects reads what helm printed. Helm starts each document with the path of its template.
+func (r Renderer) addObjects(out *manifest.Output, c *Chart, from manifest.Source, printed []byte) error {
 	reader := yamledit.Reader{Wanted: r.Wanted}
+	values := manifest.Merge(from.Values...)
+	byTemplate := map[string][]byte{}
 	for _, part := range bytes.Split(append([]byte("\n"), printed...), []byte("\n---\n# Source: "))[1:] {
 		source, content, _ := bytes.Cut(part, []byte("\n"))
 		parsed, err := reader.Parse(string(source), content)
 		if err != nil {
 			return err
 		}
+		_, key, _ := strings.Cut(string(source), "/")
+		byTemplate[key] = append(append(byTemplate[key], "\n---\n"...), content...)
 		for _, object := range parsed.Objects {
-			_, key, _ := strings.Cut(string(source), "/")
 			node := object.Node
-			if namespace := yamledit.Text(node, "metadata", "namespace"); namespace == noNamespace || namespace == "" {
+			namespace := yamledit.Text(node, "metadata", "namespace")
+			if namespace == noNamespace || namespace == "" {
 				node = yamledit.Delete(node, "metadata", "namespace")
 			}
-			traced := manifest.Trace(node, c.origin(key, object.Kind, values))
-			out.Objects = append(out.Objects, manifest.Object{Document: traced, APIVersion: object.APIVersion, Kind: object.Kind})
+			traced := manifest.Trace(node, c.origin(key, object.Kind, yamledit.Text(node, "metadata", "name"), values))
+			built := manifest.Object{Document: traced, APIVersion: object.APIVersion, Kind: object.Kind}
+			out.Objects = append(out.Objects, built)
 		}
 	}
+	out.Findings = append(out.Findings, r.behindCluster(c, values, "", apiVersions(from), byTemplate)...)
 	return nil
 }
 
-// origin returns what went into an object of the template at a path.
-func (c *Chart) origin(key, kind string, given manifest.Document) manifest.Origin {
-	values := manifest.Merge(c.Values, given)
-	for _, d := range c.Dependencies {
-		if rest, ok := strings.CutPrefix(key, path.Join("charts", d.Key())+"/"); ok && d.Chart != nil {
-			return d.Chart.origin(rest, kind, values.Get(d.Key()))
+// origin returns the inputs of an object that was rendered from the template at a path.
+func (c *Chart) origin(key, kind, name string, given manifest.Document) manifest.Origin {
+	c, f, given := c.owner(key, given)
+	start := yamledit.Position{File: cmp.Or(f.name, c.files[MetadataFile].name), Line: 1, Column: 1}
+	origin := manifest.Origin{Inputs: []manifest.Document{given}, Start: func() yamledit.Position { return start }}
+	if c.Dir != "" { // Nobody edits an archive, so for an archive only the given values count.
+		origin.Inputs = []manifest.Document{manifest.Merge(c.Values, given), c.Metadata}
+		origin.Template = string(f.data)
+		// A template may hold several objects of one kind, so the document with the object's name goes first.
+		documents := strings.SplitAfter(origin.Template, "\n---")
+		skipped := strings.Join(documents[:max(0, slices.IndexFunc(documents, func(d string) bool {
+			d = strings.ReplaceAll(d, "\r\n", "\n")
+			return strings.Contains(d, "\nkind: "+kind) && strings.Contains(d, "\n  name: "+name+"\n")
+		}))], "")
+		if before, _, ok := strings.Cut(origin.Template[len(skipped):], "kind: "+kind); ok {
+			start.Line += strings.Count(skipped+before, "\n")
 		}
 	}
-	f := c.files[key]
-	start := yamledit.Position{File: cmp.Or(f.name, c.files[MetadataFile].name), Line: 1, Column: 1}
-	if c.Dir == "" { // Nobody edits an archive, so only the values that it is given count.
-		return manifest.Origin{Inputs: []manifest.Document{given}, Start: func() yamledit.Position { return start }}
-	}
-	if before, _, ok := bytes.Cut(f.data, []byte("kind: "+kind)); ok {
-		start.Line += bytes.Count(before, []byte("\n"))
-	}
-	return manifest.Origin{
-		Inputs: []manifest.Document{values, c.Metadata}, Template: string(f.data),
-		Start: func() yamledit.Position { return start },
-	}
-}
-
-// withoutSecrets takes the values of Secrets out of a message.
-func withoutSecrets(message string, secrets []manifest.Document) string {
-	for _, secret := range secrets {
-		secret.Rewrite(func(value string) string {
-			if len(value) > 3 {
-				message = strings.ReplaceAll(message, value, "***")
-			}
-			return value
-		})
-	}
-	return message
+	return origin
 }

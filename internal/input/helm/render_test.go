@@ -28,25 +28,27 @@ func files(texts map[string]string) fstest.MapFS {
 	return all
 }
 
-// render renders the chart that some files make, beside a link to a file outside the repository.
+// render renders a chart made of the given files and of a link to a file outside the repository.
 func render(ctx context.Context, t *testing.T, texts map[string]string) manifest.Output {
 	t.Helper()
-	if _, err := exec.LookPath("helm"); err != nil {
-		t.Skip("there is no helm on the PATH")
+	if _, err := exec.LookPath("helm"); err != nil || testing.Short() {
+		t.Skip("needs helm on the PATH, and does not run with -short")
 	}
 	dir, outside := t.TempDir(), t.TempDir()+"/outside"
-	if err := errors.Join(os.CopyFS(dir, files(texts)), os.WriteFile(outside, []byte("outside"), 0o600), os.Symlink(outside, dir+"/link")); err != nil {
+	err := errors.Join(os.CopyFS(dir, files(texts)), os.WriteFile(outside, []byte("outside"), 0o600))
+	if err := errors.Join(err, os.Symlink(outside, dir+"/link")); err != nil {
 		t.Fatal(err)
 	}
-	repository, paths, err := tree.Open(dir, []string{"."})
+	repository, err := tree.Open(dir, []string{"."})
 	if err != nil {
 		t.Fatal(err)
 	}
-	chart, err := helm.Load(repository, paths[0])
+	chart, err := helm.Load(repository, repository.RealPath("."))
 	if err != nil {
 		t.Fatal(err)
 	}
-	out, _ := helm.Renderer{Matters: func([][]byte) bool { return true }}.Render(ctx, chart, manifest.Source{})
+	renderer := helm.Renderer{Matters: func([][]byte) bool { return true }}
+	out, _ := renderer.Render(ctx, chart, manifest.Source{})
 	return out
 }
 
@@ -55,7 +57,7 @@ func TestAChartThatLoopsIsStopped(t *testing.T) {
 	defer cancel()
 	out := render(ctx, t, map[string]string{
 		"Chart.yaml":          metadata,
-		"templates/loop.yaml": "{{ $many := until 100000 }}{{ range $many }}{{ range $many }}{{ range $many }}{{ end }}{{ end }}{{ end }}",
+		"templates/loop.yaml": strings.Repeat("{{ range until 100000 }}", 3) + strings.Repeat("{{ end }}", 3),
 	})
 	if len(out.Findings) != 1 || !strings.Contains(out.Findings[0].Message, "look for a loop") {
 		t.Error(out.Findings)
@@ -65,7 +67,8 @@ func TestAChartThatLoopsIsStopped(t *testing.T) {
 func TestAChartCannotReadOutsideTheRepository(t *testing.T) {
 	out := render(t.Context(), t, map[string]string{
 		"Chart.yaml": metadata, "inside": "inside",
-		"templates/a.yaml": `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Files.Get "link" }}{{ .Files.Get "inside" }}"}}`,
+		"templates/a.yaml": `{apiVersion: v1, kind: ConfigMap,
+  metadata: {name: "{{ .Files.Get "link" }}{{ .Files.Get "inside" }}"}}`,
 	})
 	if len(out.Objects) != 1 || out.Objects[0].Name() != "inside" {
 		t.Error(out)
@@ -89,7 +92,8 @@ func TestAFieldOfAnArchivedSubchartIsTracedToTheParentsValues(t *testing.T) {
 	if len(out.Objects) != 1 {
 		t.Fatal(out)
 	}
-	if version := out.Objects[0].Get("spec", "version"); version.Text() != "v2.0.0" || version.Position().String() != "values.yaml:2:12" {
+	version := out.Objects[0].Get("spec", "version")
+	if version.Text() != "v2.0.0" || version.Position().String() != "values.yaml:2:12" {
 		t.Error(version.Text(), version.Position())
 	}
 }

@@ -19,18 +19,21 @@ import (
 type layer struct {
 	Kustomization
 
-	// lists holds the entries of its lists, by key.
-	lists map[string][]*yaml.Node
-	// first is the index of the first object that it acts on.
+	// node is the kustomization that the library reads.
+	node *yaml.Node
+	// first is the index of the first object that the kustomization applies to.
 	first int
 }
 
 func (l *layer) add(key string, entries ...*yaml.Node) {
-	l.lists[key] = append(l.lists[key], entries...)
+	l.node = yamledit.Set(l.node, yamledit.Append(yamledit.Get(l.node, key), entries...), key)
 }
 
 // reference returns the entry by which a layer names a file or a folder of the copy.
 func reference(name string) *yaml.Node { return yamledit.String("../" + name) }
+
+// report adds a finding that does not fail the build.
+func (b *build) report(finding manifest.Finding) { b.out.Findings = append(b.out.Findings, finding) }
 
 // addFile puts a file into the copy.
 func (b *build) addFile(node *yaml.Node) *yaml.Node {
@@ -39,7 +42,7 @@ func (b *build) addFile(node *yaml.Node) *yaml.Node {
 	return reference(name)
 }
 
-// addBase copies the kustomization in a folder, which those in parents lead to.
+// addBase copies the kustomization in a folder. parents are the folders of the kustomizations that include it.
 func (b *build) addBase(dir string, at manifest.Document, parents []string) string {
 	file := b.Tree.Has(dir, FileNames...)
 	b.out.Used = append(b.out.Used, dir, file)
@@ -47,16 +50,19 @@ func (b *build) addBase(dir string, at manifest.Document, parents []string) stri
 	var err error
 	switch {
 	case file == "":
-		b.fail(at, "%s has no kustomization.yaml", text.Quote(b.Tree.Name(dir)))
+		b.fail(at, "%s has no kustomization.yaml; add one, or list the files", text.Quote(b.Tree.Name(dir)))
 	case slices.Contains(parents, dir):
-		b.fail(at, "%s leads back here, which is a cycle", text.Quote(b.Tree.Name(dir)))
+		b.fail(at, "%s leads back here, which is a cycle; remove this entry", text.Quote(b.Tree.Name(dir)))
 	case len(b.files) > maxKustomizations:
-		b.fail(at, "it has more than %d bases and patches", maxKustomizations)
+		b.fail(at, "it has more than %d bases and patches; split it, or exclude it", maxKustomizations)
 	case len(b.failures) > 0:
 	default:
 		if k, err = b.Tree.Document(file); err != nil {
 			b.fail(at, "%v", err)
 		}
+	}
+	if settings, ok := b.edits[dir]; ok {
+		k = edited(k, settings)
 	}
 	return b.addKustomization(Kustomization{k, dir}, nil, append(slices.Clip(parents), dir))
 }
@@ -64,13 +70,25 @@ func (b *build) addBase(dir string, at manifest.Document, parents []string) stri
 // addKustomization copies a kustomization that has some resources already, and
 // returns the folder of the copy.
 func (b *build) addKustomization(k Kustomization, resources []*yaml.Node, parents []string) string {
-	l := &layer{k, map[string][]*yaml.Node{"resources": resources}, len(b.objects)}
+	node := k.Pick("namespace", "namePrefix", "nameSuffix", "commonAnnotations").Node
+	if k.IsComponent() {
+		node = yamledit.Set(node, yamledit.String("Component"), "kind")
+	}
+	l, unreached := &layer{k, node, len(b.objects)}, b.unreached
+	l.add("resources", resources...)
 	if k.IsComponent() || len(resources) > 0 {
 		l.first = 0
 	}
 	for _, key := range []string{"resources", "bases", "components"} {
+		var entries []*yaml.Node
 		for _, entry := range k.Items(key) {
-			l.add(strings.Replace(key, "bases", "resources", 1), b.addResource(k.Dir, entry, parents)...)
+			if key == "components" {
+				b.reportRemoteComponent(l, entry)
+			}
+			entries = append(entries, b.addResource(k.Dir, entry, parents)...)
+		}
+		if k.Get(key).Exists() {
+			l.add(strings.Replace(key, "bases", "resources", 1), entries...)
 		}
 	}
 	for _, source := range k.Charts(b.Repository) {
@@ -87,16 +105,14 @@ func (b *build) addKustomization(k Kustomization, resources []*yaml.Node, parent
 		b.addPlugins(l, entry)
 	}
 	b.addSettings(l)
-
-	node := yamledit.Set(k.Pick("namespace", "namePrefix", "nameSuffix", "commonAnnotations").Node, yamledit.String("Kustomization"), "kind")
-	if k.IsComponent() {
-		node = yamledit.Set(node, yamledit.String("Component"), "kind")
+	b.reportUnmodelled(l)
+	b.reportBundled(l)
+	// A component and a deployer's settings also apply to the bases that were added before them.
+	if b.unreached > unreached || b.unreached > 0 && (k.IsComponent() || len(parents) <= len(b.edits)) {
+		b.reportLostChanges(l)
 	}
-	for key, entries := range l.lists {
-		node = yamledit.Set(node, yamledit.Append(nil, entries...), key)
-	}
-	name := "layer" + strconv.Itoa(len(b.files))
-	b.files[name+"/"+FileNames[0]] = node
+	name := layerPrefix + strconv.Itoa(len(b.files))
+	b.files[layerFile(name)] = l.node
 	return name
 }
 
@@ -113,13 +129,16 @@ func (b *build) addSettings(l *layer) {
 		l.add("labels", yamledit.Set(nil, labels.Node, "pairs"))
 	}
 	for _, entry := range l.Items("replicas") {
-		if slices.ContainsFunc(b.objects, func(o manifest.Object) bool { return o.Kind == "Deployment" && o.Name() == entry.Text("name") }) {
+		isTarget := func(o manifest.Object) bool { return o.Kind == "Deployment" && o.Name() == entry.Text("name") }
+		if slices.ContainsFunc(b.objects, isTarget) {
 			l.add("replicas", entry.Node)
+			b.named[entry.Text("name")] = true
 		}
 	}
 	for _, entry := range l.Items("configurations") {
 		if config := b.read(l.Dir, entry); config.Exists() {
 			l.add("configurations", b.addFile(config.Node))
+			b.linksObjects = true
 		}
 	}
 }
@@ -133,9 +152,9 @@ func (b *build) addResource(dir string, entry manifest.Document, parents []strin
 	if err == nil {
 		return b.addPath(path, entry, parents)
 	}
-	// The rest can still be judged. Kustomize itself would stop, which is worth a
+	// The rest can still be checked. Kustomize itself would stop, which is worth a
 	// warning if that keeps a provider from being deployed.
-	b.partial, b.absent = true, append(b.absent, absent{entry, errors.Is(err, fs.ErrNotExist)})
+	b.skip(entry, errors.Is(err, fs.ErrNotExist))
 	return nil
 }
 
@@ -143,8 +162,13 @@ func (b *build) addPath(path string, at manifest.Document, parents []string) []*
 	if tree.IsDir(path) {
 		return []*yaml.Node{reference(b.addBase(path, at, parents))}
 	}
-	objects, err := b.Tree.Objects(path, func(_, kind string) bool { return slices.Contains(b.Kinds, kind) })
-	if err != nil { // The file is left to be reported as one that cannot be read.
+	data, readErr := b.Tree.Read(path)
+	if IsPointer(data) {
+		b.reportPointer(at)
+		return nil
+	}
+	objects, err := b.Tree.Parse(path, data, func(_, kind string) bool { return slices.Contains(b.Kinds, kind) })
+	if readErr != nil || err != nil { // The file is not marked as used, so the caller reports it as unreadable.
 		b.partial = true
 		return nil
 	}
@@ -156,6 +180,10 @@ func (b *build) addSource(source manifest.Source) []*yaml.Node {
 	out := b.Deploy(source)
 	objects := out.Objects
 	out.Objects, b.partial = nil, true
+	if len(objects) == 0 && len(out.Findings) == 0 {
+		b.unreached++
+		b.MayHoldManager = b.MayHoldManager || MayHoldManager(source.Remote)
+	}
 	b.out.Add(out)
 	return b.addObjects(objects)
 }
@@ -163,7 +191,7 @@ func (b *build) addSource(source manifest.Source) []*yaml.Node {
 func (b *build) addObjects(objects []manifest.Object) []*yaml.Node {
 	var entries []*yaml.Node
 	for _, object := range objects {
-		isUnrelated := b.withoutUnrelated && slices.Contains([]string{"ConfigMap", "Secret", "Deployment"}, object.Kind) && !b.Matters(object)
+		isUnrelated := slices.Contains(b.omittedKinds, object.Kind) && !b.Matters(object)
 		if isUnrelated || !slices.Contains(b.Kinds, object.Kind) || object.Name() == "" {
 			b.out.Objects = append(b.out.Objects, object)
 			continue
@@ -185,94 +213,5 @@ func (b *build) addGenerated(l *layer, all []Generated) {
 		default:
 			l.add("resources", b.addObjects([]manifest.Object{g.Object})...)
 		}
-	}
-}
-
-// addPlugins takes over what the configurations of an entry of generators or
-// transformers ask of kustomize itself.
-func (b *build) addPlugins(l *layer, entry manifest.Document) {
-	if path, err := b.Tree.Resolve(l.Dir, entry.Text()); err == nil && tree.IsDir(path) || IsRemote(entry.Text()) {
-		b.skipPlugin(l, entry, text.Quote(entry.Text()))
-		return
-	}
-	for _, config := range b.readAll(l.Dir, entry) {
-		switch kind := config.Text("kind"); {
-		case slices.Contains(b.Kinds, kind) && kind != "ConfigMap":
-			// A tuning that configures `capiflags krm` acts as it would among the resources.
-			l.add("resources", b.addObjects([]manifest.Object{manifest.NewObject(config)})...)
-		case config.Text("apiVersion") != "builtin":
-			b.skipPlugin(l, entry, text.Name(kind))
-		case kind == "HelmChartInflationGenerator":
-			l.add("resources", b.addSource(l.chart(b.Repository, config, config.Text("chartHome")))...)
-		case kind == "ConfigMapGenerator" || kind == "SecretGenerator":
-			b.addGenerated(l, []Generated{l.generate(b.Tree, manifest.Merge(config, config.Get("metadata")), strings.TrimSuffix(kind, "Generator"))})
-		case kind == "ReplacementTransformer":
-			b.addReplacements(l, config.Items("replacements"))
-		case strings.HasPrefix(kind, "Patch"):
-			for _, patches := range append(config.Items("paths"), config.Get("patches"), config.With(config.Get("jsonOp"), "patch")) {
-				b.addPatches(l, patches)
-			}
-		case slices.Contains(pathless, kind):
-			l.add("transformers", b.addFile(config.Node))
-		}
-	}
-}
-
-// skipPlugin notes a plugin that is not run, if there is a provider for it to change.
-func (b *build) skipPlugin(l *layer, at manifest.Document, name string) {
-	if b.partial = true; slices.ContainsFunc(b.objects[l.first:], b.Matters) {
-		b.out.Findings = append(b.out.Findings, manifest.Missing(at, "the plugin %s is not run, so what it makes or changes is not checked", name))
-	}
-}
-
-// pathless are the built-in transformers that read no file, and so no URL.
-var pathless = []string{
-	"AnnotationsTransformer", "ImageTagTransformer", "LabelTransformer", "NamespaceTransformer",
-	"PrefixSuffixTransformer", "PrefixTransformer", "SuffixTransformer",
-}
-
-// read returns the first document of the file that an entry names.
-func (b *build) read(dir string, entry manifest.Document) manifest.Document {
-	return append(b.readAll(dir, entry), manifest.Document{})[0]
-}
-
-// readAll returns the documents that an entry holds, or those of the file that it names.
-func (b *build) readAll(dir string, entry manifest.Document) []manifest.Document {
-	if IsRemote(entry.Text()) && !strings.ContainsAny(entry.Text(), "\n ") {
-		b.out.Findings = append(b.out.Findings, manifest.Missing(entry, "%s is not fetched, so what it changes is not checked", text.Quote(entry.Text())))
-		return nil
-	}
-	content := entry
-	if path, err := b.Tree.Resolve(dir, entry.Text()); err == nil && entry.Text() != "" {
-		data, err := b.Tree.Read(path)
-		if err != nil {
-			b.fail(entry, "%v", err)
-		}
-		b.out.Used, content = append(b.out.Used, path), manifest.WholeFile(b.Tree.Name(path), data)
-	} else if !strings.ContainsAny(entry.Text(), ":\n") && entry.Text() != "" {
-		b.partial, b.absent = true, append(b.absent, absent{entry, errors.Is(err, fs.ErrNotExist)})
-		return nil
-	}
-	documents, err := content.EmbeddedAll()
-	if err != nil {
-		b.fail(entry, "%v", err)
-	}
-	return documents
-}
-
-// absent is an entry whose file is missing, or else outside the repository.
-type absent struct {
-	entry   manifest.Document
-	missing bool
-}
-
-func (a absent) finding(deploysProvider bool) manifest.Finding {
-	switch name := text.Quote(a.entry.Text()); {
-	case !a.missing:
-		return manifest.Broken(a.entry, "%s is outside the repository, so it is not read and not checked; move it in, or run from a folder above both", name)
-	case deploysProvider:
-		return manifest.Broken(a.entry, "the kustomization does not build, as %s does not exist; the rest is checked without it", name)
-	default:
-		return manifest.Missing(a.entry, "%s is not in the repository, so the kustomization is not checked", name)
 	}
 }

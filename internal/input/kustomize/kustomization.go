@@ -1,7 +1,7 @@
 // Package kustomize builds kustomizations with kustomize's library.
 //
 // The library never sees the repository. It gets a copy in memory that holds
-// only the objects which can bear on a provider, with placeholders for remote
+// only the objects that can affect a provider, with placeholders for remote
 // bases and without plugins. So it cannot fetch, run a program or read
 // elsewhere, and an unrelated CRD or patch costs no time and fails no build.
 package kustomize
@@ -28,17 +28,24 @@ type Kustomization struct {
 	Dir string
 }
 
-// IsComponent reports whether it only means something within another.
+// IsComponent reports whether the kustomization is a Component, which is only built as part of another kustomization.
 func (k Kustomization) IsComponent() bool { return k.Text("kind") == "Component" }
 
-// Resources returns the entries that name a file, a base or a component.
-func (k Kustomization) Resources() []manifest.Document {
-	return slices.Concat(k.Items("resources"), k.Items("bases"), k.Items("components"))
+// HasPatch reports whether the kustomization uses the file at an absolute path as a patch.
+func (k Kustomization) HasPatch(path string) bool {
+	entries := k.Items("patchesStrategicMerge")
+	for _, entry := range k.Items("patches") {
+		entries = append(entries, entry, entry.Get("path"))
+	}
+	return slices.ContainsFunc(entries, func(entry manifest.Document) bool {
+		return filepath.Join(k.Dir, entry.Text()) == path
+	})
 }
 
-// References returns every path or URL that it names.
+// References returns every path or URL that the kustomization names.
 func (k Kustomization) References() []string {
-	entries := slices.Concat(k.Resources(), k.Items("patchesStrategicMerge"), k.Items("transformers"), k.Items("generators"), k.Items("configurations"))
+	entries := slices.Concat(k.Items("resources"), k.Items("bases"), k.Items("components"),
+		k.Items("patchesStrategicMerge"), k.Items("transformers"), k.Items("generators"), k.Items("configurations"))
 	for _, entry := range slices.Concat(k.Items("patches"), k.Items("patchesJson6902"), k.Items("replacements")) {
 		entries = append(entries, entry, entry.Get("path"))
 	}
@@ -55,10 +62,12 @@ func (k Kustomization) References() []string {
 			references = append(references, path)
 		}
 	}
-	return slices.DeleteFunc(references, func(reference string) bool { return reference == "" || strings.Contains(reference, "\n") })
+	isNoPath := func(reference string) bool { return reference == "" || strings.Contains(reference, "\n") }
+	return slices.DeleteFunc(references, isNoPath)
 }
 
-var remote = regexp.MustCompile(`^(\w[\w+.-]*://|git::|\w+@[\w.-]+:|(github|gitlab)\.com[/:]|bitbucket\.org/)|[?&](ref|version)=`)
+var remote = regexp.MustCompile(
+	`^(\w[\w+.-]*://|git::|\w+@[\w.-]+:|(github|gitlab)\.com[/:]|bitbucket\.org/)|[?&](ref|version)=`)
 
 // IsRemote reports whether kustomize would fetch a reference.
 func IsRemote(reference string) bool { return remote.MatchString(reference) }
@@ -77,8 +86,11 @@ func (k Kustomization) chart(repository manifest.Repository, entry manifest.Docu
 		At: entry, Chart: entry.Text("name"), Version: entry.Text("version"),
 		Name: entry.Text("releaseName"), Namespace: cmp.Or(entry.Text("namespace"), k.Text("namespace")),
 	}
+	s.Findings = manifest.Unmodelled(entry, chartFields...)
+	s.AddAPIVersions(entry)
 	home = cmp.Or(home, "charts") + "/" + s.Chart
-	for _, metadata := range slices.Concat(repository.Paths(k.Dir, home+"/Chart.yaml"), repository.Paths(k.Dir, home+"-"+s.Version+"/"+s.Chart+"/Chart.yaml")) {
+	versioned := repository.Paths(k.Dir, home+"-"+s.Version+"/"+s.Chart+"/Chart.yaml")
+	for _, metadata := range append(repository.Paths(k.Dir, home+"/Chart.yaml"), versioned...) {
 		s.Dir = filepath.Dir(metadata)
 	}
 	if file := entry.Get("valuesFile"); file.Exists() {
@@ -106,8 +118,8 @@ type Generated struct {
 	Behavior string
 }
 
-// Generated returns what its generators make. Making them here, and without a
-// hash in their names, keeps the line of each value.
+// Generated returns the objects of the kustomization's generators, without a hash in their names. They are generated
+// here and not by kustomize, so that each value keeps its position.
 func (k Kustomization) Generated(t *tree.Tree) []Generated {
 	var all []Generated
 	for _, entry := range k.Items("configMapGenerator") {
@@ -121,13 +133,13 @@ func (k Kustomization) Generated(t *tree.Tree) []Generated {
 
 func (k Kustomization) generate(t *tree.Tree, entry manifest.Document, kind string) Generated {
 	section := map[string]string{"ConfigMap": "data", "Secret": "stringData"}[kind]
-	g := Generated{Behavior: entry.Text("behavior")}
-	d := manifest.Assemble(nil, entry).WithText("v1", "apiVersion").WithText(kind, "kind").With(entry.Pick("name", "namespace"), "metadata")
-	d = d.With(entry.Get("options", "labels"), "metadata", "labels")
-	set := func(pair string, at manifest.Document) {
-		if key, value, ok := strings.Cut(strings.TrimSpace(pair), "="); ok && !strings.HasPrefix(key, "#") {
-			d = d.With(manifest.Assemble(yamledit.String(strings.Trim(value, `"'`)), at), section, key)
-		}
+	d := manifest.Assemble(nil, entry).WithText("v1", "apiVersion").WithText(kind, "kind")
+	d = d.With(entry.Pick("name", "namespace"), "metadata")
+	for _, key := range []string{"labels", "annotations"} {
+		d = d.With(manifest.Merge(k.Get("generatorOptions", key), entry.Get("options", key)), "metadata", key)
+	}
+	set := func(key, value string, at manifest.Document) {
+		d = d.With(manifest.Assemble(yamledit.String(value), at), section, key)
 	}
 	read := func(path string) manifest.Document {
 		path, err := t.Resolve(k.Dir, path)
@@ -142,11 +154,19 @@ func (k Kustomization) generate(t *tree.Tree, entry manifest.Document, kind stri
 		return manifest.WholeFile(t.Name(path), data)
 	}
 	for _, literal := range entry.Items("literals") {
-		set(literal.Text(), literal)
+		key, value, _ := strings.Cut(literal.Text(), "=")
+		if last := len(value) - 1; last > 0 && value[0] == value[last] && strings.ContainsAny(value[:1], `"'`) {
+			value = value[1:last]
+		}
+		set(key, value, literal)
 	}
 	for _, file := range entry.Items("envs") {
 		for line := range strings.Lines(read(file.Text()).Text()) {
-			set(line, file)
+			// Unlike a literal, a line keeps its quotes and its trailing spaces.
+			key, value, _ := strings.Cut(strings.TrimRight(strings.TrimLeft(line, " \t"), "\r\n"), "=")
+			if key != "" && !strings.HasPrefix(key, "#") {
+				set(key, value, file)
+			}
 		}
 	}
 	for _, file := range entry.Items("files") {
@@ -154,11 +174,10 @@ func (k Kustomization) generate(t *tree.Tree, entry manifest.Document, kind stri
 		content := read(path) // It may change d.
 		d = d.With(content, section, key)
 	}
-	g.Object = manifest.NewObject(d)
-	return g
+	return Generated{manifest.NewObject(d), entry.Text("behavior")}
 }
 
-// generatorFile takes KEY=PATH or PATH apart.
+// generatorFile parses KEY=PATH or PATH.
 func generatorFile(entry string) (key, path string) {
 	if key, path, ok := strings.Cut(entry, "="); ok {
 		return key, path

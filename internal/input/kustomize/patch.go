@@ -12,21 +12,30 @@ import (
 	"github.com/capiflags/capiflags/internal/yamledit"
 )
 
-// patch is what one patch writes, by which a built field is traced back.
+// patch records the fields that a patch writes, so that a built field can be traced back to the patch.
 type patch struct {
 	target manifest.Document
 	fields []manifest.Document
 }
 
-// fits reports whether the patch may be for an object that had and has these names.
-func (p patch) fits(kind string, names ...string) bool {
-	return selects(p.target.Text("kind"), kind) && selects(p.target.Text("name"), names...)
+// mayApplyTo reports whether the patch may apply to an object, given its names before and after the build.
+func (p patch) mayApplyTo(kind string, names ...string) bool {
+	return Selects(p.target.Text("kind"), kind) && Selects(p.target.Text("name"), names...)
 }
 
-// selects reports whether a field of a target, which is a regular expression, fits one of some values.
-func selects(pattern string, values ...string) bool {
+// MaySelect reports whether a target may select an object. A base may have added a prefix or a suffix to the name.
+func MaySelect(target manifest.Document, o manifest.Object) bool {
+	name := target.Text("name")
+	return Selects(target.Text("kind"), o.Kind) && (Selects(name, o.Name()) || strings.Contains(name, o.Name()))
+}
+
+// Selects reports whether a field of a target, which is a regular expression, matches any of the values.
+func Selects(pattern string, values ...string) bool {
+	if regexp.QuoteMeta(pattern) == pattern {
+		return pattern == "" || slices.Contains(values, pattern)
+	}
 	expression, err := regexp.Compile("^(?:" + pattern + ")$")
-	return pattern == "" || err != nil || slices.ContainsFunc(values, expression.MatchString)
+	return err != nil || slices.ContainsFunc(values, expression.MatchString)
 }
 
 // targetOf returns the target that a strategic merge patch implies.
@@ -37,28 +46,43 @@ func targetOf(changes manifest.Document) manifest.Document {
 // addPatches copies an entry of any of the three lists of patches.
 func (b *build) addPatches(l *layer, entry manifest.Document) {
 	target := entry.Get("target")
-	if !selects(target.Text("kind"), b.Kinds...) {
+	if !Selects(target.Text("kind"), b.Kinds...) {
 		return
 	}
-	content := entry
-	for _, key := range []string{"patch", "path"} {
-		if entry.Text(key) != "" {
-			content = entry.Get(key)
-		}
-	}
-	for _, changes := range b.readAll(l.Dir, content) {
+	for _, changes := range b.readAll(l.Dir, patchContent(entry)) {
 		b.addPatch(l, changes, target, entry.Get("options"))
 	}
+}
+
+// pluginPatches returns the patches of a built-in transformer, as entries of a list of patches.
+func pluginPatches(config manifest.Document) []manifest.Document {
+	return append(config.Items("paths"), config.Get("patches"), config.With(config.Get("jsonOp"), "patch"))
+}
+
+// patchContent returns the text of a patch, or the name of its file. Flux's older lists hold a patch as YAML.
+func patchContent(entry manifest.Document) manifest.Document {
+	for _, key := range []string{"path", "patch"} {
+		if entry.Text(key) != "" {
+			return entry.Get(key)
+		}
+	}
+	if entry.Items("patch") != nil {
+		entry = entry.Get("patch")
+	} else if entry.Text("metadata", "name") == "" || entry.Text("apiVersion") == "builtin" {
+		return entry
+	}
+	return manifest.Assemble(yamledit.SingleQuoted(string(yamledit.JSON(entry.Node))), entry)
 }
 
 // readInDeployment matches the paths within a Deployment that a placeholder has
 // and that decide its arguments, with slashes or dots.
 var readInDeployment = regexp.MustCompile(
-	`^/?(metadata[/.]name(space)?$|spec[/.]template[/.]spec[/.]containers([/.][^/.]+)?($|[/.](args|command|image|name)($|[/.])))`)
+	`^/?(metadata[/.]name(space)?$|` +
+		`spec[/.]template[/.]spec[/.]containers([/.][^/.]+)?($|[/.](args|command|image|name)($|[/.])))`)
 
 // omitted reports whether a change to a path is left out, as a placeholder may lack the path.
 func (b *build) omitted(target manifest.Document, path string) bool {
-	return b.partial && selects(target.Text("kind"), "Deployment") && !readInDeployment.MatchString(path)
+	return b.partial && Selects(target.Text("kind"), "Deployment") && !readInDeployment.MatchString(path)
 }
 
 func (b *build) addPatch(l *layer, changes, target, options manifest.Document) {
@@ -79,13 +103,26 @@ func (b *build) addPatch(l *layer, changes, target, options manifest.Document) {
 		if traced.target = targetOf(changes); !slices.Contains(b.Kinds, changes.Text("kind")) {
 			return
 		}
-		if b.partial { // With a target, it is no error that nothing fits.
+		if b.partial { // With a target, it is no error that nothing matches.
 			target = traced.target
+		} else {
+			b.named[changes.Text("metadata", "name")] = true
 		}
 	}
 	b.patches = append(b.patches, traced)
 	entry := manifest.Document{Node: yamledit.Set(nil, b.addFile(changes.Node), "path")}
 	l.add("patches", entry.With(target, "target").With(options, "options").Node)
+}
+
+// Written returns the fields that a patch writes, in the shape of the object.
+func Written(changes manifest.Document) (fields []manifest.Document) {
+	if changes.Items() == nil {
+		return []manifest.Document{changes}
+	}
+	for _, operation := range changes.Items() {
+		fields = append(fields, written(operation.Text("path"), operation.Get("value")))
+	}
+	return fields
 }
 
 // written returns the value of a JSON patch's operation, under the keys of its path.
@@ -114,17 +151,24 @@ func (b *build) addReplacements(l *layer, entries []manifest.Document) {
 		for _, replacement := range replacements {
 			targets := yamledit.Append(nil)
 			for _, target := range replacement.Items("targets") {
-				paths := slices.DeleteFunc(target.Items("fieldPaths"), func(path manifest.Document) bool { return b.omitted(target.Get("select"), path.Text()) })
-				if len(paths) > 0 && selects(target.Text("select", "kind"), b.Kinds...) {
+				isKept := func(path manifest.Document) bool { return !b.omitted(target.Get("select"), path.Text()) }
+				hasPath := slices.ContainsFunc(target.Items("fieldPaths"), isKept)
+				if hasPath && Selects(target.Text("select", "kind"), b.Kinds...) {
 					targets = yamledit.Append(targets, target.Node)
+					b.patches = append(b.patches, patch{target: target.Get("select")})
 				}
 			}
 			switch kind := replacement.Text("source", "kind"); {
 			case len(targets.Content) == 0:
-			case selects(kind, b.Kinds...):
-				l.add("replacements", yamledit.Set(replacement.Pick("source", "sourceValue").Node, targets, "targets"))
+			case Selects(kind, b.Kinds...):
+				b.copiesSecret = b.copiesSecret || Selects(kind, "Secret")
+				b.named[replacement.Text("source", "name")] = true
+				source := replacement.Pick("source", "sourceValue")
+				l.add("replacements", yamledit.Set(source.Node, targets, "targets"))
 			default:
-				b.out.Findings = append(b.out.Findings, manifest.Missing(replacement, "a replacement from a %s is not applied, so what it changes is not checked", text.Name(kind)))
+				const format = "a replacement from a %s is not applied, so what it changes is not checked; " +
+					manifest.CheckRendered
+				b.report(manifest.Missing(replacement, format, text.Name(kind)))
 			}
 		}
 	}

@@ -1,9 +1,9 @@
-// Package manifest holds what the sources of a repository have in common: YAML
-// that remembers where a person wrote each value, however it was merged, patched
-// or rendered since, and the builds that one object asks for.
+// Package manifest defines the types that all deployers share. A [Document] is YAML that remembers where each value
+// was written, even after merging, patching or rendering. A [Source] is a build that an object asks for.
 package manifest
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -11,31 +11,49 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"github.com/capiflags/capiflags/internal/yamledit"
+	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
-// Document is a YAML tree, or a part of one, that knows the origin of its
-// nodes. The zero value is an absent one.
+// Document is a YAML tree, or a subtree, that knows where its nodes were written.
+// The zero value is an absent document.
 type Document struct {
 	Node *yaml.Node
 
-	// locate is only called for findings, so it may search.
+	// locate is only called for findings, so it can afford to be slow.
 	locate func(*yaml.Node) yamledit.Position
 }
 
-// At returns a document all of whose nodes stand at one position.
+// At returns a document that reports the same position for all its nodes.
 func At(node *yaml.Node, position yamledit.Position) Document {
 	return Document{node, func(*yaml.Node) yamledit.Position { return position }}
 }
 
 // Parse reads the first document of a file.
 func Parse(name string, text []byte) (Document, error) {
-	node, position, err := yamledit.ParsePlaced(name, text)
-	return Document{node, position}, err
+	first, err := yamledit.ParseFirst(name, text)
+	return FromFile(first).WithoutRepeatedKeys(), err
+}
+
+// ParseValues reads a values file as Helm does, which merges all its documents.
+func ParseValues(name string, text []byte) (Document, error) {
+	file, err := new(yamledit.Reader).Parse(name, text)
+	if err != nil {
+		return At(nil, yamledit.Position{File: name, Line: 1, Column: 1}), err
+	}
+	if len(file.Objects) < 2 {
+		return FromFile(file.First()).WithoutRepeatedKeys(), nil
+	}
+	var documents []Document
+	for _, object := range file.Objects {
+		documents = append(documents, FromFile(object).WithoutRepeatedKeys())
+	}
+	return Merge(documents...), nil
 }
 
 // WholeFile returns a file's content as one string. Its line is 0, so that
 // [Document.Embedded] counts from the top of the file.
-func WholeFile(name string, text []byte) Document {
+func WholeFile(name string, data []byte) Document {
+	text, _ := stream.Decode(name, data) // A generator may name a binary file. Parsing the text reports the error.
 	return At(yamledit.String(string(text)), yamledit.Position{File: name})
 }
 
@@ -112,7 +130,7 @@ func (d Document) With(value Document, path ...string) Document {
 	return Assemble(yamledit.Set(d.Node, value.Node, path...), d, value)
 }
 
-// WithText is [Document.With] for a string that has no place of its own.
+// WithText is [Document.With] for a string that has no position of its own.
 func (d Document) WithText(value string, path ...string) Document {
 	return Assemble(yamledit.Set(d.Node, yamledit.String(value), path...), d)
 }
@@ -132,18 +150,14 @@ func (d Document) EmbeddedAll() ([]Document, error) {
 	if first.Node.Kind == yaml.SequenceNode {
 		return []Document{first}, nil
 	}
-	file, err := new(yamledit.Reader).Parse("the text", []byte(d.Text()))
-	if err != nil {
-		return nil, err
-	}
 	var all []Document
-	for _, object := range file.Objects {
-		all = append(all, d.embed(FromFile(object).Document))
+	for _, object := range d.EmbeddedObjects(nil) {
+		all = append(all, object.Document)
 	}
 	return all, nil
 }
 
-// EmbeddedObjects returns the wanted objects that a string holds, or none if it is no YAML.
+// EmbeddedObjects returns the wanted objects that a string holds, or nil if the string is not valid YAML.
 func (d Document) EmbeddedObjects(wanted func(apiVersion, kind string) bool) []Object {
 	var objects []Object
 	if file, err := (&yamledit.Reader{Wanted: wanted}).Parse("the text", []byte(d.Text())); err == nil {
@@ -154,7 +168,7 @@ func (d Document) EmbeddedObjects(wanted func(apiVersion, kind string) bool) []O
 	return objects
 }
 
-// embed places a document that was parsed from this string.
+// embed takes a document that was parsed from the string d, and makes its positions relative to the file of d.
 func (d Document) embed(inner Document) Document {
 	return Document{inner.Node, func(node *yaml.Node) yamledit.Position {
 		outer, within := d.Position(), inner.PositionOf(node)
@@ -169,8 +183,7 @@ func (d Document) embed(inner Document) Document {
 	}}
 }
 
-// Merge lays documents over each other as Helm does with values: mappings
-// merge, and otherwise the last wins.
+// Merge combines documents as Helm combines values. Mappings are merged, and for any other value the last wins.
 func Merge(layers ...Document) Document {
 	layers = slices.DeleteFunc(slices.Clone(layers), func(d Document) bool { return !d.Exists() })
 	var merged *yaml.Node
@@ -198,41 +211,94 @@ func merge(below, above *yaml.Node) *yaml.Node {
 	return &merged
 }
 
-// Rewrite returns a copy in which each scalar value is what change makes of it.
+// Rewrite returns a copy of the document with change applied to each scalar value.
 func (d Document) Rewrite(change func(string) string) Document {
-	originals := map[*yaml.Node]*yaml.Node{}
-	var rewrite func(node *yaml.Node) *yaml.Node
-	rewrite = func(node *yaml.Node) *yaml.Node {
-		copied := *node
+	return d.replace(func(node *yaml.Node, isKey bool) *yaml.Node {
+		if isKey || node.Kind != yaml.ScalarNode {
+			return node
+		}
+		copied := stream.Copy(node)
+		if copied.Value = change(node.Value); copied.Value == node.Value {
+			return node
+		}
+		if node.Style == 0 { // A plain ${REPLICAS} becomes a number.
+			copied.Tag = ""
+			copied.Tag = copied.ShortTag()
+		}
+		return copied
+	})
+}
+
+// RewriteWithKeys is like [Document.Rewrite], but also changes keys. A string stays a string.
+func (d Document) RewriteWithKeys(change func(string) string) Document {
+	return d.replace(func(node *yaml.Node, _ bool) *yaml.Node {
 		if node.Kind == yaml.ScalarNode {
-			if copied.Value = change(node.Value); copied.Value == node.Value {
-				return node
-			}
-			if node.Style == 0 { // A plain ${REPLICAS} becomes a number.
-				copied.Tag = ""
-				copied.Tag = copied.ShortTag()
-			}
-		} else {
-			copied.Content = slices.Clone(node.Content)
-			for i, child := range node.Content {
-				if node.Kind != yaml.MappingNode || i%2 == 1 {
-					copied.Content[i] = rewrite(child)
-				}
-			}
-			if slices.Equal(copied.Content, node.Content) {
-				return node
+			if value := change(node.Value); value != node.Value {
+				node = stream.Copy(node)
+				node.Value = value
 			}
 		}
-		originals[&copied] = node
-		return &copied
+		return node
+	})
+}
+
+// WithoutRepeatedKeys returns the document as kustomize, Helm and kubectl read it: a repeated key's last value counts.
+func (d Document) WithoutRepeatedKeys() Document {
+	return d.replace(func(node *yaml.Node, _ bool) *yaml.Node {
+		if node.Kind != yaml.MappingNode {
+			return node
+		}
+		last := map[string]*yaml.Node{}
+		for key := range yamledit.Entries(node) {
+			last[key.Value] = key
+		}
+		if 2*len(last) == len(node.Content) {
+			return node
+		}
+		copied := stream.Copy(node)
+		copied.Content = nil
+		for key, value := range yamledit.Entries(node) {
+			if last[key.Value] == key {
+				copied.Content = append(copied.Content, key, value)
+			}
+		}
+		return copied
+	})
+}
+
+// replace returns a copy of the document with change applied to each node, children first. New nodes keep the
+// position of the node that they replace.
+func (d Document) replace(change func(node *yaml.Node, isKey bool) *yaml.Node) Document {
+	originals := map[*yaml.Node]*yaml.Node{}
+	var replace func(node *yaml.Node, isKey bool) *yaml.Node
+	replace = func(node *yaml.Node, isKey bool) *yaml.Node {
+		result := node
+		for i, child := range node.Content {
+			if changed := replace(child, node.Kind == yaml.MappingNode && i%2 == 0); changed != child {
+				if result == node {
+					result = stream.Copy(node)
+				}
+				result.Content[i] = changed
+			}
+		}
+		if result = change(result, isKey); result != node {
+			originals[result] = node
+			if node.Kind == yaml.ScalarNode {
+				for _, f := range fields(result) {
+					originals[f.key], originals[f.value] = node, node
+				}
+			}
+		}
+		return result
 	}
 	if d.Node == nil {
 		return d
 	}
-	return Document{rewrite(d.Node), func(node *yaml.Node) yamledit.Position {
-		if original, ok := originals[node]; ok {
-			node = original
-		}
-		return d.PositionOf(node)
+	root := replace(d.Node, false)
+	if root == d.Node {
+		return d
+	}
+	return Document{root, func(node *yaml.Node) yamledit.Position {
+		return d.PositionOf(cmp.Or(originals[node], node))
 	}}
 }

@@ -3,12 +3,10 @@ package manifest
 import (
 	"cmp"
 	"encoding/base64"
-	"fmt"
 	"strings"
 
 	"github.com/capiflags/capiflags/internal/cmdline"
 	"github.com/capiflags/capiflags/internal/yamledit"
-	"github.com/capiflags/capiflags/providerflags"
 )
 
 // Object is a Kubernetes object, or any other mapping at the top of a document.
@@ -18,24 +16,57 @@ type Object struct {
 	APIVersion, Kind string
 	// Values is set when the object is modelled on a chart's values.
 	Values *Values
+	// Command is set when the object is modelled on a clusterctl command or a marked version.
+	Command *Command
+	// FromSecret says that a build may have put a Secret's value into one of its fields.
+	FromSecret bool
+	// IsPatch says that the object is a kustomize patch that is read without the object that it changes.
+	IsPatch bool
+	// IsDefault says that a modelled chart installs the object unasked, and that nothing sets its version.
+	IsDefault bool
+	// Patched is set when kustomize built the object, or the operator's chart did; see [Object.Layers].
+	Patched []Document
 }
 
-// Values ties an object to the values that a chart makes it of.
+// Layers returns the documents that the object is made of: the original, or its entries in a chart's values,
+// and then each kustomize patch that may apply to it, in order.
+func (o Object) Layers() []Document {
+	if o.Patched == nil {
+		return []Document{o.Document}
+	}
+	return o.Patched
+}
+
+// HoldsSecret reports whether the object is a Secret, or may hold the value of one.
+func (o Object) HoldsSecret() bool { return o.Kind == "Secret" || o.FromSecret }
+
+// Values ties an object to the values from which a chart renders the object.
 type Values struct {
 	Document
 
-	// Key is the object's path in the values, and Field turns the path of one
-	// of its fields into a path there.
+	// Key is the object's path in the values, and Field converts the path of one of the object's fields
+	// to a path in the values.
 	Key   string
 	Field func(string) string
 }
 
-// NewObject returns the object that a document is.
+// Command is how a provider that no operator installs is installed.
+type Command struct {
+	// Name is clusterctl init or clusterctl upgrade apply. It is empty for a marked version.
+	Name string
+	// Variables fill in the provider's components. Hidden names those whose values are not known.
+	Variables map[string]string
+	Hidden    []string
+	// HidesVersion says that the command may give the provider a version, which is not known.
+	HidesVersion bool
+}
+
+// NewObject returns a document as an object, with the document's own apiVersion and kind.
 func NewObject(d Document) Object {
 	return Object{Document: d, APIVersion: d.Text("apiVersion"), Kind: d.Text("kind")}
 }
 
-// FromFile returns an object as a file has it.
+// FromFile returns an object exactly as it is written in a file.
 func FromFile(o *yamledit.Object) Object {
 	return Object{Document: Document{o.Node, o.Position}, APIVersion: o.APIVersion, Kind: o.Kind}
 }
@@ -45,11 +76,6 @@ func (o Object) Name() string { return o.Text("metadata", "name") }
 
 // Namespace returns metadata.namespace.
 func (o Object) Namespace() string { return o.Text("metadata", "namespace") }
-
-// IsNamed reports whether a reference may mean the object. An absent namespace fits any.
-func (o Object) IsNamed(namespace, name string) bool {
-	return name != "" && o.Name() == name && (namespace == "" || o.Namespace() == "" || o.Namespace() == namespace)
-}
 
 // Is reports whether the object has this API group and kind.
 func (o Object) Is(group, kind string) bool {
@@ -64,7 +90,7 @@ func (o Object) PlaceholderVersion() string {
 	return o.Text("metadata", "annotations", PlaceholderAnnotation)
 }
 
-// InNamespace returns the object in a namespace, unless it names its own.
+// InNamespace returns the object in a namespace, unless the object already has a namespace.
 func (o Object) InNamespace(namespace string) Object {
 	if namespace != "" && o.Namespace() == "" {
 		o.Document = o.WithText(namespace, "metadata", "namespace")
@@ -72,11 +98,11 @@ func (o Object) InNamespace(namespace string) Object {
 	return o
 }
 
-// Hidden stands for a value that is encrypted or not in the repository. To the
-// planner it is a variable that is yet to be filled in.
+// Hidden stands for a value that is encrypted or not in the repository. The planner treats it as a
+// variable that has not been substituted.
 const Hidden = "${hidden}"
 
-// WithoutCiphertext returns the object without what SOPS has added to it.
+// WithoutCiphertext returns the object without its SOPS metadata, and with each encrypted value set to [Hidden].
 func (o Object) WithoutCiphertext() Object {
 	if o.Get("sops").Exists() {
 		o.Document = Assemble(yamledit.Delete(o.Node, "sops"), o.Document).Rewrite(func(value string) string {
@@ -89,8 +115,14 @@ func (o Object) WithoutCiphertext() Object {
 	return o
 }
 
-// UnknownKeys is a hidden key that stands for those of a file that is not in the repository.
+// UnknownKeys is a hidden key that stands for the keys of a file that is not in the repository.
 const UnknownKeys = "unknown-keys"
+
+// WithoutContent returns the object with only its identity, for a caller that cannot tell what the object holds.
+func (o Object) WithoutContent() Object {
+	o.Document = o.Pick("apiVersion", "kind", "metadata").WithText(Hidden, "stringData", UnknownKeys)
+	return o
+}
 
 // Data returns the entries of a ConfigMap or a Secret, decoded, and the keys whose values are hidden.
 func (o Object) Data() (data map[string]Document, hidden []string) {
@@ -113,8 +145,8 @@ func (o Object) Data() (data map[string]Document, hidden []string) {
 	return data, hidden
 }
 
-// Fill returns the object with these variables filled in. The others stay, so
-// that the planner presumes their defaults.
+// Fill returns the object with these variables substituted. Other variables stay, so that the planner assumes
+// their defaults.
 func (o Object) Fill(variables map[string]string) Object {
 	if len(variables) == 0 {
 		return o
@@ -128,25 +160,4 @@ func (o Object) Fill(variables map[string]string) Object {
 		})
 	})
 	return o
-}
-
-// Finding is something to say about a place, before any planning.
-type Finding struct {
-	providerflags.Finding
-
-	Position yamledit.Position
-}
-
-// Missing returns the note for a source that is not in the repository.
-func Missing(at Document, format string, values ...any) Finding {
-	return Finding{providerflags.Finding{
-		Severity: providerflags.Note, Code: providerflags.CodeNotInRepository, Message: fmt.Sprintf(format, values...),
-	}, at.Position()}
-}
-
-// Broken returns the warning for a chart or a kustomization that does not build.
-func Broken(at Document, format string, values ...any) Finding {
-	return Finding{providerflags.Finding{
-		Severity: providerflags.Warning, Code: providerflags.CodeBuildFailed, Message: fmt.Sprintf(format, values...),
-	}, at.Position()}
 }

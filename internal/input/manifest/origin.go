@@ -2,7 +2,6 @@ package manifest
 
 import (
 	"cmp"
-	"iter"
 	"slices"
 	"strings"
 
@@ -24,32 +23,24 @@ func (f *field) name() string {
 	return f.key.Value
 }
 
-// fields yields everything below a node, parents first.
-func fields(root *yaml.Node) iter.Seq[*field] {
-	return func(yield func(*field) bool) {
-		var walk func(node *yaml.Node, parent *field) bool
-		walk = func(node *yaml.Node, parent *field) bool {
-			for i := 0; i < len(node.Content); i++ {
-				f := &field{node.Content[i], node.Content[i], parent}
-				if node.Kind == yaml.MappingNode {
-					i++
-					f.value = node.Content[i]
-				}
-				if !yield(f) || !walk(f.value, f) {
-					return false
-				}
-			}
-			return true
+// fields returns everything below a node, parents first.
+func fields(root *yaml.Node) []*field { return appendFields(nil, root, nil) }
+
+func appendFields(all []*field, node *yaml.Node, parent *field) []*field {
+	for i := 0; node != nil && i < len(node.Content); i++ {
+		f := &field{node.Content[i], node.Content[i], parent}
+		if node.Kind == yaml.MappingNode {
+			i++
+			f.value = node.Content[i]
 		}
-		if root != nil {
-			walk(root, nil)
-		}
+		all = appendFields(append(all, f), f.value, f)
 	}
+	return all
 }
 
 // fieldOf returns the field whose key or value is a node, or nil.
 func fieldOf(root, node *yaml.Node) *field {
-	for f := range fields(root) {
+	for _, f := range fields(root) {
 		if f.key == node || f.value == node {
 			return f
 		}
@@ -65,15 +56,14 @@ func (d Document) Field(path string) *yaml.Node {
 	return nil
 }
 
-// Assemble returns a tree that shares nodes with its parts. Any other node
-// stands where the nearest shared one does, or else at the first part.
+// Assemble returns a document for a tree that shares nodes with its parts. A node that is not shared gets the
+// position of the nearest shared node, or else the position of the first part.
 func Assemble(root *yaml.Node, parts ...Document) Document {
 	return Document{root, func(node *yaml.Node) yamledit.Position {
 		candidates := []*yaml.Node{node}
-		own := fieldOf(root, node)
-		if own != nil {
+		if own := fieldOf(root, node); own != nil {
 			candidates = append(candidates, own.key, own.value)
-			for f := range fields(own.value) {
+			for _, f := range fields(own.value) {
 				candidates = append(candidates, f.key, f.value)
 			}
 			for f := own.parent; f != nil; f = f.parent {
@@ -94,10 +84,10 @@ func Assemble(root *yaml.Node, parts ...Document) Document {
 	}}
 }
 
-// Origin is what a tool made an object of. Neither kustomize nor Helm says
-// where a field came from, so [Trace] looks for the likeliest place.
+// Origin holds the inputs from which a tool built an object. Neither kustomize nor Helm says where a field came
+// from, so [Trace] looks for the most likely position.
 type Origin struct {
-	// Inputs may have given the object its fields. Of equals, the first wins.
+	// Inputs may have given the object its fields. If several are equally likely, the first wins.
 	Inputs []Document
 	// Template is the text that was rendered, if any, and Start is where the
 	// object begins, in that text or in a manifest.
@@ -105,17 +95,16 @@ type Origin struct {
 	Start    func() yamledit.Position
 }
 
-// Trace returns a tree that a tool printed, with its nodes placed in its origin.
+// Trace returns a tree that a tool printed, with the positions of its nodes traced back to the origin.
 func Trace(root *yaml.Node, origin Origin) Document {
 	return Document{root, func(node *yaml.Node) yamledit.Position {
-		name := yamledit.Text(root, "metadata", "name")
 		for f := fieldOf(root, node); f != nil; f = f.parent {
 			if f.value.Kind == yaml.ScalarNode {
 				if position, ok := origin.inTemplate(f.name(), f.value.Value); ok {
 					return position
 				}
 			}
-			if input, found := origin.likeliest(f, name); found != nil {
+			if input, found := origin.likeliest(f, root); found != nil {
 				if node == f.value {
 					return input.PositionOf(found.value)
 				}
@@ -139,18 +128,19 @@ func (o Origin) inTemplate(words ...string) (yamledit.Position, bool) {
 	start := o.Start()
 	for i, line := range strings.Split(o.Template, "\n") {
 		lacks := func(word string) bool { return !strings.Contains(line, word) }
-		if i+1 >= start.Line && !strings.HasPrefix(strings.TrimSpace(line), "#") && !slices.ContainsFunc(words, lacks) {
+		isComment := strings.HasPrefix(strings.TrimSpace(line), "#")
+		if i+1 >= start.Line && !isComment && !slices.ContainsFunc(words, lacks) {
 			return yamledit.Position{File: start.File, Line: i + 1, Column: strings.Index(line, word) + 1}, true
 		}
 	}
 	return yamledit.Position{}, false
 }
 
-func (o Origin) likeliest(built *field, objectName string) (input Document, found *field) {
-	best := 0
+func (o Origin) likeliest(built *field, object *yaml.Node) (input Document, found *field) {
+	best, name, kind := 0, yamledit.Text(object, "metadata", "name"), yamledit.Text(object, "kind")
 	for _, candidate := range o.Inputs {
-		for f := range fields(candidate.Node) {
-			if score := resemblance(built, f, objectName); score > best {
+		for _, f := range fields(candidate.Node) {
+			if score := resemblance(built, f, name, kind); score > best {
 				best, input, found = score, candidate, f
 			}
 		}
@@ -158,9 +148,10 @@ func (o Origin) likeliest(built *field, objectName string) (input Document, foun
 	return input, found
 }
 
-// resemblance is 0 unless written can be the source of built. It grows with the
-// keys that their paths end in, and when written stands under the object's name.
-func resemblance(built, written *field, objectName string) int {
+// resemblance scores how likely written is to be the source of built, and returns 0 if it cannot be. The score
+// grows with the number of final keys that their paths share, and if written is under the object's name. A key
+// that names the kind of provider, such as controlPlane, breaks a tie.
+func resemblance(built, written *field, objectName, kind string) int {
 	shared := 0
 	for a, b := built, written; a != nil && b != nil && a.name() == b.name(); a, b = a.parent, b.parent {
 		shared++
@@ -174,19 +165,22 @@ func resemblance(built, written *field, objectName string) int {
 			return 0
 		}
 	case value == part:
-		// A version or an argument is telling under any key, but true or 10 is not.
+		// A version or an argument is distinctive under any key, but a short value such as true or 10 is not.
 		if shared == 0 && len(value) <= len("false") {
 			return 0
 		}
 	case built.name() == "image" && part != "" && strings.HasSuffix(value, ":"+part):
+	case built.name() == "version" && strings.Contains(part, objectName+":"+value):
 	default:
 		return 0
 	}
-	score := 1 + 2*shared
+	underName, underKind := 0, 0
 	for f := written; f != nil; f = f.parent {
 		if f.name() == objectName {
-			return score + 1
+			underName = 2
+		} else if strings.EqualFold(f.name()+"Provider", kind) {
+			underKind = 1
 		}
 	}
-	return score
+	return 1 + 4*shared + underName + underKind
 }

@@ -7,6 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/capiflags/capiflags/internal/yamledit"
 )
 
 // Entry is a file or a folder within a folder.
@@ -19,7 +23,7 @@ type Entry struct {
 	Err error
 }
 
-// List returns a folder's entries by name, without hidden ones.
+// List returns a folder's entries sorted by name. It omits hidden entries.
 func (t *Tree) List(dir string) ([]Entry, error) {
 	found, err := os.ReadDir(dir)
 	entries := make([]Entry, 0, len(found))
@@ -27,14 +31,14 @@ func (t *Tree) List(dir string) ([]Entry, error) {
 		if strings.HasPrefix(f.Name(), ".") {
 			continue
 		}
-		entry := Entry{Name: f.Name(), Path: filepath.Join(dir, f.Name()), IsDir: f.IsDir(), IsLink: f.Type()&fs.ModeSymlink != 0}
-		if entry.IsLink {
+		entry := Entry{Name: f.Name(), Path: filepath.Join(dir, f.Name()), IsDir: f.IsDir()}
+		if entry.IsLink = f.Type()&fs.ModeSymlink != 0; entry.IsLink {
 			entry.Path, entry.Err = t.Resolve(dir, f.Name())
 			entry.IsDir = entry.Err == nil && IsDir(entry.Path)
 		}
 		entries = append(entries, entry)
 	}
-	return entries, Cause(err)
+	return entries, yamledit.Cause(err)
 }
 
 // IsManifest reports whether a file's name is that of YAML or JSON.
@@ -42,7 +46,7 @@ func IsManifest(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
 }
 
-// Visitor is told of each file and folder of a walk.
+// Visitor holds the callbacks of a walk.
 type Visitor struct {
 	// Visit returns whether to enter a folder.
 	Visit func(dir string, entry Entry) bool
@@ -50,18 +54,18 @@ type Visitor struct {
 	Fail func(name string, err error)
 }
 
-// Walk visits what is below some folders, each thing once. Links are followed
-// last, so that a file is named by its own path if the walk reaches that.
+// Walk visits every file and folder below the given folders once. Links are followed last, so that a file is
+// named by its own path if the walk also reaches that path. [filepath.WalkDir] does not follow links at all.
 func (t *Tree) Walk(folders []string, visitor Visitor) {
 	seen := map[string]bool{}
 	var links []func()
 	var enter func(dir string)
 	enter = func(dir string) {
+		dirName := t.Name(dir)
 		entries, err := t.List(dir)
 		if err != nil {
-			visitor.Fail(t.Name(dir), err)
+			visitor.Fail(dirName, err)
 		}
-		dirName := t.Name(dir)
 		for _, entry := range entries {
 			name := filepath.Join(dirName, entry.Name)
 			visit := func() {
@@ -79,7 +83,7 @@ func (t *Tree) Walk(folders []string, visitor Visitor) {
 			case entry.Err != nil:
 				visitor.Fail(name, entry.Err)
 			case entry.IsLink:
-				// A link to a folder above would walk all that was not asked for.
+				// A link to a parent folder would extend the walk beyond the folders that the user named.
 				if !Within(dir, entry.Path) && !t.Excluded(entry.Path) {
 					links = append(links, visit)
 				}
@@ -102,15 +106,15 @@ func (t *Tree) Walk(folders []string, visitor Visitor) {
 	}
 }
 
-// Excluded reports whether a path, or a folder above it, is excluded. What the
-// user named is not.
+// Excluded reports whether a path, or one of its parent folders, is excluded.
+// A path that the user named is never excluded.
 func (t *Tree) Excluded(path string) bool { return t.excludedBelow(path, t.named) }
 
-// FitsExclude is [Tree.Excluded] for a path that a program named, and not the user.
+// FitsExclude is like [Tree.Excluded], but also excludes named paths. It suits paths that a program has listed.
 func (t *Tree) FitsExclude(path string) bool { return t.excludedBelow(path, nil) }
 
 func (t *Tree) excludedBelow(path string, exempt []string) bool {
-	for ; len(t.Exclude) > 0 && len(path) > len(t.Root) && !slices.Contains(exempt, path); path = filepath.Dir(path) {
+	for ; len(path) > len(t.Root) && !slices.Contains(exempt, path); path = filepath.Dir(path) {
 		if t.excludes(path) {
 			return true
 		}
@@ -120,7 +124,7 @@ func (t *Tree) excludedBelow(path string, exempt []string) bool {
 
 func (t *Tree) excludes(path string) bool {
 	return slices.ContainsFunc(t.Exclude, func(glob string) bool {
-		// As in .gitignore, a glob without a slash in it fits at any depth.
+		// As in .gitignore, a glob without a slash matches at any depth.
 		if !strings.Contains(strings.TrimRight(glob, "/"), "/") {
 			glob = "**/" + glob
 		}
@@ -128,56 +132,45 @@ func (t *Tree) excludes(path string) bool {
 	})
 }
 
-// Match reports whether a glob, from the root, fits a path. ** stands for any
-// number of folders.
+// Match reports whether a path matches a glob that starts at the root. ** matches any number of folders.
 func (t *Tree) Match(glob, file string) bool {
 	relative, err := filepath.Rel(t.Root, file)
-	return err == nil && match(strings.Split(path.Clean(strings.TrimLeft(glob, "/")), "/"), strings.Split(filepath.ToSlash(relative), "/"))
+	glob = path.Clean(strings.TrimLeft(glob, "/"))
+	return err == nil && doublestar.MatchUnvalidated(glob, filepath.ToSlash(relative))
 }
 
-func match(globs, names []string) bool {
-	switch {
-	case len(globs) == 0:
-		return len(names) == 0
-	case globs[0] == "**":
-		return match(globs[1:], names) || len(names) > 0 && match(globs, names[1:])
-	case len(names) == 0:
-		return false
-	}
-	ok, _ := path.Match(globs[0], names[0])
-	return ok && match(globs[1:], names[1:])
+// MatchesAny reports whether a glob that starts at the root matches any file or folder.
+func (t *Tree) MatchesAny(glob string) bool {
+	stop := func(string, fs.DirEntry) error { return fs.ErrExist }
+	glob = path.Clean(strings.TrimLeft(glob, "/"))
+	return doublestar.GlobWalk(os.DirFS(t.Root), glob, stop, doublestar.WithNoFollow()) != nil
 }
 
-// Glob returns what a path with wildcards fits, from a folder.
+// Glob returns the real paths in the repository that match a pattern, which is relative to dir.
+// Wildcards do not match hidden files.
 func (t *Tree) Glob(dir, pattern string) []string {
-	if !strings.ContainsAny(pattern, "*?[") {
-		if found, err := t.Resolve(dir, "./"+pattern); err == nil {
-			return []string{found}
+	matches := []string{pattern}
+	if strings.ContainsAny(pattern, "*?[") {
+		// A final ** matches one level, as it does in Argo CD's directory generator.
+		if strings.HasSuffix(pattern, "**") {
+			pattern = strings.TrimSuffix(pattern, "*")
 		}
-		return nil
-	}
-	first, rest, more := strings.Cut(pattern, "/")
-	var matches []string
-	if strings.ContainsAny(first, "*?[") {
-		entries, _ := t.List(dir) // What is no folder has no matches.
-		for _, entry := range entries {
-			switch ok, _ := path.Match(first, entry.Name); {
-			case !ok || entry.Err != nil:
-			case first == "**" && more && entry.IsDir && !entry.IsLink:
-				matches = append(matches, t.Glob(entry.Path, pattern)...)
-			case !more:
-				matches = append(matches, entry.Path)
-			case first != "**" && entry.IsDir:
-				matches = append(matches, t.Glob(entry.Path, rest)...)
-			}
+		base, rest := doublestar.SplitPattern(pattern)
+		var err error
+		if dir, err = t.Resolve(dir, "./"+base); err != nil {
+			return nil
 		}
-		if first == "**" && more {
-			matches = append(matches, t.Glob(dir, rest)...)
+		options := []doublestar.GlobOption{doublestar.WithNoHidden()}
+		if strings.Contains(rest, "**") { // Links could form a loop.
+			options = append(options, doublestar.WithNoFollow())
 		}
-		return matches
+		matches, _ = doublestar.Glob(os.DirFS(dir), rest, options...) // A malformed pattern matches nothing.
 	}
-	for _, below := range t.Glob(dir, first) {
-		matches = append(matches, t.Glob(below, rest)...)
+	var paths []string
+	for _, match := range matches {
+		if found, err := t.Resolve(dir, "./"+match); err == nil {
+			paths = append(paths, found)
+		}
 	}
-	return matches
+	return paths
 }

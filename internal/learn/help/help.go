@@ -1,5 +1,5 @@
-// Package help reads a program's flags from the usage text that pflag or Go's
-// flag package prints: for --help, or in the log of a crash.
+// Package help reads a program's flags from the usage text that pflag or Go's flag package prints, either in
+// response to --help or in the log of a crash.
 package help
 
 import (
@@ -14,35 +14,40 @@ import (
 	"time"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 // ErrNoFlags is returned for text that lists no flags.
-var ErrNoFlags = errors.New("no list of flags found; pass what the manager prints for --help, or the whole log of a pod that died of an unknown flag")
+var ErrNoFlags = errors.New("no list of flags found; " +
+	"pass the manager's --help output, or the whole log of a pod that crashed on an unknown flag")
 
-const (
-	namePattern   = `([A-Za-z0-9][-A-Za-z0-9_.]*)`
-	maxNameLength = 253
-)
+const namePattern = `([A-Za-z0-9][-A-Za-z0-9_.]*)`
 
-// A flag's line may follow any prefix that a log adds, so each pattern starts
-// with the indent that the parser itself prints.
+// A log may add any prefix to a line, so the flag patterns start at the indent that the parser itself prints.
 var (
-	pflagLine     = regexp.MustCompile(`(?:^\s*|  )(?:-([A-Za-z0-9]), |(?:^|    ))--` + namePattern + `( \S.*?)?(\[=.*?\])?(?:\s{2,}(.*)|\s*)$`)
-	flagLine      = regexp.MustCompile(`(?:^\s{0,2}|  )-` + namePattern + `( \S[^\t]*?)?(?:(?:\t| {2,})(\S.*)|\s*)$`)
-	gateLine      = regexp.MustCompile(namePattern + `=true\|false \((?:(ALPHA|BETA|DEPRECATED|GA)? ?- )?default=(true|false)\)`)
+	pflagLine = regexp.MustCompile(`(?:^\s*|  )(?:-([A-Za-z0-9]), |(?:^|    ))--` + namePattern +
+		`( \S.*?)?(\[=.*?\])?(?:\s{2,}(.*)|\s*)$`)
+	flagLine = regexp.MustCompile(`(?:^\s{0,2}|  )-` + namePattern + `( \S[^\t]*?)?(?:(?:\t| {2,})(\S.*)|\s*)$`)
+	gateLine = regexp.MustCompile(namePattern +
+		`=true\|false \((?:(ALPHA|BETA|DEPRECATED|GA)? ?- )?default=(true|false)\)`)
 	defaultSuffix = regexp.MustCompile(`\(default ("(?:[^"\\]|\\.)*"|\[[^\]]*\]|[^\s"()]+)\)(?: \(DEPRECATED: .*\))?$`)
-	colours       = regexp.MustCompile(`\x1b\[[0-9;]*m`)
+	colors        = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 )
+
+var stages = map[string]v1alpha1.Stage{
+	"ALPHA": v1alpha1.StageAlpha, "BETA": v1alpha1.StageBeta, "DEPRECATED": v1alpha1.StageDeprecated,
+	"GA": v1alpha1.StageGA, "": v1alpha1.StageGA,
+}
 
 // entry is one flag's part of the text.
 type entry struct {
 	name, shorthand, typeWord string
-	// usage holds its lines, which can be followed by other output of the program.
+	// usage holds the flag's description, line by line. Other output of the program may follow it.
 	usage []string
 }
 
-// Read returns what the text says. Help hides deprecated flags and GA gates,
-// so the result is partial. Roles are left unset.
+// Read returns the flags and gates that text lists. Usage text hides deprecated flags and GA gates, so the result
+// is partial. Roles are left unset.
 func Read(text string) (v1alpha1.ProviderFlagSetSpec, error) {
 	lines := printedLines(text)
 	spec := v1alpha1.ProviderFlagSetSpec{Partial: true, Parser: v1alpha1.ParserPflag}
@@ -50,35 +55,32 @@ func Read(text string) (v1alpha1.ProviderFlagSetSpec, error) {
 	if standard := flagEntries(lines); len(standard) > len(entries) {
 		spec.Parser, entries = v1alpha1.ParserFlag, standard
 	}
-	flags, gates := map[string]v1alpha1.Flag{}, map[string]v1alpha1.FeatureGate{}
+	seen, gates := map[string]bool{"help": true}, map[string]v1alpha1.FeatureGate{}
 	for _, e := range entries {
-		// A log may hold the usage of several crashes, and the last one cut short.
-		if _, seen := flags[e.name]; seen || e.name == "help" || len(e.name) > maxNameLength {
+		// A log may hold the usage text of several crashes. Prefer the first, because the last may be truncated.
+		if seen[e.name] || !translate.ValidName(e.name) {
 			continue
 		}
 		f := e.flag(spec.Parser)
-		if own := e.gates(); len(own) > 0 {
-			maps.Copy(gates, own)
+		for _, match := range gateLine.FindAllStringSubmatch(strings.Join(e.usage, "\n"), -1) {
 			f.Type, f.Default = v1alpha1.TypeMapStringBool, ""
+			gates[match[1]] = v1alpha1.FeatureGate{Name: match[1], Stage: stages[match[2]], Default: match[3] == "true"}
 		}
-		flags[e.name] = f
+		seen[e.name], spec.Flags = true, append(spec.Flags, f)
 	}
-	if len(flags) == 0 {
+	if len(spec.Flags) == 0 {
 		return spec, ErrNoFlags
 	}
-	for _, name := range slices.Sorted(maps.Keys(flags)) {
-		spec.Flags = append(spec.Flags, flags[name])
-	}
+	slices.SortFunc(spec.Flags, func(a, b v1alpha1.Flag) int { return cmp.Compare(a.Name, b.Name) })
 	for _, name := range slices.Sorted(maps.Keys(gates)) {
-		if name != "AllAlpha" && name != "AllBeta" && len(name) <= maxNameLength {
+		if name != "AllAlpha" && name != "AllBeta" && translate.ValidName(name) {
 			spec.FeatureGates = append(spec.FeatureGates, gates[name])
 		}
 	}
 	return spec, nil
 }
 
-// printedLines returns the lines that the program printed, taking them out of a
-// container runtime's JSON log where they are in one.
+// printedLines returns the lines that the program printed, unwrapped from a container runtime's JSON log format.
 func printedLines(text string) []string {
 	var lines []string
 	for line := range strings.Lines(text) {
@@ -88,10 +90,8 @@ func printedLines(text string) []string {
 		if strings.HasPrefix(line, "{") && json.Unmarshal([]byte(line), &record) == nil && record.Log != nil {
 			line = *record.Log
 		}
-		if strings.Contains(line, "\x1b") {
-			line = colours.ReplaceAllString(line, "")
-		}
-		// A web page indents with no-break spaces.
+		line = colors.ReplaceAllString(line, "")
+		// Text copied from a web page is indented with no-break spaces.
 		lines = append(lines, strings.ReplaceAll(strings.TrimRight(line, "\r\n"), "\u00a0", " "))
 	}
 	return lines
@@ -100,10 +100,10 @@ func printedLines(text string) []string {
 // pflagEntries finds the flags in the usage that pflag prints.
 func pflagEntries(lines []string) []*entry {
 	var entries []*entry
-	// Further lines of a usage are indented as far as its first, and may look like flags.
+	// The continuation lines of a description may look like flags, but they are indented further.
 	column := -1
 	for _, line := range lines {
-		switch at := matchFlag(pflagLine, line); {
+		switch at := pflagLine.FindStringSubmatchIndex(line); {
 		case at != nil && (column < 0 || at[4] < column+continuationIndent):
 			e := &entry{group(line, at, 2), group(line, at, 1), group(line, at, 3), []string{group(line, at, 5)}}
 			if group(line, at, 4) != "" {
@@ -120,8 +120,8 @@ func pflagEntries(lines []string) []*entry {
 	return entries
 }
 
-// continuationIndent tells a usage's further lines from a new flag. Each usage is
-// indented by more, and the prefixes that a log adds differ in length by less.
+// continuationIndent distinguishes a continuation line from a new flag. Descriptions are indented by more than
+// this, and the prefixes that a log adds differ in length by less.
 const continuationIndent = 8
 
 // flagEntries finds the flags in the usage that Go's flag package prints.
@@ -135,37 +135,30 @@ func flagEntries(lines []string) []*entry {
 			continue
 		}
 		column = -1
-		// A flag's usage follows on the next line or, for a one-letter switch, on its own.
-		at := matchFlag(flagLine, line)
+		// A flag's description is on the next line, except that a one-letter boolean flag has it on the same line.
+		at := flagLine.FindStringSubmatchIndex(line)
 		if at != nil && (at[6] >= 0 && at[3]-at[2] == 1 || i+1 < len(lines) && isFlagUsage(lines[i+1], at[2])) {
 			column = at[2]
-			entries = append(entries, &entry{name: group(line, at, 1), typeWord: group(line, at, 2), usage: []string{group(line, at, 3)}})
+			e := &entry{name: group(line, at, 1), typeWord: group(line, at, 2), usage: []string{group(line, at, 3)}}
+			entries = append(entries, e)
 		}
 	}
 	return entries
 }
 
-// isFlagUsage recognises the flag package's indent below a name at this
-// column, also after its tab has become spaces.
+// isFlagUsage reports whether line is indented like the description of a flag whose name starts at column. The flag
+// package indents with a tab, which may have been converted to spaces.
 func isFlagUsage(line string, column int) bool {
 	return strings.Contains(line, "    \t") || len(line) > column+3 && strings.TrimSpace(line[column-1:column+3]) == ""
 }
 
-// matchFlag rules most lines of a long log out before it tries the slow pattern.
-func matchFlag(pattern *regexp.Regexp, line string) []int {
-	if !strings.Contains(line, "  -") && !strings.HasPrefix(strings.TrimSpace(line), "-") {
-		return nil
-	}
-	return pattern.FindStringSubmatchIndex(line)
-}
-
-// group returns a numbered part of a match, or "" for one that took no part.
+// group returns a submatch, or "" if the group did not participate in the match.
 func group(line string, match []int, i int) string {
 	return strings.TrimSpace(line[max(0, match[2*i]):max(0, match[2*i+1])])
 }
 
-// typeWords maps the word after a flag's name to its type. A back-quoted word
-// in the usage takes that word's place, and then the type is unknown.
+// typeWords maps the word after a flag's name to its type. If the description has a back-quoted word, the parser
+// prints that word instead, and the type is unknown.
 var typeWords = map[string]v1alpha1.FlagType{
 	"": v1alpha1.TypeBool, "string": v1alpha1.TypeString, "duration": v1alpha1.TypeDuration,
 	"int": v1alpha1.TypeInt, "int32": v1alpha1.TypeInt32, "uint": v1alpha1.TypeUint,
@@ -181,8 +174,8 @@ var libraryTypes = map[string]v1alpha1.FlagType{"v": v1alpha1.TypeLevel, "zap-lo
 // zeroDefaults are the defaults that help leaves out.
 var zeroDefaults = map[v1alpha1.FlagType]string{
 	v1alpha1.TypeBool: "false", v1alpha1.TypeDuration: "0s",
-	v1alpha1.TypeInt: "0", v1alpha1.TypeInt32: "0", v1alpha1.TypeUint: "0", v1alpha1.TypeUint16: "0", v1alpha1.TypeUint32: "0",
-	v1alpha1.TypeFloat32: "0", v1alpha1.TypeFloat64: "0",
+	v1alpha1.TypeInt: "0", v1alpha1.TypeInt32: "0", v1alpha1.TypeUint: "0", v1alpha1.TypeUint16: "0",
+	v1alpha1.TypeUint32: "0", v1alpha1.TypeFloat32: "0", v1alpha1.TypeFloat64: "0",
 }
 
 func (e *entry) flag(parser v1alpha1.Parser) v1alpha1.Flag {
@@ -207,7 +200,7 @@ func (e *entry) flag(parser v1alpha1.Parser) v1alpha1.Flag {
 	return f
 }
 
-// isDefault tells the parser's own "(default 10)" from words that a usage happens to end in.
+// isDefault distinguishes the parser's "(default 10)" from similar words at the end of a description.
 func isDefault(t v1alpha1.FlagType, text string) bool {
 	var err error
 	switch t {
@@ -227,15 +220,4 @@ func isDefault(t v1alpha1.FlagType, text string) bool {
 		}
 	}
 	return err == nil
-}
-
-func (e *entry) gates() map[string]v1alpha1.FeatureGate {
-	stages := map[string]v1alpha1.Stage{
-		"ALPHA": v1alpha1.StageAlpha, "BETA": v1alpha1.StageBeta, "DEPRECATED": v1alpha1.StageDeprecated, "GA": v1alpha1.StageGA, "": v1alpha1.StageGA,
-	}
-	gates := map[string]v1alpha1.FeatureGate{}
-	for _, match := range gateLine.FindAllStringSubmatch(strings.Join(e.usage, "\n"), -1) {
-		gates[match[1]] = v1alpha1.FeatureGate{Name: match[1], Stage: stages[match[2]], Default: match[3] == "true"}
-	}
-	return gates
 }

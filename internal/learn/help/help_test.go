@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 const pflagUsage = `unknown flag: --bogus
@@ -34,27 +34,31 @@ unknown flag: --bogus
 `
 
 const flagUsage = "flag provided but not defined: -bogus\nUsage of /manager:\n" +
-	"  -period duration\n    \tTime between passes,\n    \t-not-a-flag (default 1m0s)\n  -q\tSay less\n  -zap-log-level value\n    \tHow much to log\n"
+	"  -period duration\n    \tTime between passes,\n    \t-not-a-flag (default 1m0s)\n" +
+	"  -q\tSay less\n  -zap-log-level value\n    \tHow much to log\n"
 
 var (
 	pflagWant = v1alpha1.ProviderFlagSetSpec{
 		Partial: true, Parser: v1alpha1.ParserPflag,
 		Flags: []v1alpha1.Flag{
-			{Name: "dry-run", Type: "unknown"}, {Name: "feature-gates", Type: "mapStringBool"}, {Name: "hosts", Type: "stringSlice", Default: "a,b"},
-			{Name: "leader-elect", Type: "bool", Default: "true"}, {Name: "mode", Type: "unknown"}, {Name: "name", Type: "string", Default: `a "b"`},
-			{Name: "quiet", Type: "bool", Default: "false"}, {Name: "v", Shorthand: "v", Type: "level"}, {Name: "workers", Type: "int", Default: "10"},
+			{Name: "dry-run", Type: "unknown"}, {Name: "feature-gates", Type: "mapStringBool"},
+			{Name: "hosts", Type: "stringSlice", Default: "a,b"}, {Name: "leader-elect", Type: "bool", Default: "true"},
+			{Name: "mode", Type: "unknown"}, {Name: "name", Type: "string", Default: `a "b"`},
+			{Name: "quiet", Type: "bool", Default: "false"}, {Name: "v", Shorthand: "v", Type: "level"},
+			{Name: "workers", Type: "int", Default: "10"},
 		},
 		FeatureGates: []v1alpha1.FeatureGate{{Name: "Gadgets", Default: true, Stage: "Beta"}},
 	}
 	flagWant = v1alpha1.ProviderFlagSetSpec{
 		Partial: true, Parser: v1alpha1.ParserFlag,
 		Flags: []v1alpha1.Flag{
-			{Name: "period", Type: "duration", Default: "1m0s"}, {Name: "q", Type: "bool", Default: "false"}, {Name: "zap-log-level", Type: "zapLevel"},
+			{Name: "period", Type: "duration", Default: "1m0s"}, {Name: "q", Type: "bool", Default: "false"},
+			{Name: "zap-log-level", Type: "zapLevel"},
 		},
 	}
 )
 
-// logForms are the ways in which a line reaches someone who copies a log.
+// logForms are the transformations that a line may undergo when a user copies it from a log.
 var logForms = map[string]func(string) string{
 	"plain":      func(line string) string { return line },
 	"CRLF":       func(line string) string { return line + "\r" },
@@ -77,8 +81,11 @@ func asLog(text string, form func(string) string) string {
 }
 
 func TestUsageIsReadInEveryFormOfLog(t *testing.T) {
+	wants := map[string]v1alpha1.ProviderFlagSetSpec{
+		pflagUsage: pflagWant, pflagUsage + pflagUsage[:150]: pflagWant, flagUsage: flagWant,
+	}
 	for name, form := range logForms {
-		for text, want := range map[string]v1alpha1.ProviderFlagSetSpec{pflagUsage: pflagWant, pflagUsage + pflagUsage[:150]: pflagWant, flagUsage: flagWant} {
+		for text, want := range wants {
 			got, err := Read(asLog(text, form))
 			if diff := cmp.Diff(want, got); diff != "" || err != nil {
 				t.Errorf("%s: %v\n%s", name, err, diff)
@@ -117,26 +124,29 @@ func TestRealHelpAgreesWithTheCatalog(t *testing.T) {
 		name := strings.TrimSuffix(filepath.Base(path), ".txt")
 		provider, version, _ := strings.Cut(name, "@")
 		text, readErr := os.ReadFile(path)
-		release, err := providerflags.Builtin().Release(provider, version)
+		release, err := translate.Builtin().Release(provider, version)
 		if err := errors.Join(readErr, err); err != nil {
 			t.Fatal(err)
 		}
 		for form, rewrite := range logForms {
 			spec, err := Read(asLog(string(text), rewrite))
-			if diff := cmp.Diff(names(release.FlagSet()), names(spec, slices.Concat(hidden[name].Flags, hidden[name].FeatureGates)...)); diff != "" || err != nil {
+			got := names(spec, slices.Concat(hidden[name].Flags, hidden[name].FeatureGates)...)
+			if diff := cmp.Diff(names(release.FlagSet()), got); diff != "" || err != nil {
 				t.Errorf("%s as %s: %v\n%s", name, form, err, diff)
 			}
 			for _, f := range spec.Flags {
-				i := slices.IndexFunc(release.FlagSet().Flags, func(known v1alpha1.Flag) bool { return known.Name == f.Name })
-				if known := release.FlagSet().Flags[max(i, 0)]; f.Default != "" && known.Default != "" && f.Default != known.Default && f.Name != "v" {
-					t.Errorf("%s as %s: --%s defaults to %q, and in the catalog to %q", name, form, f.Name, f.Default, known.Default)
+				flags := release.FlagSet().Flags
+				i := slices.IndexFunc(flags, func(known v1alpha1.Flag) bool { return known.Name == f.Name })
+				want := flags[max(i, 0)].Default
+				if f.Default != "" && want != "" && f.Default != want && f.Name != "v" {
+					t.Errorf("%s as %s: --%s defaults to %q, want %q", name, form, f.Name, f.Default, want)
 				}
 			}
 		}
 	}
 }
 
-// FuzzRead checks that whatever is learnt is a flag set that can be used.
+// FuzzRead checks that every flag set that Read returns is valid.
 func FuzzRead(f *testing.F) {
 	f.Add(pflagUsage)
 	f.Add(flagUsage)
@@ -146,7 +156,7 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		spec.Provider, spec.Version = "infrastructure-acme", "v1.0.0"
-		registry := providerflags.Builtin()
+		registry := translate.Builtin()
 		if findings := registry.CheckFlagSet(registry.Describe(spec)); len(findings) > 0 {
 			t.Fatal(findings)
 		}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/cmdline"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
 // No program has this flag or this gate.
@@ -18,7 +19,7 @@ const (
 	unknownGate = "CapiflagsProbe"
 )
 
-// maxTrials bounds the second round. One release apart, it needs about ten.
+// maxTrials limits the second round. A release that is next to a known release needs about ten trials.
 const maxTrials = 200
 
 // These match what pflag, flag and component-base print.
@@ -27,11 +28,10 @@ var (
 	refusedValue = regexp.MustCompile(`invalid (argument|value|boolean value) \\?"`)
 	refusedGate  = regexp.MustCompile(`unrecognized feature gate`)
 	lockedGate   = regexp.MustCompile(`feature is locked to (true|false)`)
-	namePattern  = regexp.MustCompile(`^[A-Za-z0-9][\w.-]*$`)
 )
 
-// probeArgs ends some arguments with a flag that the parser must refuse. Each
-// has its value after =, so none can swallow the next.
+// probeArgs appends a flag that the parser must reject, so that the program never starts. Every argument has the
+// form --name=value, so no flag can consume the next argument.
 func probeArgs(args ...string) []string { return append(args, "--"+unknownFlag+"=x", "--help") }
 
 // refusal returns the flag that a parser refused as unknown, if any.
@@ -47,22 +47,21 @@ func refusal(output string) (parser v1alpha1.Parser, name string) {
 	}
 }
 
-// hasFlag reads a trial of one flag. The parser knows the flag if it got past
-// it, or refused only its value.
+// hasFlag interprets the trial of one flag. The flag exists if the parser got past it or rejected only its value.
 func hasFlag(output string) bool {
 	_, name := refusal(output)
 	return name == unknownFlag || name == ""
 }
 
-// trial is one run of the second round, and what to make of its output.
+// trial is one run of the second round, with the function that interprets its output.
 type trial struct {
 	args []string
 	read func(output string)
 }
 
-// tryHiddenNames is the second round. It adds to spec the flags and gates that
-// the program takes and does not list.
-func tryHiddenNames(ctx context.Context, run Runner, spec *v1alpha1.ProviderFlagSetSpec, precedent v1alpha1.ProviderFlagSetSpec, req Request) error {
+// tryHiddenNames is the second round. It adds to spec the flags and gates that the program accepts but does not
+// list.
+func tryHiddenNames(ctx context.Context, run Runner, spec, precedent *v1alpha1.ProviderFlagSetSpec, req Request) error {
 	flags, gates := precedent.Flags, precedent.FeatureGates
 	for _, name := range req.Flags {
 		flags = append(flags, v1alpha1.Flag{Name: name, Type: v1alpha1.TypeUnknown})
@@ -72,7 +71,7 @@ func tryHiddenNames(ctx context.Context, run Runner, spec *v1alpha1.ProviderFlag
 	}
 	trials := slices.Concat(flagTrials(spec, flags), gateTrials(spec, gates))
 	if len(trials) > maxTrials {
-		return fmt.Errorf("%d names are to be tried, which is more than %d; is this the right provider?", len(trials), maxTrials)
+		return fmt.Errorf("%d names to try exceed the limit of %d; is this the right provider?", len(trials), maxTrials)
 	}
 	runs := make([][]string, len(trials))
 	for i, t := range trials {
@@ -96,7 +95,7 @@ func flagTrials(spec *v1alpha1.ProviderFlagSetSpec, candidates []v1alpha1.Flag) 
 	for _, f := range spec.Flags {
 		tried[f.Name], tried[f.Shorthand] = true, true
 	}
-	// Some programs read _ as -. That comes first, as the other trials depend on it.
+	// Some programs treat _ as -. Test that first, because the other trials depend on the result.
 	dashed := slices.IndexFunc(spec.Flags, func(f v1alpha1.Flag) bool {
 		return strings.Contains(f.Name, "-") && !tried[strings.ReplaceAll(f.Name, "-", "_")]
 	})
@@ -105,7 +104,7 @@ func flagTrials(spec *v1alpha1.ProviderFlagSetSpec, candidates []v1alpha1.Flag) 
 		trials = append(trials, trial{[]string{arg}, func(output string) { spec.Underscores = hasFlag(output) }})
 	}
 	for _, f := range candidates {
-		if tried[f.Name] || !validName(f.Name) {
+		if tried[f.Name] || !translate.ValidName(f.Name) {
 			continue
 		}
 		tried[f.Name] = true
@@ -127,20 +126,22 @@ func gateTrials(spec *v1alpha1.ProviderFlagSetSpec, candidates []v1alpha1.Featur
 		return nil
 	}
 	set := func(gate, value string) string { return cmdline.GatesPrefix + gate + "=" + value }
-	// A program that checks its gates only after parsing seems to have them all.
-	// The names that are known are then kept, and no other is rejected.
-	trials := []trial{{[]string{set(unknownGate, "true")}, func(output string) { spec.Partial = !refusedGate.MatchString(output) }}}
+	// A program that validates its gates only after parsing appears to accept every gate. In that case the known
+	// gates are kept and the set is marked partial, so that other gates are not rejected.
+	trials := []trial{{[]string{set(unknownGate, "true")}, func(output string) {
+		spec.Partial = !refusedGate.MatchString(output)
+	}}}
 
 	tried := map[string]bool{"AllAlpha": true, "AllBeta": true}
 	for _, gate := range spec.FeatureGates {
 		tried[gate.Name] = true
 	}
 	for _, gate := range candidates {
-		if tried[gate.Name] || !validName(gate.Name) {
+		if tried[gate.Name] || !translate.ValidName(gate.Name) {
 			continue
 		}
 		tried[gate.Name] = true
-		// One of the two values shows a lock.
+		// Set both values, because a locked gate rejects only one of them.
 		trials = append(trials, trial{[]string{set(gate.Name, "true"), set(gate.Name, "false")}, func(output string) {
 			if !refusedGate.MatchString(output) {
 				spec.FeatureGates = append(spec.FeatureGates, hiddenGate(gate, output))
@@ -150,7 +151,7 @@ func gateTrials(spec *v1alpha1.ProviderFlagSetSpec, candidates []v1alpha1.Featur
 	return trials
 }
 
-// hiddenGate updates what was known of a gate by the warning or the error that setting it brought.
+// hiddenGate updates a gate from the warning or error that the program printed when the gate was set.
 func hiddenGate(gate v1alpha1.FeatureGate, output string) v1alpha1.FeatureGate {
 	switch {
 	case strings.Contains(output, "etting deprecated feature gate"): // Its first letter differs between versions.
@@ -163,6 +164,3 @@ func hiddenGate(gate v1alpha1.FeatureGate, output string) v1alpha1.FeatureGate {
 	}
 	return gate
 }
-
-// validName checks the length apart, as a counted pattern would slow every command's start.
-func validName(name string) bool { return len(name) <= 253 && namePattern.MatchString(name) }

@@ -19,10 +19,13 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 	"github.com/capiflags/capiflags/internal/learn/image"
 	"github.com/capiflags/capiflags/internal/learn/local"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 )
 
-func TestSmallProgramsAreLearntWholeAndNeverStart(t *testing.T) {
+func TestSmallProgramsAreLearnedCompletelyAndNeverStart(t *testing.T) {
+	if testing.Short() {
+		t.Skip("compiles two programs")
+	}
 	dir := t.TempDir()
 	build := exec.Command("go", "build", "-o", dir, "./testdata/pflag", "./testdata/flag")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0") // As providers are built.
@@ -34,8 +37,9 @@ func TestSmallProgramsAreLearntWholeAndNeverStart(t *testing.T) {
 		t.Run(string(parser), func(t *testing.T) {
 			// The catalog suggests metrics-bind-addr and NodeAntiAffinity, and many names that the program lacks.
 			spec, err := image.Learn(t.Context(), image.Request{
-				Catalog: providerflags.Builtin(), Provider: "infrastructure-vsphere", Version: "1.11.0-acme.1",
-				Flags: []string{"secret-workers", "no-such-flag", "sync_period", "bad name"}, Gates: []string{"Retired", "NoSuchGate"},
+				Catalog: translate.Builtin(), Provider: "infrastructure-vsphere", Version: "1.11.0-acme.1",
+				Flags: []string{"secret-workers", "no-such-flag", "sync_period", "bad name"},
+				Gates: []string{"Retired", "NoSuchGate"},
 			}, local.Runner([]string{filepath.Join(dir, string(parser))}, time.Minute))
 			if err != nil {
 				t.Fatal(err)
@@ -49,8 +53,9 @@ func TestSmallProgramsAreLearntWholeAndNeverStart(t *testing.T) {
 				flags = append(flags, strings.TrimSpace(f.Name+" "+string(f.Role)))
 			}
 			if diff := cmp.Diff([]string{
-				"feature-gates FeatureGates", "metrics-bind-addr MetricsAddress", "secret-workers", "sync-period SyncPeriod", "widget-concurrency Reconciler",
-				"zap-devel", "zap-encoder", "zap-log-level Verbosity", "zap-stacktrace-level", "zap-time-encoding",
+				"feature-gates FeatureGates", "metrics-bind-addr MetricsAddress", "secret-workers",
+				"sync-period SyncPeriod", "widget-concurrency Reconciler", "zap-devel", "zap-encoder",
+				"zap-log-level Verbosity", "zap-stacktrace-level", "zap-time-encoding",
 			}, flags); diff != "" {
 				t.Error(diff)
 			}
@@ -70,7 +75,9 @@ func TestSmallProgramsAreLearntWholeAndNeverStart(t *testing.T) {
 
 func learnScript(t *testing.T, script string, timeout time.Duration) (v1alpha1.ProviderFlagSetSpec, error) {
 	t.Helper()
-	req := image.Request{Catalog: providerflags.Builtin(), Provider: "infrastructure-acme", Version: "v0.1.0", Gates: []string{"Used"}}
+	req := image.Request{
+		Catalog: translate.Builtin(), Provider: "infrastructure-acme", Version: "v0.1.0", Gates: []string{"Used"},
+	}
 	return image.Learn(t.Context(), req, local.Runner([]string{"sh", "-c", script, "manager"}, timeout))
 }
 
@@ -81,18 +88,19 @@ const (
 
 func TestOtherProgramsGetAnErrorAndNoFlagSet(t *testing.T) {
 	for name, test := range map[string][2]string{
-		"ignores its arguments":       {"echo started", "did not refuse an unknown flag"},
-		"prints usage and passes all": {usage, "did not refuse an unknown flag"},
-		"lists nothing":               {refuse, "no list of its flags"},
-		"floods":                      {"yes", "more than 256 KiB"},
-		"hangs":                       {"trap '' TERM; sleep 600 & wait", "did not end within"},
-		"breaks in the second round":  {`[ $# = 2 ] || exit 1; ` + usage + refuse, "gave no answer to --feature_gates=x"},
+		"ignores its arguments": {"echo started", "did not refuse an unknown flag"},
+		"accepts every flag":    {usage, "did not refuse an unknown flag"},
+		"lists nothing":         {refuse, "no list of its flags"},
+		"floods":                {"yes", "more than 256 KiB"},
+		"hangs":                 {"trap '' TERM; sleep 600 & wait", "did not end within"},
+		"fails in round two":    {`[ $# = 2 ] || exit 1; ` + usage + refuse, "gave no answer to --feature_gates=x"},
 	} {
 		timeout := time.Minute
 		if name == "hangs" {
 			timeout = 200 * time.Millisecond
 		}
-		if spec, err := learnScript(t, test[0], timeout); err == nil || !strings.Contains(err.Error(), test[1]) || spec.Flags != nil {
+		spec, err := learnScript(t, test[0], timeout)
+		if err == nil || !strings.Contains(err.Error(), test[1]) || spec.Flags != nil {
 			t.Errorf("%s: got %v and %v", name, spec, err)
 		}
 	}
@@ -100,7 +108,9 @@ func TestOtherProgramsGetAnErrorAndNoFlagSet(t *testing.T) {
 
 func TestGatesThatTheParserDoesNotCheckLeaveTheSetPartial(t *testing.T) {
 	// It also prints its usage only when asked, as some programs on cobra do.
-	spec, err := learnScript(t, `case $1 in --help) `+usage+`;; --feature-gates=*) echo 'unknown flag: --capiflags-probe';; *) `+refuse+`;; esac`, time.Minute)
+	script := `case $1 in --help) ` + usage + `;; ` +
+		`--feature-gates=*) echo 'unknown flag: --capiflags-probe';; *) ` + refuse + `;; esac`
+	spec, err := learnScript(t, script, time.Minute)
 	if err != nil || !spec.Partial || !slices.Equal(spec.FeatureGates, []v1alpha1.FeatureGate{{Name: "Used"}}) {
 		t.Errorf("got %+v and %v", spec, err)
 	}
@@ -108,7 +118,8 @@ func TestGatesThatTheParserDoesNotCheckLeaveTheSetPartial(t *testing.T) {
 
 func TestTheProgramFindsNoCluster(t *testing.T) {
 	t.Setenv("KUBECONFIG", filepath.Join(t.TempDir(), "config"))
-	outputs, err := local.Runner([]string{"sh", "-c", `printf %s "$KUBECONFIG"`}, time.Minute)(t.Context(), [][]string{nil})
+	run := local.Runner([]string{"sh", "-c", `printf %s "$KUBECONFIG"`}, time.Minute)
+	outputs, err := run(t.Context(), [][]string{nil})
 	if err != nil || outputs[0] != os.DevNull {
 		t.Errorf("got %q and %v", outputs, err)
 	}

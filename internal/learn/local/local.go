@@ -13,7 +13,7 @@ import (
 	"github.com/capiflags/capiflags/internal/learn/image"
 )
 
-// Runner appends each run's arguments to a command, and gives each run this long.
+// Runner returns a runner that appends each run's arguments to command. The timeout applies to each run.
 func Runner(command []string, timeout time.Duration) image.Runner {
 	return func(ctx context.Context, runs [][]string) ([]string, error) {
 		outputs := make([]string, len(runs))
@@ -31,13 +31,14 @@ func run(ctx context.Context, command []string, timeout time.Duration) (string, 
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf(
-		"the program did not end within %s, so it hangs or ignores its arguments; if it is only slow, raise --timeout", timeout))
+		"the program did not end within %s, so it hangs or ignores its arguments; "+
+			"if it is only slow, raise --timeout", timeout))
 	defer cancel()
 
 	output := &cappedBuffer{stop: stop}
 	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
 	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = output, output, 2*time.Second
-	// A program that ignores its arguments must find no cluster to work on.
+	// If the program ignores its arguments and starts, it must not find a cluster.
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+os.DevNull, "KUBERNETES_SERVICE_HOST=")
 	err := runWithChildren(cmd)
 	_, exited := errors.AsType[*exec.ExitError](err)

@@ -4,5 +4,5 @@ package local
 
 import "os/exec"
 
-// runWithChildren ends only the command itself where there are no process groups.
+// runWithChildren can kill only the command itself, because this platform has no process groups.
 func runWithChildren(cmd *exec.Cmd) error { return cmd.Run() }

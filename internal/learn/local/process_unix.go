@@ -7,10 +7,10 @@ import (
 	"syscall"
 )
 
-// runWithChildren runs a command in a process group, and leaves none of the group running.
+// runWithChildren runs a command in a new process group, and kills the whole group afterwards.
 func runWithChildren(cmd *exec.Cmd) error {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	// docker run passes SIGTERM on to its container, which SIGKILL would leave behind.
+	// docker run forwards SIGTERM to its container, whereas SIGKILL would leave the container running.
 	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGTERM) }
 	if err := cmd.Start(); err != nil {
 		return err

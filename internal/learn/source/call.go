@@ -2,11 +2,12 @@ package source
 
 import (
 	"go/ast"
+	"go/constant"
 	"slices"
 )
 
 // variadicList is a last argument written with "...".
-type variadicList struct{ list value }
+type variadicList struct{ list *collection }
 
 func (in *interpreter) call(e *ast.CallExpr, s *scope) value {
 	if startsBuilder(typeName(e.Fun)) {
@@ -27,8 +28,8 @@ func (in *interpreter) call(e *ast.CallExpr, s *scope) value {
 	return nil
 }
 
-func (in *interpreter) arguments(e *ast.CallExpr, s *scope) arguments {
-	var args arguments
+func (in *interpreter) arguments(e *ast.CallExpr, s *scope) tuple {
+	var args tuple
 	for _, arg := range e.Args {
 		if _, isCall := arg.(*ast.CallExpr); !isCall || len(e.Args) > 1 {
 			args = append(args, in.eval(arg, s))
@@ -54,15 +55,15 @@ func (in *interpreter) arguments(e *ast.CallExpr, s *scope) arguments {
 	return args
 }
 
-// apply reports false when it does not know what callee does.
-func (in *interpreter) apply(callee value, args arguments) (value, bool) {
+// apply calls callee. It returns false if the behavior of callee is unknown.
+func (in *interpreter) apply(callee value, args tuple) (value, bool) {
 	switch callee := callee.(type) {
 	case *function:
 		return in.invoke(callee, args), true
-	case conversion:
-		return convert(callee.typ, args.at(0)), true
+	case goType:
+		return convert(callee, args.at(0)), true
 	case method:
-		return in.callMethod(callee, args)
+		return callee.call(args), true
 	case symbol:
 		return in.callExternal(callee, args)
 	}
@@ -70,8 +71,7 @@ func (in *interpreter) apply(callee value, args arguments) (value, bool) {
 }
 
 func convert(typ goType, v value) value {
-	list, isCollection := v.(*collection)
-	if isCollection {
+	if list, ok := v.(*collection); ok {
 		retyped := *list
 		retyped.typ = typ
 		return &retyped
@@ -82,7 +82,7 @@ func convert(typ goType, v value) value {
 	return v
 }
 
-func (in *interpreter) invoke(fn *function, args arguments) value {
+func (in *interpreter) invoke(fn *function, args tuple) value {
 	if fn.body == nil || !in.mayEnter(fn, args) {
 		return nil
 	}
@@ -112,13 +112,14 @@ func (in *interpreter) invoke(fn *function, args arguments) value {
 	return f.result()
 }
 
-// mayEnter bounds the work. Once the flags are parsed, one visit to each
-// function is enough to see what becomes of them, unless it is handed a number
-// of workers: one helper often makes the options of every controller.
-func (in *interpreter) mayEnter(fn *function, args arguments) bool {
+// mayEnter limits the interpreter's work. After the flags are parsed, one visit to each function is enough to trace
+// their values. A function that receives a worker count is the exception, because one helper often builds the
+// options of every controller.
+func (in *interpreter) mayEnter(fn *function, args tuple) bool {
 	in.calls[fn.body]++
 	if in.parsed() {
-		again := in.calls[fn.body] <= maxCalls && slices.ContainsFunc(args, func(arg value) bool { return holdsCount(arg, 0) })
+		again := in.calls[fn.body] <= maxCalls &&
+			slices.ContainsFunc(args, func(arg value) bool { return holdsCount(arg, 0) })
 		return (in.calls[fn.body] == 1 || again) && len(in.frames) < maxCallDepth
 	}
 	if in.calls[fn.body] <= maxCalls && len(in.frames) < maxCallDepth {
@@ -127,7 +128,7 @@ func (in *interpreter) mayEnter(fn *function, args arguments) bool {
 	if fn.scope.file.usesFlags {
 		in.addGap("a function is called too often to follow")
 	}
-	in.escape(listOf(args...), "is handed to a function that is called too often to follow")
+	in.escape(listOf(args...), "is passed to a function that is called too often to follow")
 	return false
 }
 
@@ -145,7 +146,7 @@ func (in *interpreter) bindReceiver(fn *function, s *scope) {
 	s.define(field.Names[0].Name, in.newCell(receiver))
 }
 
-func (in *interpreter) bindParameters(params *ast.FieldList, args arguments, s *scope) {
+func (in *interpreter) bindParameters(params *ast.FieldList, args tuple, s *scope) {
 	index := 0
 	for _, field := range params.List {
 		for _, name := range field.Names {
@@ -159,16 +160,16 @@ func (in *interpreter) bindParameters(params *ast.FieldList, args arguments, s *
 	}
 }
 
-// result merges the returns that may have been reached, less those that fail.
+// result merges the return statements that may have been reached, ignoring those that return an error.
 func (f *frame) result() value {
-	returns := slices.DeleteFunc(slices.Clone(f.returns), fails)
+	returns := slices.DeleteFunc(slices.Clone(f.returns), returnsError)
 	if len(returns) == 0 {
 		returns = f.returns
 	}
 	if len(returns) == 0 || f.count == 0 {
 		return nil
 	}
-	merged := tuple(returns[0])
+	merged := returns[0]
 	for _, results := range returns[1:] {
 		for i := range merged {
 			merged[i] = joinValues(merged[i], results[i])
@@ -180,4 +181,80 @@ func (f *frame) result() value {
 	return merged
 }
 
-func fails(results []value) bool { return arguments(results).at(len(results)-1) == nonNilError{} }
+func returnsError(results tuple) bool { return results.at(len(results)-1) == nonNilError{} }
+
+// allocate handles the built-in functions whose first argument is a type.
+func (in *interpreter) allocate(name string, args []ast.Expr, s *scope) (value, bool) {
+	switch name {
+	case "new":
+		if v, ok := in.eval(args[0], s).(constant.Value); ok {
+			return in.newCell(v), true
+		}
+		return in.newCell(in.zeroOf(resolveType(args[0], s.file))), true
+	case "make":
+		made, ok := in.zeroOf(resolveType(args[0], s.file)).(*collection)
+		if !ok {
+			return nil, true
+		}
+		if !made.isMap && len(args) > 1 {
+			sized := iterable(in.eval(args[1], s))
+			made.items, made.incomplete = sized.items, sized.incomplete
+		}
+		return made, true
+	}
+	return nil, false
+}
+
+func (in *interpreter) callBuiltin(name string, args tuple) value {
+	first := args.at(0)
+	list, isCollection := first.(*collection)
+	switch {
+	case name == "panic":
+		return neverReturns{}
+	case name == "append" && len(args) > 0:
+		return in.appended(iterable(first), args[1:])
+	case name == "len" && isCollection && !list.incomplete:
+		return constant.MakeInt64(int64(len(list.items)))
+	case name == "len":
+		if text, ok := asString(first); ok {
+			return constant.MakeInt64(int64(len(text)))
+		}
+	case name == "delete" && isCollection:
+		in.deleteKey(list, args.at(1))
+	case (name == "copy" || name == "clear") && isCollection:
+		list.incomplete = true
+	case name == "string":
+		_, isString := asString(first)
+		if _, isSymbol := first.(symbol); isString || isSymbol {
+			return first
+		}
+	case name == "any" || name == "bool" || isNumberType(name):
+		return first
+	}
+	return nil
+}
+
+func (in *interpreter) deleteKey(from *collection, key value) {
+	entry, sure := from.find(key)
+	if !sure || in.conditionalDepth > 0 || !from.isMap {
+		from.incomplete = true
+	} else if i := slices.Index(from.items, entry); i >= 0 {
+		from.keys = slices.Concat(from.keys[:i], from.keys[i+1:])
+		from.items = slices.Concat(from.items[:i], from.items[i+1:])
+	}
+}
+
+func (in *interpreter) appended(list *collection, args tuple) *collection {
+	longer := &collection{typ: list.typ, items: slices.Clone(list.items), incomplete: list.incomplete}
+	for _, arg := range args {
+		if rest, ok := arg.(variadicList); ok {
+			longer.items, longer.incomplete = append(longer.items, rest.list.items...), true
+		} else {
+			longer.items = append(longer.items, in.newCell(arg))
+		}
+	}
+	if len(longer.items) > maxIterations {
+		longer.items, longer.incomplete = longer.items[:maxIterations], true
+	}
+	return longer
+}

@@ -13,10 +13,10 @@ var commandMethods = map[string]bool{
 	"Execute": true, "ExecuteC": true, "ExecuteContext": true, "ExecuteContextC": true,
 }
 
-func (in *interpreter) callCommand(command *object, name string, args arguments) value {
+func (in *interpreter) callCommand(command *object, name string, args tuple) value {
 	switch name {
 	case "Flags", "PersistentFlags":
-		// The root command parses both, and only its own command line is read.
+		// The root command parses both sets, and subcommands are not read.
 		return commandFlags(command)
 	case "SetGlobalNormalizationFunc":
 		in.setNormalizer(commandFlags(command), args.at(0))
@@ -27,8 +27,8 @@ func (in *interpreter) callCommand(command *object, name string, args arguments)
 	return nil
 }
 
-// commandFlags returns a cobra command's flag set. It is kept in a field whose
-// name has a space, so that it cannot collide with a real one.
+// commandFlags returns a cobra command's flag set. The set is stored in a field whose name contains a space, so
+// that it cannot collide with a real field.
 func commandFlags(command *object) *flagSet {
 	const field = "flag set"
 	if command.fields[field] == nil {
@@ -50,12 +50,13 @@ func (in *interpreter) execute(command *object) {
 		set := commandFlags(command)
 		in.merge(set, in.commandLine(pflagPackage))
 		if version := command.fields["Version"]; version != nil && version.value != (zero{}) {
-			in.add(set, newDefinition(constant.MakeString("version"), &flagState{typ: v1alpha1.TypeBool, initial: "false"}))
+			state := &flagState{typ: v1alpha1.TypeBool, initial: "false"}
+			in.add(set, newDefinition(constant.MakeString("version"), state))
 		}
-		set.ignoredErrors.fields["ParseErrorsOfCommand"] = in.member(command, "FParseErrWhitelist")
+		set.ignoredErrors = append(set.ignoredErrors, in.member(command, "FParseErrWhitelist"))
 		in.parse(set)
 	}
 	for _, hook := range []string{"PersistentPreRun", "PersistentPreRunE", "PreRun", "PreRunE", "Run", "RunE"} {
-		in.apply(in.member(command, hook).value, arguments{command, nil})
+		in.apply(in.member(command, hook).value, tuple{command, nil})
 	}
 }

@@ -7,19 +7,18 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 )
 
-// controllerPackage is where controller-runtime makes a controller without its builder.
-const controllerPackage = "sigs.k8s.io/controller-runtime/pkg/controller"
+const controllerRuntime = "sigs.k8s.io/controller-runtime"
 
-// controller is one of controller-runtime's controllers, and the builder that makes it.
+// controller models both a controller-runtime controller and its builder.
 type controller struct {
-	// name is its label in metrics, or empty if that cannot be computed.
+	// name is the controller's label in metrics, or empty if the label cannot be computed.
 	name  string
 	named bool
-	// workers is the flag that sets its MaxConcurrentReconciles.
+	// workers is the flag that sets MaxConcurrentReconciles.
 	workers *flagState
 }
 
-// startsBuilder goes by the name alone, which Cluster API's wrapper of the builder shares.
+// startsBuilder ignores the function's package, so that it also matches Cluster API's wrapper of the builder.
 func startsBuilder(function string) bool {
 	return function == "NewControllerManagedBy" || function == "ControllerManagedBy"
 }
@@ -30,18 +29,18 @@ func (in *interpreter) newController() *controller {
 	return c
 }
 
-func (in *interpreter) callControllerPackage(name string, args arguments) (value, bool) {
+func (in *interpreter) callControllerPackage(name string, args tuple) (value, bool) {
 	if name != "New" && name != "NewTyped" {
 		return nil, false
 	}
 	c := in.newController()
 	c.call("Named", args)
-	c.call("WithOptions", arguments{args.at(2)})
+	c.call("WithOptions", tuple{args.at(2)})
 	return tuple{nil, zero{}}, true
 }
 
 // call runs a method of the builder.
-func (c *controller) call(method string, args arguments) value {
+func (c *controller) call(method string, args tuple) value {
 	first, _ := deref(args.at(0)).(*object)
 	switch method {
 	case "Named":
@@ -64,7 +63,7 @@ func (c *controller) call(method string, args arguments) value {
 	return c
 }
 
-// kindOf returns the Kind of an API type, or nothing for a type that can hold any.
+// kindOf returns the Kind of an API type, or "" for a generic type such as Unstructured.
 func kindOf(typ goType) string {
 	if typ.named != nil {
 		return typ.named.spec.Name.Name
@@ -75,7 +74,7 @@ func kindOf(typ goType) string {
 	return typ.external.name
 }
 
-// holdsCount reports whether v is, or closely holds, the value of an integer flag.
+// holdsCount reports whether v is the value of an integer flag, or contains such a value within two levels.
 func holdsCount(v value, depth int) bool {
 	switch v := deref(v).(type) {
 	case flagValue:
@@ -90,19 +89,17 @@ func holdsCount(v value, depth int) bool {
 	return false
 }
 
-// controllersByFlag lists the controllers whose workers each of a parse's flags sets.
+// controllersByFlag maps each parsed flag to the controllers whose worker count it sets.
 func (in *interpreter) controllersByFlag(p *parse) map[string][]string {
 	byFlag := map[string][]string{}
 	for i, s := range p.states {
-		var names []string
+		name := p.flags[i].Name
 		for _, c := range in.controllers {
-			if c.workers == s && c.name != "" {
-				names = append(names, c.name)
+			if c.workers == s && c.name != "" && !slices.Contains(byFlag[name], c.name) {
+				byFlag[name] = append(byFlag[name], c.name)
 			}
 		}
-		if slices.Sort(names); len(names) > 0 {
-			byFlag[p.flags[i].Name] = slices.Compact(names)
-		}
+		slices.Sort(byFlag[name])
 	}
 	return byFlag
 }

@@ -10,17 +10,16 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 )
 
-// flagDefinition is one flag. The program may write to the parts that are cells.
+// flagDefinition is one flag. The fields that the program may assign to are cells.
 type flagDefinition struct {
 	name, shorthand, deprecated cell
 	*flagState
 }
 
-// flagState is the type and the value of a flag. A flag that is copied into
-// another flag set keeps the same one.
+// flagState is the type and value of a flag. Copies of a flag in other flag sets share its flagState.
 type flagState struct {
 	typ v1alpha1.FlagType
-	// initial is the value when the command line does not give one.
+	// initial is the flag's default.
 	initial string
 	// target is the variable that parsing writes to.
 	target *cell
@@ -29,7 +28,8 @@ type flagState struct {
 }
 
 func newDefinition(name value, s *flagState) *flagDefinition {
-	return &flagDefinition{name: cell{value: name}, shorthand: cell{value: zero{}}, deprecated: cell{value: zero{}}, flagState: s}
+	empty := cell{value: zero{}}
+	return &flagDefinition{name: cell{value: name}, shorthand: empty, deprecated: empty, flagState: s}
 }
 
 // asPflag converts a flag of the flag package, as pflag does.
@@ -41,29 +41,26 @@ func (d *flagDefinition) asPflag() *flagDefinition {
 	return converted
 }
 
-func (in *interpreter) definitionMember(flag *flagDefinition, name string) *cell {
+func (d *flagDefinition) field(name string) *cell {
 	switch name {
 	case "Name":
-		return &flag.name
+		return &d.name
 	case "Shorthand":
-		return &flag.shorthand
+		return &d.shorthand
 	case "Deprecated":
-		return &flag.deprecated
+		return &d.deprecated
 	case "Value":
-		return &cell{value: flag}
-	case "Set":
-		return &cell{value: method{flag, name}}
+		return &cell{value: d}
 	}
 	return &cell{}
 }
 
-// callFlagValue follows a value that the program sets before parsing, which
-// becomes the default in all but the help text.
-func (in *interpreter) callFlagValue(flag *flagDefinition, name string, args arguments) value {
-	if name != "Set" || in.parsed() {
+// setFlag handles Value.Set. A value set before parsing is the effective default, although help omits it.
+func (in *interpreter) setFlag(flag *flagDefinition, v value) value {
+	if in.parsed() {
 		return nil
 	}
-	text, ok := asString(args.at(0))
+	text, ok := asString(v)
 	if duration, err := time.ParseDuration(text); err == nil && flag.typ == v1alpha1.TypeDuration {
 		text = duration.String()
 	}
@@ -80,9 +77,8 @@ var valueKinds = strings.Fields(`Bool BoolFunc BoolSlice BytesBase64 BytesHex Co
 	Int64 Int64Slice IntSlice String StringArray StringSlice StringToInt StringToInt64 StringToString Text Time
 	Uint Uint8 Uint16 Uint32 Uint64 UintSlice`)
 
-// define handles Int, IntP, IntVar, IntVarP, Var, VarP, VarPF and their like.
-// Any other method changes no flag.
-func (in *interpreter) define(set *flagSet, methodName string, args arguments) value {
+// define handles Int, IntP, IntVar, IntVarP, Var, VarP, VarPF and similar methods, and ignores all others.
+func (in *interpreter) define(set *flagSet, methodName string, args tuple) value {
 	kind, hasShorthand := strings.Replace(methodName, "VarPF", "VarP", 1), false
 	if !slices.Contains(valueKinds, kind) {
 		kind, hasShorthand = strings.CutSuffix(kind, "P")
@@ -145,7 +141,7 @@ func (in *interpreter) customState(v value) *flagState {
 	return s
 }
 
-// formatDefault prints a value as the flag's type does, or gives "" when it is not known.
+// formatDefault formats a value as the flag's type does. It returns "" if the value is unknown.
 func formatDefault(typ v1alpha1.FlagType, v value) string {
 	number, isWhole := asInt(v)
 	switch typ {

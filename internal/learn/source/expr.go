@@ -8,19 +8,16 @@ import (
 	"strings"
 )
 
-// conversion is a type in the place of a function.
-type conversion struct{ typ goType }
-
-// eval gives the first of an expression's values.
+// eval returns the first value of an expression.
 func (in *interpreter) eval(expr ast.Expr, s *scope) value {
 	v := in.evalMulti(expr, s)
 	if results, ok := v.(tuple); ok {
-		return arguments(results).at(0)
+		return results.at(0)
 	}
 	return v
 }
 
-// evalAll gives exactly count values, from as many expressions or from one.
+// evalAll returns exactly count values, either one per expression or all from a single multi-valued expression.
 func (in *interpreter) evalAll(exprs []ast.Expr, count int, s *scope) []value {
 	values := make([]value, count)
 	if len(exprs) == 1 && count > 1 {
@@ -65,7 +62,7 @@ func (in *interpreter) evalMulti(expr ast.Expr, s *scope) value {
 	case *ast.TypeAssertExpr:
 		return in.assertion(e, s)
 	case *ast.ArrayType, *ast.MapType, *ast.FuncType, *ast.InterfaceType:
-		return conversion{resolveType(e, s.file)}
+		return resolveType(e, s.file)
 	}
 	return nil
 }
@@ -86,7 +83,7 @@ func pointee(v value) value {
 	switch v := v.(type) {
 	case *cell:
 		return v.value
-	case *flagSet, *flagDefinition, *gateSet, *object, conversion:
+	case *flagSet, *flagDefinition, *gateSet, *object, goType:
 		return v
 	}
 	return nil
@@ -100,7 +97,7 @@ func (in *interpreter) identifier(e *ast.Ident, s *scope) value {
 		return imported
 	}
 	if s.file.pkg.types[e.Name] != nil {
-		return conversion{resolveType(e, s.file)}
+		return resolveType(e, s.file)
 	}
 	switch e.Name {
 	case "true", "false":
@@ -135,26 +132,21 @@ func (in *interpreter) variable(name string, s *scope) *cell {
 }
 
 func (in *interpreter) selector(e *ast.SelectorExpr, s *scope) value {
-	var found *cell
-	switch owner := in.eval(e.X, s).(type) {
-	case externalPackage:
+	owner := in.eval(e.X, s)
+	if from, ok := owner.(externalPackage); ok {
 		in.at = e.Pos()
-		return in.externalValue(symbol{string(owner), e.Sel.Name})
-	case *pkg:
-		if owner.types[e.Sel.Name] != nil {
-			return conversion{resolveType(e, s.file)}
-		}
-		found = in.global(owner, e.Sel.Name)
-	default:
-		found = in.member(owner, e.Sel.Name)
+		return in.externalValue(symbol{string(from), e.Sel.Name})
 	}
-	if found == nil {
-		return nil
+	if from, ok := owner.(*pkg); ok && from.types[e.Sel.Name] != nil {
+		return resolveType(e, s.file)
 	}
-	return found.value
+	if found := in.member(owner, e.Sel.Name); found != nil {
+		return found.value
+	}
+	return nil
 }
 
-// address returns nil for a place that is not known.
+// address returns the cell that an expression refers to, or nil if the cell is unknown.
 func (in *interpreter) address(expr ast.Expr, s *scope) *cell {
 	switch e := ast.Unparen(expr).(type) {
 	case *ast.Ident:
@@ -167,21 +159,16 @@ func (in *interpreter) address(expr ast.Expr, s *scope) *cell {
 	case *ast.IndexExpr:
 		return in.slot(e, s)
 	case *ast.SelectorExpr:
-		switch owner := in.eval(e.X, s).(type) {
-		case *pkg:
-			return in.global(owner, e.Sel.Name)
-		case externalPackage:
-			if e.Sel.Name == "CommandLine" {
-				return in.commandLines[string(owner)]
-			}
-		default:
-			return in.member(owner, e.Sel.Name)
+		owner := in.eval(e.X, s)
+		if from, ok := owner.(externalPackage); ok && e.Sel.Name == "CommandLine" {
+			return in.commandLines[string(from)]
 		}
+		return in.member(owner, e.Sel.Name)
 	}
 	return nil
 }
 
-// slot finds an item to write to, adding it to a map that lacks it.
+// slot returns the item that an index expression assigns to. It adds a missing key to a map.
 func (in *interpreter) slot(e *ast.IndexExpr, s *scope) *cell {
 	items, ok := deref(in.eval(e.X, s)).(*collection)
 	key := in.eval(e.Index, s)
@@ -206,7 +193,7 @@ func (in *interpreter) slot(e *ast.IndexExpr, s *scope) *cell {
 
 func (in *interpreter) index(e *ast.IndexExpr, s *scope) value {
 	switch owner := deref(in.eval(e.X, s)).(type) {
-	case *function, conversion, symbol:
+	case *function, goType, symbol:
 		if owner == (symbol{"os", "Args"}) {
 			return nil
 		}
@@ -234,8 +221,8 @@ func (in *interpreter) assertion(e *ast.TypeAssertExpr, s *scope) value {
 	return tuple{v, in.hasType(v, resolveType(e.Type, s.file))}
 }
 
-// hasType decides, by the names of methods alone, whether a value of the
-// tree's own type implements an interface of the tree.
+// hasType reports whether v implements an interface, comparing only method names. The result is unknown unless the
+// source tree declares both the interface and the type of v.
 func (in *interpreter) hasType(v value, typ goType) value {
 	if _, isGates := v.(*gateSet); isGates && typ.external.pkg == featureGatePackage {
 		return constant.MakeBool(true)
@@ -283,7 +270,7 @@ func (in *interpreter) binary(e *ast.BinaryExpr, s *scope) value {
 	}
 	right := in.eval(e.Y, s)
 	if left == nil && right == (zero{}) && strings.HasSuffix(strings.ToLower(typeName(e.X)), "err") {
-		// An unknown error counts as nil, since only a program that starts is of interest.
+		// Treat an unknown error as nil, because only a run in which the program starts matters.
 		left = zero{}
 	}
 	return operate(left, e.Op, right)
@@ -320,7 +307,8 @@ func operate(left value, op token.Token, right value) value {
 	switch {
 	case op == token.LSS || op == token.LEQ || op == token.GTR || op == token.GEQ:
 		return constant.MakeBool(constant.Compare(a, op, b))
-	case op == token.ADD, isNumber(a) && (op == token.SUB || op == token.MUL), whole && (op == token.AND || op == token.OR):
+	case op == token.ADD, isNumber(a) && (op == token.SUB || op == token.MUL),
+		whole && (op == token.AND || op == token.OR):
 		return known(constant.BinaryOp(a, op, b))
 	case whole && op == token.SHL:
 		if by, ok := constant.Uint64Val(b); ok && by < 64 {

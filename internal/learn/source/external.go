@@ -1,15 +1,11 @@
 package source
 
 import (
-	"fmt"
 	"go/constant"
-	"math"
-	"strconv"
 	"strings"
-	"time"
 )
 
-// The packages whose behaviour is modelled in code. The rest is in libraries.yaml.
+// These packages are modeled in Go code. All other known packages are modeled in libraries.yaml.
 const (
 	goFlagPackage      = "flag"
 	pflagPackage       = "github.com/spf13/pflag"
@@ -17,18 +13,6 @@ const (
 	cliFlagPackage     = "k8s.io/component-base/cli/flag"
 	featureGatePackage = "k8s.io/component-base/featuregate"
 )
-
-var standardConstants = map[symbol]int64{
-	{"time", "Nanosecond"}:  int64(time.Nanosecond),
-	{"time", "Microsecond"}: int64(time.Microsecond),
-	{"time", "Millisecond"}: int64(time.Millisecond),
-	{"time", "Second"}:      int64(time.Second),
-	{"time", "Minute"}:      int64(time.Minute),
-	{"time", "Hour"}:        int64(time.Hour),
-	{"math", "MaxInt"}:      math.MaxInt64,
-	{"math", "MaxInt32"}:    math.MaxInt32,
-	{"math", "MaxInt64"}:    math.MaxInt64,
-}
 
 func (in *interpreter) externalValue(name symbol) value {
 	if number, ok := standardConstants[name]; ok {
@@ -43,20 +27,20 @@ func (in *interpreter) externalValue(name symbol) value {
 	return name
 }
 
-func (in *interpreter) callExternal(callee symbol, args arguments) (value, bool) {
+func (in *interpreter) callExternal(callee symbol, args tuple) (value, bool) {
 	if call, ok := libraries().Packages[callee.pkg].Functions[callee.name]; ok {
-		return in.callLibrary(call, nil, args)
+		return in.callLibrary(call, nil, args), true
 	}
 	switch callee.pkg {
 	case "":
 		return in.callBuiltin(callee.name, args), true
 	case goFlagPackage, pflagPackage:
-		return in.callFlagPackage(callee, args)
+		return in.callFlagPackage(callee, args), true
 	case cliFlagPackage:
 		return in.callCLIFlagPackage(callee.name, args)
 	case featureGatePackage:
 		return callFeatureGatePackage(callee.name, args)
-	case controllerPackage:
+	case controllerRuntime + "/pkg/controller":
 		return in.callControllerPackage(callee.name, args)
 	case "strings":
 		return callStrings(callee.name, args), true
@@ -64,124 +48,36 @@ func (in *interpreter) callExternal(callee symbol, args arguments) (value, bool)
 	return in.callStandard(callee, args)
 }
 
-func isModelledMethod(typ symbol, name string) bool {
-	switch typ {
-	case cobraCommand:
-		return commandMethods[name]
-	case namedFlagSets:
-		return name == "FlagSet"
-	case symbol{"sync", "Once"}:
-		return name == "Do"
-	}
-	_, ok := libraries().Packages[typ.pkg].Functions[typ.name+"."+name]
-	return ok
-}
-
-func (in *interpreter) callMethod(m method, args arguments) (value, bool) {
-	switch receiver := m.receiver.(type) {
+// modeledMethod returns the model of a method of an external type, or nil if there is none.
+func (in *interpreter) modeledMethod(receiver value, name string) func(tuple) value {
+	switch receiver := receiver.(type) {
 	case *flagSet:
-		return in.callFlagSet(receiver, m.name, args)
+		if !strings.HasPrefix(name, "ParseErrors") { // ParseErrors* is a field, which externalMember handles.
+			return func(args tuple) value { return in.callFlagSet(receiver, name, args) }
+		}
 	case *flagDefinition:
-		return in.callFlagValue(receiver, m.name, args), true
+		if name == "Set" {
+			return func(args tuple) value { return in.setFlag(receiver, args.at(0)) }
+		}
 	case *gateSet:
-		return in.callGateSet(receiver, m.name, args)
+		return func(args tuple) value { return in.callGateSet(receiver, name, args) }
 	case *controller:
-		return receiver.call(m.name, args), true
+		return func(args tuple) value { return receiver.call(name, args) }
 	case *object:
-		switch typ := receiver.typ.external; typ {
-		case cobraCommand:
-			return in.callCommand(receiver, m.name, args), true
-		case namedFlagSets:
-			return in.namedFlagSet(receiver, args.at(0)), true
-		case symbol{"sync", "Once"}:
-			return in.apply(args.at(0), nil)
-		default:
-			return in.callLibrary(libraries().Packages[typ.pkg].Functions[typ.name+"."+m.name], receiver, args)
-		}
-	}
-	return nil, false
-}
-
-func (in *interpreter) callStandard(callee symbol, args arguments) (value, bool) {
-	switch callee.String() {
-	case "os.Exit", "log.Fatal", "log.Fatalf", "log.Fatalln":
-		return neverReturns{}, true
-	case "errors.New", "fmt.Errorf":
-		return nonNilError{}, true
-	case "time.Duration", "slices.Clone", "maps.Clone":
-		if list, ok := args.at(0).(*collection); ok {
-			clone := in.appended(list, nil)
-			clone.isMap, clone.keys = list.isMap, append([]value(nil), list.keys...)
-			return clone, true
-		}
-		return args.at(0), true
-	case "fmt.Sprintf":
-		return sprintf(args), true
-	case "strconv.Itoa":
-		if number, ok := asInt(args.at(0)); ok {
-			return constant.MakeString(strconv.FormatInt(number, 10)), true
-		}
-	case "time.ParseDuration":
-		if text, ok := asString(args.at(0)); ok {
-			if duration, err := time.ParseDuration(text); err == nil {
-				return tuple{constant.MakeInt64(int64(duration)), zero{}}, true
+		typ := receiver.typ.external
+		switch call, inLibrary := libraries().Packages[typ.pkg].Functions[typ.name+"."+name]; {
+		case inLibrary:
+			return func(args tuple) value { return in.callLibrary(call, receiver, args) }
+		case typ == cobraCommand && commandMethods[name]:
+			return func(args tuple) value { return in.callCommand(receiver, name, args) }
+		case typ == namedFlagSets && name == "FlagSet":
+			return func(args tuple) value { return in.namedFlagSet(receiver, args.at(0)) }
+		case typ == symbol{"sync", "Once"} && name == "Do":
+			return func(args tuple) value {
+				in.apply(args.at(0), nil)
+				return nil
 			}
 		}
-	}
-	return nil, callee.pkg == "fmt" && !strings.Contains(callee.name, "can")
-}
-
-// sprintf gives up where a verb does not fit, as for a number whose type has a String method.
-func sprintf(args arguments) value {
-	format, ok := asString(args.at(0))
-	if !ok {
-		return nil
-	}
-	var operands []any
-	for _, arg := range args[1:] {
-		c, ok := arg.(constant.Value)
-		if !ok {
-			return nil
-		}
-		operands = append(operands, constant.Val(c))
-	}
-	if text := fmt.Sprintf(format, operands...); !strings.Contains(text, "%!") {
-		return known(constant.MakeString(text))
-	}
-	return nil
-}
-
-func callStrings(name string, args arguments) value {
-	if items, ok := asStrings(args.at(0)); ok && name == "Join" {
-		if separator, ok := asString(args.at(1)); ok {
-			return known(constant.MakeString(strings.Join(items, separator)))
-		}
-	}
-	if count, ok := asInt(args.at(3)); ok && name == "Replace" && count < 0 {
-		name, args = "ReplaceAll", args[:3]
-	}
-	texts, ok := asStrings(listOf(args...))
-	if !ok {
-		return nil
-	}
-	edits := map[string]func(string) string{"ToLower": strings.ToLower, "ToUpper": strings.ToUpper, "TrimSpace": strings.TrimSpace}
-	trims := map[string]func(string, string) string{"TrimPrefix": strings.TrimPrefix, "TrimSuffix": strings.TrimSuffix, "Trim": strings.Trim}
-	tests := map[string]func(string, string) bool{"Contains": strings.Contains, "HasPrefix": strings.HasPrefix, "HasSuffix": strings.HasSuffix}
-	switch {
-	case len(texts) == 1 && edits[name] != nil:
-		return constant.MakeString(edits[name](texts[0]))
-	case len(texts) == 2 && trims[name] != nil:
-		return constant.MakeString(trims[name](texts[0], texts[1]))
-	case len(texts) == 2 && tests[name] != nil:
-		return constant.MakeBool(tests[name](texts[0], texts[1]))
-	case len(texts) == 3 && name == "ReplaceAll" && len(texts[0])*len(texts[2]) <= maxStringSize:
-		return constant.MakeString(strings.ReplaceAll(texts[0], texts[1], texts[2]))
-	case len(texts) == 2 && name == "Split":
-		parts := listOf()
-		for part := range strings.SplitSeq(texts[0], texts[1]) {
-			parts.items = append(parts.items, &cell{value: constant.MakeString(part)})
-		}
-		return parts
 	}
 	return nil
 }

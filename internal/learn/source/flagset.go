@@ -14,14 +14,15 @@ type flagSet struct {
 	parser      v1alpha1.Parser
 	flags       map[string]*flagDefinition
 	underscores bool
-	// ignoredErrors is pflag's list of parse errors to pass over.
-	ignoredErrors *object
-	// gaps say why flags may be wrong. They count only if the set is parsed.
+	// ignoredErrors are pflag's allowlists of parse errors: the set's own, and then that of its cobra command.
+	ignoredErrors []*cell
+	// gaps are the reasons why flags may be inaccurate. They are reported only if the set is parsed.
 	gaps []string
 }
 
 func newFlagSet(pkg string) *flagSet {
-	set := &flagSet{parser: v1alpha1.ParserFlag, flags: map[string]*flagDefinition{}, ignoredErrors: &object{fields: map[string]*cell{}}}
+	ignoredErrors := []*cell{{value: &object{fields: map[string]*cell{}}}}
+	set := &flagSet{parser: v1alpha1.ParserFlag, flags: map[string]*flagDefinition{}, ignoredErrors: ignoredErrors}
 	if pkg == pflagPackage {
 		set.parser = v1alpha1.ParserPflag
 	}
@@ -50,7 +51,7 @@ func (s *flagSet) sorted() []*flagDefinition {
 	return flags
 }
 
-// add keeps the first flag of a name. The parsers either do the same or panic.
+// add adds a flag to a set. If the name is taken, the first flag wins; the real parsers do the same or panic.
 func (in *interpreter) add(set *flagSet, flag *flagDefinition) {
 	name, ok := asString(flag.name.value)
 	if !ok {
@@ -96,35 +97,25 @@ func (in *interpreter) commandLine(pkg string) *flagSet {
 	return set
 }
 
-func (in *interpreter) callFlagPackage(callee symbol, args arguments) (value, bool) {
+func (in *interpreter) callFlagPackage(callee symbol, args tuple) value {
 	switch callee.name {
 	case "NewFlagSet":
-		return newFlagSet(callee.pkg), true
+		return newFlagSet(callee.pkg)
 	case "NormalizedName":
-		return args.at(0), true
+		return args.at(0)
 	case "PFlagFromGoFlag":
 		if flag, ok := firstOf[*flagDefinition](args); ok {
-			return flag.asPflag(), true
+			return flag.asPflag()
 		}
-		return nil, true
+		return nil
 	}
 	return in.callFlagSet(in.commandLine(callee.pkg), callee.name, args)
 }
 
-func (in *interpreter) flagSetMember(set *flagSet, name string) *cell {
-	if strings.HasPrefix(name, "ParseErrors") {
-		if set.ignoredErrors.fields[name] == nil {
-			set.ignoredErrors.addField(name, in.newObject(goType{}))
-		}
-		return set.ignoredErrors.fields[name]
-	}
-	return &cell{value: method{set, name}}
-}
-
-func (in *interpreter) callFlagSet(set *flagSet, name string, args arguments) (value, bool) {
+func (in *interpreter) callFlagSet(set *flagSet, name string, args tuple) value {
 	switch name {
 	case "Parse", "ParseAll":
-		// Arguments that can be computed are the program's own, and not its command line.
+		// If the arguments can be computed, they are hard-coded and are not the command line.
 		if _, literal := asStrings(args.at(0)); !literal {
 			in.parse(set)
 		}
@@ -132,14 +123,14 @@ func (in *interpreter) callFlagSet(set *flagSet, name string, args arguments) (v
 		in.addExisting(set, name == "AddGoFlag", args.at(0))
 	case "Lookup":
 		if flag := set.lookup(args.at(0)); flag != nil {
-			return flag, true
+			return flag
 		}
 		if _, ok := asString(args.at(0)); !ok || len(set.gaps) > 0 {
-			return nil, true
+			return nil
 		}
 	case "Set":
 		if flag := set.lookup(args.at(0)); flag != nil {
-			in.callFlagValue(flag, "Set", args[1:])
+			in.setFlag(flag, args.at(1))
 		}
 	case "MarkDeprecated":
 		if flag := set.lookup(args.at(0)); flag != nil {
@@ -150,9 +141,9 @@ func (in *interpreter) callFlagSet(set *flagSet, name string, args arguments) (v
 	case "VisitAll":
 		in.visitAll(set, args.at(0))
 	default:
-		return in.define(set, name, args), true
+		return in.define(set, name, args)
 	}
-	return zero{}, true
+	return zero{}
 }
 
 func (in *interpreter) addExisting(set *flagSet, fromGo bool, added value) {
@@ -172,17 +163,17 @@ func (in *interpreter) addExisting(set *flagSet, fromGo bool, added value) {
 
 func (in *interpreter) visitAll(set *flagSet, visit value) {
 	for _, flag := range set.sorted() {
-		in.apply(visit, arguments{flag})
+		in.apply(visit, tuple{flag})
 	}
 	if len(set.gaps) > 0 {
-		in.conditionally(func() { in.apply(visit, arguments{nil}) })
+		in.conditionally(func() { in.apply(visit, tuple{nil}) })
 	}
 }
 
-// setNormalizer handles pflag's SetNormalizeFunc. It runs the function on a sample
-// name, to see whether it only turns underscores into hyphens.
+// setNormalizer handles pflag's SetNormalizeFunc. It runs the function on a sample name to check that the function
+// only replaces underscores with hyphens.
 func (in *interpreter) setNormalizer(set *flagSet, normalizer value) {
-	result, _ := in.apply(normalizer, arguments{set, constant.MakeString("a_B.c")})
+	result, _ := in.apply(normalizer, tuple{set, constant.MakeString("a_B.c")})
 	if name, _ := asString(result); name != "a-B.c" {
 		set.gaps = append(set.gaps, in.describeGap("flag names are rewritten in a way that cannot be followed"))
 		return
@@ -196,10 +187,11 @@ func (in *interpreter) setNormalizer(set *flagSet, normalizer value) {
 
 var namedFlagSets = symbol{cliFlagPackage, "NamedFlagSets"}
 
-func (in *interpreter) callCLIFlagPackage(name string, args arguments) (value, bool) {
+func (in *interpreter) callCLIFlagPackage(name string, args tuple) (value, bool) {
 	switch name {
 	case "WordSepNormalizeFunc", "WarnWordSepNormalizeFunc":
-		return callStrings("ReplaceAll", arguments{args.at(1), constant.MakeString("_"), constant.MakeString("-")}), true
+		underscore, hyphen := constant.MakeString("_"), constant.MakeString("-")
+		return callStrings("ReplaceAll", tuple{args.at(1), underscore, hyphen}), true
 	case "InitFlags":
 		set := in.commandLine(pflagPackage)
 		in.setNormalizer(set, symbol{cliFlagPackage, "WordSepNormalizeFunc"})

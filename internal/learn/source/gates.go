@@ -15,17 +15,21 @@ const gatesFlag = "feature-gates"
 // gateSet is a FeatureGate of component-base.
 type gateSet struct {
 	gates map[string]v1alpha1.FeatureGate
-	// gaps say why gates may be wrong. They count only if a flag switches the set.
+	// gaps are the reasons why gates may be inaccurate. They are reported only if a flag controls the set.
 	gaps []string
 }
 
 func newGateSet() *gateSet { return &gateSet{gates: map[string]v1alpha1.FeatureGate{}} }
 
-// flagValue is the value of a variable that a flag has written to. What it holds
-// is unknown, but it can be followed to the code that uses it.
+func (s *gateSet) clone() *gateSet {
+	return &gateSet{gates: maps.Clone(s.gates), gaps: slices.Clone(s.gaps)}
+}
+
+// flagValue is the value that parsing writes to a flag's variable. Its content is unknown, but it can be traced to
+// the code that uses it.
 type flagValue struct{ flagState *flagState }
 
-func callFeatureGatePackage(name string, args arguments) (value, bool) {
+func callFeatureGatePackage(name string, args tuple) (value, bool) {
 	switch {
 	case name == "Feature" || name == "FeatureGate" || name == "MutableFeatureGate":
 		return args.at(0), true
@@ -35,7 +39,7 @@ func callFeatureGatePackage(name string, args arguments) (value, bool) {
 	return nil, false
 }
 
-func (in *interpreter) callGateSet(set *gateSet, name string, args arguments) (value, bool) {
+func (in *interpreter) callGateSet(set *gateSet, name string, args tuple) value {
 	switch name {
 	case "Add", "AddVersioned":
 		in.addGates(set, args.at(0))
@@ -45,17 +49,18 @@ func (in *interpreter) callGateSet(set *gateSet, name string, args arguments) (v
 			in.addGap("feature gates are added to a flag set that cannot be followed")
 			break
 		}
-		in.add(flags, newDefinition(constant.MakeString(gatesFlag), &flagState{typ: v1alpha1.TypeMapStringBool, gates: set}))
+		state := &flagState{typ: v1alpha1.TypeMapStringBool, gates: set}
+		in.add(flags, newDefinition(constant.MakeString(gatesFlag), state))
 	case "Set", "SetFromMap":
 		in.setGates(set, args.at(0))
 	case "OverrideDefault":
 		in.switchGate(set, args.at(0), args.at(1))
 	case "DeepCopy":
-		return &gateSet{gates: maps.Clone(set.gates), gaps: slices.Clone(set.gaps)}, true
+		return set.clone()
 	default:
-		return nil, true
+		return nil
 	}
-	return zero{}, true
+	return zero{}
 }
 
 func (in *interpreter) addGates(set *gateSet, specs value) {
@@ -76,8 +81,8 @@ func (in *interpreter) addGates(set *gateSet, specs value) {
 	}
 }
 
-// gateName returns the gate that a value names. A library's constant is not at
-// hand, but is by convention named as its gate.
+// gateName returns the name of the gate that key stands for. The value of a library's constant is unavailable, but
+// by convention the constant has the same name as its gate.
 func gateName(key value) (string, bool) {
 	if name, ok := key.(symbol); ok {
 		return name.name, libraries().Packages[name.pkg].Registry != nil
@@ -107,7 +112,7 @@ func (in *interpreter) gateSpec(v value) (gate v1alpha1.FeatureGate, complete bo
 	return gate, complete
 }
 
-// setGates handles both the program's own choices and its passing on of a flag's value.
+// setGates handles Set and SetFromMap. The argument is either hard-coded or the value of a flag.
 func (in *interpreter) setGates(set *gateSet, v value) {
 	if flag, ok := v.(flagValue); ok {
 		flag.flagState.gates = set
@@ -135,17 +140,14 @@ func (in *interpreter) switchGate(set *gateSet, key, state value) {
 	}
 }
 
-// findOwnGates covers a program that takes its gates as a string and hands that
-// to a parser of its own. They are the keys of that package's one map of names to booleans.
+// findOwnGates supports a program that takes its gates as a string flag and parses the string itself. If the
+// parser's package has exactly one map from names to booleans, the keys of that map are the gates.
 func (in *interpreter) findOwnGates(flag *flagState, parser *pkg) {
 	if flag.gates != nil || flag.typ != v1alpha1.TypeString {
 		return
 	}
 	var tables []*gateSet
 	for _, g := range parser.globals {
-		if g.cell == nil {
-			continue
-		}
 		if table, ok := g.cell.value.(*collection); ok && table.isMap && !table.incomplete && len(table.items) > 0 {
 			if set, ok := in.gatesFromTable(table); ok {
 				tables = append(tables, set)

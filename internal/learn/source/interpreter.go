@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// These limits make sure that the interpreter ends. Reaching one before the command line is
-// parsed makes the result partial, where it could matter.
+// These limits guarantee that the interpreter terminates. Reaching a limit before the command line is parsed makes
+// the result partial if the skipped code could affect the flags.
 const (
 	maxSteps      = 5_000_000
 	maxCallDepth  = 100
@@ -23,7 +23,7 @@ type interpreter struct {
 	program *program
 	// conditionalDepth counts the enclosing branches that may or may not run.
 	conditionalDepth int
-	// at is the position of the call being made, which a gap names.
+	// at is the position of the current call, for use in the description of a gap.
 	at    token.Pos
 	steps int
 	// frames are the calls in progress, outermost first.
@@ -32,8 +32,6 @@ type interpreter struct {
 
 	// commandLines holds the global flag set of each parser's package.
 	commandLines map[string]*cell
-	// imported holds the external packages known to be linked in.
-	imported map[string]bool
 	// libraryGates holds the external packages' gate sets.
 	libraryGates map[string]*gateSet
 	parses       []*parse
@@ -49,7 +47,6 @@ func newInterpreter(p *program) *interpreter {
 			goFlagPackage: {value: newFlagSet(goFlagPackage)},
 			pflagPackage:  {value: newFlagSet(pflagPackage)},
 		},
-		imported:     map[string]bool{},
 		libraryGates: map[string]*gateSet{},
 	}
 }
@@ -61,7 +58,12 @@ func (in *interpreter) run() {
 	}
 	in.initLibraries()
 	for _, p := range in.program.packages {
-		in.initPackage(p)
+		for _, d := range p.variables {
+			in.evaluate(d)
+		}
+		for _, fn := range p.inits {
+			in.invoke(fn, nil)
+		}
 	}
 	if main, ok := in.global(in.program.main, "main").value.(*function); ok {
 		in.at = main.signature.Pos()
@@ -69,67 +71,32 @@ func (in *interpreter) run() {
 	}
 }
 
-func (in *interpreter) initPackage(p *pkg) {
-	var inits []*function
-	for _, f := range p.files {
-		for _, decl := range f.syntax.Decls {
-			switch decl := decl.(type) {
-			case *ast.FuncDecl:
-				if decl.Recv == nil && decl.Name.Name == "init" {
-					inits = append(inits, f.function(decl))
-				}
-			case *ast.GenDecl:
-				in.initVariables(decl, f)
-			}
-		}
-	}
-	for _, fn := range inits {
-		in.invoke(fn, nil)
-	}
-}
-
-func (in *interpreter) initVariables(decl *ast.GenDecl, f *file) {
-	for _, spec := range decl.Specs {
-		spec, ok := spec.(*ast.ValueSpec)
-		if !ok || decl.Tok != token.VAR {
-			continue
-		}
-		if named := slices.IndexFunc(spec.Names, func(name *ast.Ident) bool { return name.Name != "_" }); named >= 0 {
-			in.global(f.pkg, spec.Names[named].Name)
-		} else {
-			in.specValues(spec, &scope{file: f})
-		}
-	}
-}
-
-// global returns nil for a name that is no variable, constant or function of p.
+// global returns the cell of a package-level variable, constant or function, or nil if p has no such name.
 func (in *interpreter) global(p *pkg, name string) *cell {
 	g := p.globals[name]
 	if g == nil {
 		return nil
 	}
-	if g.cell != nil {
-		return g.cell
-	}
-	cells := make([]*cell, len(g.spec.Names))
-	for i, name := range g.spec.Names {
-		cells[i] = &cell{}
-		if sibling := p.globals[name.Name]; sibling.spec == g.spec {
-			sibling.cell = cells[i]
-		}
-	}
-	s := &scope{file: g.file}
-	s.define("iota", &cell{value: constant.MakeInt64(int64(g.iota))})
-	conditionalDepth := in.conditionalDepth
-	in.conditionalDepth = 0
-	for i, v := range in.specValues(g.spec, s) {
-		cells[i].value = copied(v, 0)
-	}
-	in.conditionalDepth = conditionalDepth
+	in.evaluate(g.declaration)
 	return g.cell
 }
 
-func (in *interpreter) specValues(spec *ast.ValueSpec, s *scope) []value {
+func (in *interpreter) evaluate(d *declaration) {
+	if d == nil || d.evaluated {
+		return
+	}
+	d.evaluated = true
+	conditionalDepth := in.conditionalDepth
+	in.conditionalDepth = 0
+	for i, v := range in.specValues(d.spec, d.iota, &scope{file: d.file}) {
+		d.cells[i].value = copied(v, 0)
+	}
+	in.conditionalDepth = conditionalDepth
+}
+
+// specValues returns the initial values of a declaration's variables or constants. It defines iota in s.
+func (in *interpreter) specValues(spec *ast.ValueSpec, index int, s *scope) []value {
+	s.define("iota", &cell{value: constant.MakeInt64(int64(index))})
 	if len(spec.Values) > 0 {
 		return in.evalAll(spec.Values, len(spec.Names), s)
 	}
@@ -163,20 +130,20 @@ func (in *interpreter) parsed() bool {
 	return slices.ContainsFunc(in.parses, func(p *parse) bool { return p.certain })
 }
 
-// describeGap puts the position of the call being made before a message.
+// describeGap prefixes a message with the position of the current call.
 func (in *interpreter) describeGap(format string, args ...any) string {
 	return in.program.tree.position(in.at) + ": " + fmt.Sprintf(format, args...)
 }
 
-// addGap records a gap that belongs to no particular flag set. After the parse
-// nothing can change the flags, so it is then dropped.
+// addGap records a gap that belongs to no particular flag set. Gaps after the parse are ignored, because the flags
+// can no longer change.
 func (in *interpreter) addGap(format string, args ...any) {
 	if !in.parsed() {
 		in.unresolved = append(in.unresolved, in.describeGap(format, args...))
 	}
 }
 
-// exhausted counts one step and reports whether the reading has to stop.
+// exhausted counts one step and reports whether the interpreter must stop.
 func (in *interpreter) exhausted() bool {
 	if in.steps++; in.steps == maxSteps {
 		in.addGap("the program does too much before it parses its flags")

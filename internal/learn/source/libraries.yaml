@@ -1,8 +1,8 @@
-# What libraries do to a program's flags and gates. A range of versions runs
-# from the first up to, but without, the second.
+# What libraries do to a program's flags and gates. A version range includes its
+# lower bound and excludes its upper bound.
 
 # The versions of each module whose source was compared with this file. Any
-# other version makes a reading partial.
+# other version makes the result partial.
 modules:
   github.com/golang/glog: v0.0.0..v1.3.0
   k8s.io/component-base: v0.19.0..v0.37.0
@@ -11,8 +11,8 @@ modules:
   sigs.k8s.io/cluster-api: v0.3.0..v1.15.0
   sigs.k8s.io/controller-runtime: v0.5.0..v0.25.0
 
-# An entry is a flag, a gate, another group, or a gap to report. It holds at
-# `versions` of the group's module, if the package `linked` is in the program.
+# An entry is a flag, a gate, another group, or a gap to report. It applies at
+# `versions` of the group's module, and only if the program imports `linked`.
 # `field` is the field of the caller's options that replaces a flag's default.
 groups:
   glog:
@@ -157,16 +157,16 @@ groups:
     - {gap: "Ginkgo is linked in, and its ginkgo.* flags are not listed"}
 
 # init:      the group that importing the package adds to each parser's global set
-# mayBeLinked: the package is a module, and needing it indirectly is a gap unless
-#              links explains why
+# mayBeLinked: the package is a module; an indirect requirement of it is a gap
+#              unless an import listed under `links` explains the requirement
 # constants: the package's strings that serve as defaults
 # registry:  the variables that hold the package's feature gates
-# functions: by Name or Type.Name. One `adds` a group to the flag set or gate set
-#            among its arguments, `returns` a new value of a type, returns the
-#            `argument` at an index, `parses` the flag set, or `executes` a
-#            cobra command. It may be an option that `omits` flags, or a `gap` to
-#            report. It may start a `controller` with the options in its last
-#            argument. One with no fields leaves its arguments as they are.
+# functions: keyed by Name or Type.Name. A function `adds` a group to the flag set
+#            or gate set among its arguments, `returns` a new value of a type,
+#            returns the `argument` at an index, `parses` the flag set, `executes`
+#            a cobra command, returns an option that `omits` flags, is a `gap`, or
+#            starts a `controller` with the options in its last argument. A
+#            function with no fields does not modify its arguments.
 packages:
   github.com/golang/glog:
     init: {flag: glog}
@@ -249,7 +249,7 @@ packages:
       Options.BindFlags: {adds: zap}
       UseFlagOptions: {}
 
-# For a package with an init above, the packages that import it in turn.
+# For each package that has an init above, the packages that import it.
 links:
   github.com/golang/glog:
   - github.com/openshift-online/ocm-sdk-go

@@ -1,10 +1,8 @@
 package source
 
 import (
-	"errors"
 	"go/ast"
 	"go/token"
-	"io/fs"
 	"path"
 	"slices"
 	"strconv"
@@ -13,17 +11,17 @@ import (
 	"golang.org/x/mod/module"
 )
 
-// program is a main package and all that it imports from the same tree.
+// program is a main package and every package that it imports from the same source tree.
 type program struct {
 	tree    *sourceTree
 	modules buildList
 	main    *pkg
-	// packages are in the order of initialisation.
+	// packages are in the order of initialization.
 	packages []*pkg
 	byDir    map[string]*pkg
-	// externalImports holds the other imports, each with a place that imports it.
+	// externalImports maps each package outside the tree to the position of its first import.
 	externalImports map[string]token.Pos
-	// missing are imports that belong in the tree and are not there.
+	// missing lists the imports of packages that should be in the tree but are not.
 	missing []*ast.ImportSpec
 }
 
@@ -32,6 +30,9 @@ type pkg struct {
 	files     []*file
 	globals   map[string]*global
 	types     map[string]*namedType
+	// variables and inits are in source order.
+	variables []*declaration
+	inits     []*function
 }
 
 type file struct {
@@ -40,17 +41,23 @@ type file struct {
 	// imports holds a *pkg or an externalPackage by its name in the file.
 	imports    map[string]value
 	dotImports []value
-	// usesFlags says that the file imports a flag parser.
+	// usesFlags is true if the file imports a flag parser.
 	usesFlags bool
 }
 
-// global is a package's function, or its variable or constant, which is
-// evaluated at first use.
+// global is a package-level function, variable or constant. A function has no declaration.
 type global struct {
 	cell *cell
-	spec *ast.ValueSpec
-	file *file
-	iota int
+	*declaration
+}
+
+// declaration declares package-level variables or constants, which are evaluated on first use.
+type declaration struct {
+	spec      *ast.ValueSpec
+	file      *file
+	iota      int
+	cells     []*cell
+	evaluated bool
 }
 
 type namedType struct {
@@ -73,13 +80,13 @@ func loadPackages(tree *sourceTree, modules buildList, dir string) (p *program, 
 	return p, err
 }
 
-// load returns a package without files when dir holds none.
+// load loads the package in dir and its imports. If dir has no Go files, it returns a package without files.
 func (p *program) load(dir string) (*pkg, error) {
 	if loaded, ok := p.byDir[dir]; ok {
 		return loaded, nil
 	}
 	files, err := p.tree.goFiles(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err != nil {
 		return nil, err
 	}
 	if len(files) == 0 {
@@ -135,8 +142,8 @@ func (p *program) addImport(f *file, spec *ast.ImportSpec) error {
 	return nil
 }
 
-// likelyNames guesses the name of a package that is not at hand. A last element
-// such as v2 is either the name or the module's major version.
+// likelyNames guesses the name of an external package from its import path. A last element such as v2 is either the
+// name or the module's major version.
 func likelyNames(importPath string) []string {
 	names := []string{path.Base(importPath)}
 	if prefix, major, ok := module.SplitPathVersion(importPath); ok && major != "" {
@@ -152,10 +159,13 @@ func (f *file) declare() {
 	for _, decl := range f.syntax.Decls {
 		switch decl := decl.(type) {
 		case *ast.FuncDecl:
-			fn := f.function(decl)
-			if decl.Recv == nil {
+			fn := &function{signature: decl.Type, body: decl.Body, receiverField: decl.Recv, scope: &scope{file: f}}
+			switch {
+			case decl.Recv == nil && decl.Name.Name == "init":
+				f.pkg.inits = append(f.pkg.inits, fn)
+			case decl.Recv == nil:
 				f.pkg.globals[decl.Name.Name] = &global{cell: &cell{value: fn}}
-			} else if len(decl.Recv.List) == 1 {
+			case len(decl.Recv.List) == 1:
 				f.pkg.typeNamed(typeName(decl.Recv.List[0].Type)).methods[decl.Name.Name] = fn
 			}
 		case *ast.GenDecl:
@@ -165,8 +175,13 @@ func (f *file) declare() {
 					named := f.pkg.typeNamed(spec.Name.Name)
 					named.spec, named.file = spec, f
 				case *ast.ValueSpec:
-					for _, name := range spec.Names {
-						f.pkg.globals[name.Name] = &global{spec: spec, file: f, iota: index}
+					d := &declaration{spec: spec, file: f, iota: index}
+					for i, name := range spec.Names {
+						d.cells = append(d.cells, &cell{})
+						f.pkg.globals[name.Name] = &global{d.cells[i], d}
+					}
+					if decl.Tok == token.VAR {
+						f.pkg.variables = append(f.pkg.variables, d)
 					}
 				}
 			}
@@ -174,11 +189,7 @@ func (f *file) declare() {
 	}
 }
 
-func (f *file) function(decl *ast.FuncDecl) *function {
-	return &function{signature: decl.Type, body: decl.Body, receiverField: decl.Recv, scope: &scope{file: f}}
-}
-
-// explicitSpecs spells out the constants that repeat the expression before them.
+// explicitSpecs returns a declaration's specs, filling in the expressions that constants repeat implicitly.
 func explicitSpecs(decl *ast.GenDecl) []ast.Spec {
 	if decl.Tok != token.CONST {
 		return decl.Specs
@@ -202,7 +213,7 @@ func (p *pkg) typeNamed(name string) *namedType {
 	return p.types[name]
 }
 
-// typeName is the name that a receiver's or an embedded field's type goes by.
+// typeName returns the unqualified name in an expression, such as T for *pkg.T[int].
 func typeName(expr ast.Expr) string {
 	switch expr := expr.(type) {
 	case *ast.Ident:
@@ -219,29 +230,27 @@ func typeName(expr ast.Expr) string {
 	return ""
 }
 
-// mentions finds a place where the tree's code names one of an external package's symbols.
-func (p *program) mentions(match func(symbol) bool) (token.Pos, bool) {
-	found := token.NoPos
-	for _, loaded := range slices.Backward(p.packages) {
-		for _, f := range loaded.files {
-			ast.Inspect(f.syntax, func(node ast.Node) bool {
-				if selector, ok := node.(*ast.SelectorExpr); ok && !found.IsValid() {
-					if name, ok := selector.X.(*ast.Ident); ok {
-						if from, ok := f.imports[name.Name].(externalPackage); ok && match(symbol{string(from), selector.Sel.Name}) {
-							found = selector.Pos()
-						}
-					}
-				}
-				return !found.IsValid()
-			})
-		}
+// qualifier returns the import that a selector such as pkg.Name refers to, or nil.
+func (f *file) qualifier(selector *ast.SelectorExpr) value {
+	if name, ok := selector.X.(*ast.Ident); ok {
+		return f.imports[name.Name]
 	}
-	return found, found.IsValid()
+	return nil
 }
 
-func (p *program) startsManager() bool {
-	_, ok := p.mentions(func(s symbol) bool {
-		return s == symbol{"sigs.k8s.io/controller-runtime", "NewManager"} || s == symbol{"sigs.k8s.io/controller-runtime/pkg/manager", "New"}
-	})
-	return ok
+// mentions returns the position of a reference to an external symbol that satisfies match, or token.NoPos.
+func (p *program) mentions(match func(symbol) bool) token.Pos {
+	for _, loaded := range slices.Backward(p.packages) {
+		for _, f := range loaded.files {
+			for node := range ast.Preorder(f.syntax) {
+				if selector, ok := node.(*ast.SelectorExpr); ok {
+					from, external := f.qualifier(selector).(externalPackage)
+					if external && match(symbol{string(from), selector.Sel.Name}) {
+						return selector.Pos()
+					}
+				}
+			}
+		}
+	}
+	return token.NoPos
 }

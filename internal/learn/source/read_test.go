@@ -16,7 +16,7 @@ import (
 	"github.com/capiflags/capiflags/internal/learn/source"
 )
 
-// treeOf makes a tree of an archive's files. One with no go.mod gets a plain one.
+// treeOf returns an archive's files as a tree, adding a minimal go.mod if the archive has none.
 func treeOf(archive *txtar.Archive) fstest.MapFS {
 	tree := fstest.MapFS{"go.mod": {Data: []byte("module example.com/acme\n\ngo 1.24\n")}}
 	for _, file := range archive.Files {
@@ -25,7 +25,7 @@ func treeOf(archive *txtar.Archive) fstest.MapFS {
 	return tree
 }
 
-// describe gives a result a line for each fact, and leaves out what is empty.
+// describe prints one line for each fact in a result, and omits empty values.
 func describe(result source.Result) string {
 	var text strings.Builder
 	line := func(words ...string) {
@@ -39,7 +39,8 @@ func describe(result source.Result) string {
 	}
 	line("parser", string(result.Parser), when(result.Underscores, "underscores"))
 	for _, f := range result.Flags {
-		line("flag", f.Name, string(f.Type), f.Default, when(f.Shorthand != "", "-"+f.Shorthand), when(f.Deprecated, "deprecated"))
+		shorthand := when(f.Shorthand != "", "-"+f.Shorthand)
+		line("flag", f.Name, string(f.Type), f.Default, shorthand, when(f.Deprecated, "deprecated"))
 	}
 	for _, g := range result.Gates {
 		line("gate", g.Name, fmt.Sprint(g.Default), string(g.Stage), when(g.Locked, "locked"))
@@ -53,7 +54,7 @@ func describe(result source.Result) string {
 	return text.String()
 }
 
-// Each archive is a small program with one trap, and its reading in the file want.
+// Each archive holds a small program with one pitfall, and the expected result in the file "want".
 func TestReadGivesWhatTheProgramAccepts(t *testing.T) {
 	for name, archive := range archives(t) {
 		t.Run(name, func(t *testing.T) {
@@ -71,7 +72,8 @@ func TestReadGivesWhatTheProgramAccepts(t *testing.T) {
 
 const (
 	plainMain   = "package main\nfunc main() {}\n"
-	managerMain = "package main\nimport ctrl \"sigs.k8s.io/controller-runtime\"\nfunc main() { ctrl.NewManager(nil, ctrl.Options{}) }\n"
+	managerMain = "package main\nimport ctrl \"sigs.k8s.io/controller-runtime\"\n" +
+		"func main() { ctrl.NewManager(nil, ctrl.Options{}) }\n"
 )
 
 func TestReadFindsTheManager(t *testing.T) {
@@ -80,11 +82,15 @@ func TestReadFindsTheManager(t *testing.T) {
 		candidates []string
 		want       string
 	}{
-		"the only program":        {map[string]string{"cmd": plainMain}, nil, "cmd"},
-		"beside a tool":           {map[string]string{"cmd/ctl": plainMain, "cmd/run": managerMain}, nil, "cmd/run"},
-		"beside a test manager":   {map[string]string{".": managerMain, "test/extension": managerMain}, nil, "."},
-		"beside a vendored one":   {map[string]string{"test/run": managerMain, "vendor/x": managerMain}, nil, "test/run"},
-		"the first one that fits": {map[string]string{".": plainMain, "core": "package core\n"}, []string{"gone", "core", "./"}, "."},
+		"the only program":      {map[string]string{"cmd": plainMain}, nil, "cmd"},
+		"beside a tool":         {map[string]string{"cmd/ctl": plainMain, "cmd/run": managerMain}, nil, "cmd/run"},
+		"beside a test manager": {map[string]string{".": managerMain, "test/extension": managerMain}, nil, "."},
+		"beside a vendored program": {
+			map[string]string{"test/run": managerMain, "vendor/x": managerMain}, nil, "test/run",
+		},
+		"the first candidate with a main": {
+			map[string]string{".": plainMain, "core": "package core\n"}, []string{"gone", "core", "./"}, ".",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tree := treeOf(&txtar.Archive{})
@@ -108,11 +114,21 @@ func TestReadSaysWhyItCannotRead(t *testing.T) {
 	}{
 		"another language": {map[string]string{"src/main.rs": "fn main() {}"}, nil, "no func main.*--help", true},
 		"the wrong folder": {map[string]string{"main.go": plainMain}, []string{"cmd"}, "no Go program in cmd", true},
-		"a folder outside": {map[string]string{"main.go": plainMain}, []string{"../x"}, "outside the source tree", false},
-		"several managers": {map[string]string{"go.mod": "module m", "a/main.go": managerMain, "b/main.go": managerMain}, nil, "several programs: a, b", false},
-		"no go.mod":        {map[string]string{"main.go": plainMain}, nil, "no go.mod", false},
-		"a faulty go.mod":  {map[string]string{"go.mod": "module m\nrequire (", "main.go": plainMain}, nil, "go.mod:2", false},
-		"faulty Go":        {map[string]string{"go.mod": "module m", "main.go": "package main\nfunc main() {"}, nil, "not valid Go: main.go:2", false},
+		"a folder outside": {
+			map[string]string{"main.go": plainMain}, []string{"../x"}, "outside the source tree", false,
+		},
+		"no go.mod": {map[string]string{"main.go": plainMain}, nil, "no go.mod", false},
+		"several managers": {
+			map[string]string{"go.mod": "module m", "a/main.go": managerMain, "b/main.go": managerMain},
+			nil, "several programs: a, b", false,
+		},
+		"an invalid go.mod": {
+			map[string]string{"go.mod": "module m\nrequire (", "main.go": plainMain}, nil, "go.mod:2", false,
+		},
+		"invalid Go": {
+			map[string]string{"go.mod": "module m", "main.go": "package main\nfunc main() {"},
+			nil, "not valid Go: main.go:2", false,
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			tree := fstest.MapFS{}
@@ -120,14 +136,15 @@ func TestReadSaysWhyItCannotRead(t *testing.T) {
 				tree[file] = &fstest.MapFile{Data: []byte(text)}
 			}
 			_, err := source.Read(tree, source.Options{Main: test.main})
-			if err == nil || !regexp.MustCompile(test.want).MatchString(err.Error()) || errors.Is(err, source.ErrNoProgram) != test.noProgram {
+			if err == nil || !regexp.MustCompile(test.want).MatchString(err.Error()) ||
+				errors.Is(err, source.ErrNoProgram) != test.noProgram {
 				t.Errorf("got %v, want an error that matches %q", err, test.want)
 			}
 		})
 	}
 }
 
-func FuzzReadEndsWithTheSameAnswer(f *testing.F) {
+func FuzzReadIsDeterministic(f *testing.F) {
 	for _, archive := range archives(f) {
 		if tree := treeOf(archive); tree["main.go"] != nil {
 			f.Add(tree["go.mod"].Data, tree["main.go"].Data)

@@ -8,7 +8,7 @@ import (
 	"github.com/capiflags/capiflags/api/v1alpha1"
 )
 
-// parse is a flag set as it stood when it was given the command line.
+// parse is a snapshot of a flag set at the time when it parsed the command line.
 type parse struct {
 	set         *flagSet
 	position    string
@@ -17,7 +17,7 @@ type parse struct {
 	flags       []v1alpha1.Flag
 	// states is parallel to flags.
 	states []*flagState
-	// gates holds the gate sets that were attached by then, as they stood.
+	// gates holds snapshots of the gate sets that were attached to flags at that time.
 	gates map[*flagState]*gateSet
 	gaps  []string
 }
@@ -27,26 +27,28 @@ func (in *interpreter) parse(set *flagSet) {
 		return
 	}
 	p := &parse{
-		set: set, position: in.program.tree.position(in.at), certain: in.conditionalDepth == 0, underscores: set.underscores,
-		gates: map[*flagState]*gateSet{}, gaps: slices.Clone(set.gaps),
+		set: set, position: in.program.tree.position(in.at), certain: in.conditionalDepth == 0,
+		underscores: set.underscores, gates: map[*flagState]*gateSet{}, gaps: slices.Clone(set.gaps),
 	}
 	for _, name := range slices.Sorted(maps.Keys(set.flags)) {
 		flag := set.flags[name]
 		shorthand, _ := asString(flag.shorthand.value)
 		current, _ := isZero(flag.deprecated.value)
-		p.flags = append(p.flags, v1alpha1.Flag{Name: name, Shorthand: shorthand, Type: flag.typ, Default: flag.initial, Deprecated: !current})
+		p.flags = append(p.flags, v1alpha1.Flag{
+			Name: name, Shorthand: shorthand, Type: flag.typ, Default: flag.initial, Deprecated: !current,
+		})
 		p.states = append(p.states, flag.flagState)
 		if flag.gates != nil {
-			p.gates[flag.flagState] = &gateSet{gates: maps.Clone(flag.gates.gates), gaps: slices.Clone(flag.gates.gaps)}
+			p.gates[flag.flagState] = flag.gates.clone()
 		}
 		if flag.target != nil {
 			flag.target.value = flagValue{flag.flagState}
 		}
 	}
-	for _, errors := range set.ignoredErrors.fields {
-		if list, ok := errors.value.(*object); ok {
+	for _, allowlist := range set.ignoredErrors {
+		if list, ok := allowlist.value.(*object); ok {
 			if strict, _ := isZero(in.member(list, "UnknownFlags").value); !strict {
-				p.gaps = append(p.gaps, in.describeGap("the program passes over flags that it does not know"))
+				p.gaps = append(p.gaps, in.describeGap("the program ignores unknown flags"))
 			}
 		}
 	}
@@ -81,25 +83,28 @@ func (p *parse) describe(result *Result) {
 	for i, s := range p.states {
 		set, named := p.gates[s], p.flags[i].Name == gatesFlag
 		if set == nil && (named || s.typ == v1alpha1.TypeMapStringBool) {
-			set = s.gates // the program passed the flag's value on after parsing
+			set = s.gates // The program passed the flag's value to a gate set after parsing.
 		}
 		if set != nil {
 			maps.Copy(gates, set.gates)
 			result.Unresolved = append(result.Unresolved, set.gaps...)
 		} else if named {
-			result.Unresolved = append(result.Unresolved, p.position+": the gates that --"+gatesFlag+" takes cannot be found")
+			gap := p.position + ": the gates that --" + gatesFlag + " takes cannot be found"
+			result.Unresolved = append(result.Unresolved, gap)
 		}
 	}
 	delete(gates, "AllAlpha")
 	delete(gates, "AllBeta")
-	result.Gates = slices.SortedFunc(maps.Values(gates), func(a, b v1alpha1.FeatureGate) int { return strings.Compare(a.Name, b.Name) })
+	result.Gates = slices.SortedFunc(maps.Values(gates), func(a, b v1alpha1.FeatureGate) int {
+		return strings.Compare(a.Name, b.Name)
+	})
 }
 
-// intersect applies a further parse of the same command line, which a flag has to pass too.
+// intersect accounts for another parse of the same command line. A flag is valid only if every parse accepts it.
 func (p *parse) intersect(result *Result) {
 	result.Unresolved = append(result.Unresolved, p.gaps...)
 	if !p.certain {
-		result.Unresolved = append(result.Unresolved, p.position+": which of several flag sets is parsed cannot be decided")
+		result.Unresolved = append(result.Unresolved, p.position+": it is unclear which flag set is parsed")
 		return
 	}
 	result.Flags = slices.DeleteFunc(result.Flags, func(flag v1alpha1.Flag) bool {
@@ -111,20 +116,19 @@ func (p *parse) intersect(result *Result) {
 	}
 }
 
-// checkUnparsed looks for signs that a program in which no parse was seen
-// reads its arguments all the same.
+// checkUnparsed adds a gap if the program may read its arguments, although the interpreter saw no parse.
 func (in *interpreter) checkUnparsed() {
-	pos, found := in.program.mentions(func(s symbol) bool {
+	in.at = in.program.mentions(func(s symbol) bool {
 		return s == symbol{"os", "Args"} || s == cobraCommand ||
 			s.name == "Parse" && in.commandLines[s.pkg] != nil ||
 			slices.ContainsFunc(libraries().OtherParsers, func(module string) bool { return within(s.pkg, module) })
 	})
-	if found {
-		in.at = pos
+	usesControllerRuntime := func(s symbol) bool { return strings.HasPrefix(s.pkg, controllerRuntime) }
+	if in.at.IsValid() {
 		in.addGap("the program may read its arguments in a way that cannot be followed")
-	} else if _, found := in.program.mentions(func(s symbol) bool { return strings.HasPrefix(s.pkg, "sigs.k8s.io/controller-runtime") }); !found {
+	} else if !in.program.mentions(usesControllerRuntime).IsValid() {
 		in.at = in.program.main.files[0].syntax.Package
-		in.addGap("the manager's code, which may parse flags, lies outside the source tree")
+		in.addGap("the manager's code, which may parse flags, is outside the source tree")
 	}
 }
 

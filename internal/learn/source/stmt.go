@@ -17,6 +17,8 @@ const (
 	flowReturn
 )
 
+func (f flow) jumps() bool { return f == flowContinue || f == flowBreak }
+
 // neverReturns is the value of a call that never returns.
 type neverReturns struct{}
 
@@ -25,17 +27,16 @@ type frame struct {
 	named []*cell
 	count int
 	// returns holds the results of each return that may have been reached.
-	returns [][]value
-	// jumped says that a break or continue may have skipped the rest of a loop.
+	returns []tuple
+	// jumped is true if a break or continue may have skipped the rest of a loop.
 	jumped bool
-	// gaps are for flags that an early return, break or continue may have skipped.
-	// They count only once the call has ended: if the same call also parses the
-	// command line, then skipping the flag skips the parse too.
+	// gaps describe flags that an early return, break or continue may have skipped. They take effect when the call
+	// ends, because if this call also parses the command line, then skipping a flag skips the parse too.
 	gaps map[*flagSet][]string
 }
 
 func (f *frame) maySkip() bool {
-	return f.jumped || slices.ContainsFunc(f.returns, func(results []value) bool { return !fails(results) })
+	return f.jumped || slices.ContainsFunc(f.returns, func(results tuple) bool { return !returnsError(results) })
 }
 
 func (in *interpreter) block(stmts []ast.Stmt, s *scope, f *frame) flow {
@@ -122,18 +123,9 @@ func (in *interpreter) update(target ast.Expr, op token.Token, operand value, s 
 }
 
 func (in *interpreter) declare(stmt *ast.DeclStmt, s *scope) {
-	decl, ok := stmt.Decl.(*ast.GenDecl)
-	if !ok {
-		return
-	}
-	for index, spec := range explicitSpecs(decl) {
+	for index, spec := range explicitSpecs(stmt.Decl.(*ast.GenDecl)) {
 		if spec, ok := spec.(*ast.ValueSpec); ok {
-			inner := s
-			if decl.Tok == token.CONST {
-				inner = s.child()
-				inner.define("iota", &cell{value: constant.MakeInt64(int64(index))})
-			}
-			for i, v := range in.specValues(spec, inner) {
+			for i, v := range in.specValues(spec, index, s.child()) {
 				s.define(spec.Names[i].Name, in.newCell(v))
 			}
 		}
@@ -161,9 +153,7 @@ func (in *interpreter) ifStmt(stmt *ast.IfStmt, s *scope, f *frame) flow {
 	}
 	var then, otherwise flow
 	in.conditionally(func() { then, otherwise = in.exec(stmt.Body, s, f), in.exec(stmt.Else, s, f) })
-	for _, end := range []flow{then, otherwise} {
-		f.jumped = f.jumped || end == flowContinue || end == flowBreak
-	}
+	f.jumped = f.jumped || then.jumps() || otherwise.jumps()
 	return min(then, otherwise)
 }
 
@@ -173,7 +163,7 @@ func (in *interpreter) switchStmt(stmt *ast.SwitchStmt, s *scope, f *frame) flow
 	if stmt.Tag != nil {
 		tag = in.eval(stmt.Tag, s)
 	}
-	candidates := in.possibleCases(caseClauses(stmt.Body), tag, s)
+	candidates := in.possibleCases(stmt.Body, tag, s)
 	if len(candidates) > 1 {
 		for _, clause := range candidates {
 			in.conditionally(func() { in.block(clause.Body, s.child(), f) })
@@ -186,11 +176,12 @@ func (in *interpreter) switchStmt(stmt *ast.SwitchStmt, s *scope, f *frame) flow
 	return flowNext
 }
 
-// possibleCases returns the clauses that may be chosen; an empty one stands for none.
-func (in *interpreter) possibleCases(clauses []*ast.CaseClause, tag value, s *scope) []*ast.CaseClause {
+// possibleCases returns the clauses that may run. An empty clause stands for the case that none matches.
+func (in *interpreter) possibleCases(body *ast.BlockStmt, tag value, s *scope) []*ast.CaseClause {
 	var possible []*ast.CaseClause
 	fallback := &ast.CaseClause{}
-	for _, clause := range clauses {
+	for _, stmt := range body.List {
+		clause := stmt.(*ast.CaseClause)
 		if clause.List == nil {
 			fallback = clause
 		}
@@ -207,21 +198,11 @@ func (in *interpreter) possibleCases(clauses []*ast.CaseClause, tag value, s *sc
 	return append(possible, fallback)
 }
 
-func caseClauses(body *ast.BlockStmt) []*ast.CaseClause {
-	var clauses []*ast.CaseClause
-	for _, stmt := range body.List {
-		if clause, ok := stmt.(*ast.CaseClause); ok {
-			clauses = append(clauses, clause)
-		}
-	}
-	return clauses
-}
-
 func (in *interpreter) typeSwitch(stmt *ast.TypeSwitchStmt, s *scope, f *frame) {
 	in.exec(stmt.Init, s, f)
 	in.exec(stmt.Assign, s, f)
-	for _, clause := range caseClauses(stmt.Body) {
-		in.conditionally(func() { in.block(clause.Body, s.child(), f) })
+	for _, clause := range stmt.Body.List {
+		in.conditionally(func() { in.block(clause.(*ast.CaseClause).Body, s.child(), f) })
 	}
 }
 

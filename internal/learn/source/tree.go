@@ -2,6 +2,7 @@ package source
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"go/ast"
 	"go/build"
@@ -14,42 +15,34 @@ import (
 	"strings"
 )
 
-// Cache keeps parsed files across trees whose directory entries have a method
-// ContentID() string, as those of a git commit do. The zero Cache is ready. It
-// is not safe for concurrent use.
+// Cache shares parsed files between trees, such as the commits of a git repository. It holds only the files whose
+// directory entry identifies the content with a string in [fs.FileInfo.Sys]. It is not safe for concurrent use.
 type Cache struct {
 	positions *token.FileSet
 	files     map[cacheKey]*ast.File
 }
 
+// NewCache returns an empty cache.
+func NewCache() *Cache { return &Cache{positions: token.NewFileSet(), files: map[cacheKey]*ast.File{}} }
+
 type cacheKey struct{ path, content, tags string }
 
-// sourceTree gives the files that a linux/amd64 build would compile.
+// sourceTree provides the files that a linux/amd64 build would compile.
 type sourceTree struct {
 	fs    fs.FS
 	tags  []string
 	cache *Cache
 }
 
-func newSourceTree(tree fs.FS, opts Options) *sourceTree {
-	cache := opts.Cache
-	if cache == nil {
-		cache = &Cache{}
-	}
-	if cache.files == nil {
-		*cache = Cache{positions: token.NewFileSet(), files: map[cacheKey]*ast.File{}}
-	}
-	return &sourceTree{fs: tree, tags: opts.Tags, cache: cache}
-}
-
+// goFiles returns no files for a missing folder.
 func (t *sourceTree) goFiles(dir string) ([]*ast.File, error) {
 	entries, err := fs.ReadDir(t.fs, dir)
-	if err != nil {
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("reading the source tree: %w", err)
 	}
 	var files []*ast.File
 	for _, entry := range entries {
-		if entry.IsDir() || !t.mayBuild(entry.Name()) {
+		if entry.IsDir() || !isGoSource(entry.Name()) {
 			continue
 		}
 		file, err := t.parse(path.Join(dir, entry.Name()), entry)
@@ -63,15 +56,15 @@ func (t *sourceTree) goFiles(dir string) ([]*ast.File, error) {
 	return files, nil
 }
 
-func (t *sourceTree) mayBuild(name string) bool {
+func isGoSource(name string) bool {
 	return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go")
 }
 
-// parse returns nil for a file that build constraints leave out.
+// parse returns nil for a file that build constraints exclude.
 func (t *sourceTree) parse(name string, entry fs.DirEntry) (*ast.File, error) {
 	key := cacheKey{path: name, tags: strings.Join(t.tags, ",")}
-	if identified, ok := entry.(interface{ ContentID() string }); ok {
-		key.content = identified.ContentID()
+	if info, err := entry.Info(); err == nil {
+		key.content, _ = info.Sys().(string)
 	}
 	if file, ok := t.cache.files[key]; ok {
 		return file, nil
@@ -99,7 +92,7 @@ func (t *sourceTree) builds(name string, text []byte) bool {
 		OpenFile: func(string) (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(text)), nil },
 	}
 	match, err := context.MatchFile(path.Split(name))
-	return match || err != nil // the parser words the error better
+	return match || err != nil // The parser reports the same problem more clearly.
 }
 
 func (t *sourceTree) position(pos token.Pos) string {

@@ -6,18 +6,18 @@ import (
 	"strings"
 )
 
-// goType is as much as is known of a type.
+// goType holds what is known about a type. As a value, it can be called to convert another value.
 type goType struct {
 	// named is set for a type that the tree declares.
 	named *namedType
 	// external is set for a type that is, or is defined as, an external or predeclared one.
 	external symbol
-	// literal is the underlying type's syntax, to be read in file.
+	// literal is the syntax of the underlying type. The names in it are resolved in file.
 	literal ast.Expr
 	file    *file
 }
 
-// maxTypeDepth ends types that are defined in terms of each other.
+// maxTypeDepth stops the recursion on types that are defined in terms of each other.
 const maxTypeDepth = 16
 
 func resolveType(expr ast.Expr, in *file) goType {
@@ -140,7 +140,7 @@ func (in *interpreter) composite(lit *ast.CompositeLit, typ goType, s *scope) va
 	case *ast.ArrayType, *ast.MapType:
 		return in.collectionLiteral(lit, typ, s)
 	}
-	// Only its elements tell what kind an external type is.
+	// The definition of an external type is unavailable, so infer its kind from the literal's elements.
 	if len(lit.Elts) == 0 {
 		return in.zeroOf(typ)
 	}
@@ -180,7 +180,7 @@ func (in *interpreter) collectionLiteral(lit *ast.CompositeLit, typ goType, s *s
 	return made
 }
 
-// element evaluates part of a composite literal, whose own type may be left out.
+// element evaluates an element of a composite literal. A nested literal that omits its type has the type typ.
 func (in *interpreter) element(expr ast.Expr, typ goType, s *scope) value {
 	if lit, ok := expr.(*ast.CompositeLit); ok {
 		return in.composite(lit, typ, s)
@@ -188,8 +188,11 @@ func (in *interpreter) element(expr ast.Expr, typ goType, s *scope) value {
 	return in.eval(expr, s)
 }
 
-// member finds a field or a method. A method comes in a new cell, bound to its receiver.
+// member finds a field, a method or a package's global. A method is returned in a new cell, bound to its receiver.
 func (in *interpreter) member(owner value, name string) *cell {
+	if from, ok := owner.(*pkg); ok {
+		return in.global(from, name)
+	}
 	if found := in.declaredMember(owner, name, 0); found != nil {
 		return found
 	}
@@ -231,26 +234,25 @@ func (in *interpreter) declaredMember(owner value, name string, depth int) *cell
 	return nil
 }
 
-// externalMember takes a name that the tree does not declare for a member of a
-// external type, which owner is or embeds.
+// externalMember treats a name that the tree does not declare as a member of an external type, which is either the
+// type of owner or embedded in it.
 func (in *interpreter) externalMember(owner value, name string, depth int) *cell {
+	if call := in.modeledMethod(deref(owner), name); call != nil {
+		return &cell{value: method{deref(owner), call}}
+	}
 	switch holder := deref(owner).(type) {
 	case *flagSet:
-		return in.flagSetMember(holder, name)
+		return holder.ignoredErrors[0]
 	case *flagDefinition:
-		return in.definitionMember(holder, name)
-	case *gateSet, *controller:
-		return &cell{value: method{holder, name}}
+		return holder.field(name)
 	case *object:
 		if holder.typ.literal == nil {
-			if isModelledMethod(holder.typ.external, name) {
-				return &cell{value: method{holder, name}}
-			}
 			return holder.addField(name, zero{})
 		}
 		for _, field := range holder.typ.fields() {
 			if field.embedded && depth < maxTypeDepth {
-				if found := in.externalMember(in.declaredMember(holder, field.name, 0).value, name, depth+1); found != nil {
+				embedded := in.declaredMember(holder, field.name, 0).value
+				if found := in.externalMember(embedded, name, depth+1); found != nil {
 					return found
 				}
 			}
@@ -267,7 +269,7 @@ func (o *object) addField(name string, initial value) *cell {
 	return o.fields[name]
 }
 
-// invalidated is what remains known of a value that code that is not at hand may have written to.
+// invalidated returns what is still known about a value after external code may have modified it.
 func invalidated(v value, depth int) value {
 	switch v := v.(type) {
 	case constant.Value, zero:

@@ -6,8 +6,8 @@ import (
 	"regexp"
 )
 
-// callUnknown accounts for a call whose code is not at hand.
-func (in *interpreter) callUnknown(callee ast.Expr, args arguments) {
+// callUnknown records the possible effects of a call whose source is unavailable.
+func (in *interpreter) callUnknown(callee ast.Expr, args tuple) {
 	if in.parsed() {
 		// A callback may set a variable that decides which controllers are made.
 		for _, arg := range args {
@@ -17,7 +17,11 @@ func (in *interpreter) callUnknown(callee ast.Expr, args arguments) {
 		}
 		return
 	}
-	in.checkUnknownName(callee, args)
+	// A function whose name suggests that it adds flags may add to a global flag set, even if it receives no set.
+	name := typeName(callee)
+	if definesFlag.MatchString(name) || addsFlags.MatchString(name) && len(setsIn(listOf(args...), 0)) == 0 {
+		in.addGap("%s, which cannot be followed, may add flags", types.ExprString(callee))
+	}
 	at := in.at
 	for _, arg := range args {
 		in.at = at
@@ -30,7 +34,7 @@ func (in *interpreter) callUnknown(callee ast.Expr, args arguments) {
 			arg.value = invalidated(arg.value, 0)
 		}
 		if len(setsIn(arg, 0)) > 0 {
-			in.escape(arg, "is handed to "+types.ExprString(callee)+", whose code is not at hand")
+			in.escape(arg, "is passed to "+types.ExprString(callee)+", whose source is unavailable")
 		}
 	}
 }
@@ -40,16 +44,7 @@ var (
 	addsFlags   = regexp.MustCompile(`^(Add|Bind|Init|Register)\w*Flag(s|Set)?$`)
 )
 
-// checkUnknownName adds a gap for a function whose name suggests that it adds
-// flags, though no flag set is among its arguments: it may add to a global one.
-func (in *interpreter) checkUnknownName(callee ast.Expr, args arguments) {
-	name := typeName(callee)
-	if definesFlag.MatchString(name) || addsFlags.MatchString(name) && len(setsIn(listOf(args...), 0)) == 0 {
-		in.addGap("%s, which cannot be followed, may add flags", types.ExprString(callee))
-	}
-}
-
-// escape notes that code that is not at hand may add to the flag sets and gate sets in v.
+// escape records that code that the interpreter cannot follow may add to the flag sets and gate sets in v.
 func (in *interpreter) escape(v value, how string) {
 	for _, found := range setsIn(v, 0) {
 		switch found := found.(type) {
@@ -61,7 +56,7 @@ func (in *interpreter) escape(v value, how string) {
 	}
 }
 
-// setsIn finds the flag sets and gate sets that v is, or holds within two levels.
+// setsIn returns the flag sets and gate sets in v, searching up to two levels deep.
 func setsIn(v value, depth int) []value {
 	var inner []*cell
 	switch v := deref(v).(type) {

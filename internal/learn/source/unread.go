@@ -2,23 +2,20 @@ package source
 
 import (
 	"go/ast"
-	"go/token"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 )
 
-// unreadGates returns the gates that the program accepts and never asks for.
+// unreadGates returns the gates that the program accepts but never reads.
 //
-// It follows references by name from func main, into the dependencies that are
-// at hand too, and takes every method of a type that it reaches for called. So
-// it may miss that a gate is unread, but does not call a gate unread that is read.
-func unreadGates(tree *sourceTree, result Result, dependency func(module, version string) fs.FS) ([]string, error) {
-	modules, err := readBuildList(tree.fs, result.Main)
-	if err != nil {
-		return nil, err
-	}
+// It follows references by name from func main, including into the available dependencies, and assumes that every
+// method of a reachable type is called. It may therefore miss an unread gate, but it never reports a gate that is
+// read.
+func unreadGates(program *program, result Result, dependency func(module, version string) fs.FS) ([]string, error) {
+	tree, modules := program.tree, maps.Clone(program.modules)
 	mounted := withDependencies{FS: tree.fs, modules: map[string]fs.FS{}}
 	for name, module := range modules {
 		if module.dir != "" || module.fork != "" {
@@ -41,21 +38,22 @@ func unreadGates(tree *sourceTree, result Result, dependency func(module, versio
 	uses.visitProgram()
 	var unread []string
 	for _, gate := range result.Gates {
-		// A gate with no stage is not component-base's, and is not asked for by Enabled.
-		if gate.Stage != "" && uses.declared[gate.Name] && !uses.read[gate.Name] && !uses.unsure {
+		// A gate without a stage does not come from component-base, so the program does not read it with Enabled.
+		if gate.Stage != "" && uses.unread[gate.Name] && !uses.unsure {
 			unread = append(unread, gate.Name)
 		}
 	}
 	return unread, nil
 }
 
-// mayReadGates reports whether a package that is not at hand may share the
-// program's gates. Only Cluster API and what builds on it can.
+// mayReadGates reports whether an unavailable package may read the program's gates. Only Cluster API and the
+// projects built on it can do so.
 func mayReadGates(importPath string) bool {
-	return strings.Contains(importPath, "cluster-api") && !strings.Contains(importPath+"/", "/api/") && !strings.Contains(importPath, "/apis/")
+	return strings.Contains(importPath, "cluster-api") &&
+		!strings.Contains(importPath+"/", "/api/") && !strings.Contains(importPath, "/apis/")
 }
 
-// withDependencies is a source tree with other modules in top-level folders of their own.
+// withDependencies is a source tree in which each dependency is mounted as a top-level folder.
 type withDependencies struct {
 	fs.FS
 
@@ -63,84 +61,72 @@ type withDependencies struct {
 }
 
 func (w withDependencies) Open(name string) (fs.File, error) {
-	folder, rest, found := strings.Cut(name, "/")
-	switch module := w.modules[folder]; {
-	case module == nil:
-		return w.FS.Open(name)
-	case found:
-		return module.Open(rest)
-	default:
-		return module.Open(".")
+	folder, rest, _ := strings.Cut(name, "/")
+	if module := w.modules[folder]; module != nil {
+		return module.Open(path.Clean(rest))
 	}
+	return w.FS.Open(name)
 }
 
-// gateUses collects the gates that reachable code asks for.
+// gateUses collects the gates that reachable code reads.
 type gateUses struct {
 	// interpreter evaluates constants.
 	*interpreter
 
-	// constants are those that name a gate, and declared holds their values.
+	// constants maps each gate constant to its gate's name.
 	constants map[*global]string
-	declared  map[string]bool
-	// gatePackages are the packages that have such constants.
+	// unread holds the declared gates until a read is found.
+	unread map[string]bool
+	// gatePackages are the packages that declare gate constants.
 	gatePackages map[*pkg]bool
 
 	visited map[ast.Node]bool
-	read    map[string]bool
-	// unsure says that some code asks for a gate whose name cannot be computed.
+	// unsure is true if some code reads a gate whose name cannot be computed.
 	unsure bool
 }
 
+var featureType = symbol{featureGatePackage, "Feature"}
+
 func newGateUses(p *program) *gateUses {
 	u := &gateUses{
-		interpreter: newInterpreter(p), constants: map[*global]string{}, declared: map[string]bool{},
-		gatePackages: map[*pkg]bool{}, visited: map[ast.Node]bool{}, read: map[string]bool{},
+		interpreter: newInterpreter(p), constants: map[*global]string{}, unread: map[string]bool{},
+		gatePackages: map[*pkg]bool{}, visited: map[ast.Node]bool{},
 	}
 	for _, loaded := range p.packages {
 		for name, g := range loaded.globals {
-			if g.spec == nil || g.spec.Type == nil || resolveType(g.spec.Type, g.file).external != (symbol{featureGatePackage, "Feature"}) {
+			if g.declaration == nil || resolveType(g.spec.Type, g.file).external != featureType {
 				continue
 			}
 			if gate, ok := asString(u.global(loaded, name).value); ok {
-				u.constants[g], u.declared[gate], u.gatePackages[loaded] = gate, true, true
+				u.constants[g], u.unread[gate], u.gatePackages[loaded] = gate, true, true
 			}
 		}
 	}
 	return u
 }
 
-// visitProgram starts at func main and at all that runs before it.
+// visitProgram visits func main, the init functions and the initializers of package variables.
 func (u *gateUses) visitProgram() {
 	u.visitName(u.program.main, "main", nil)
 	for _, loaded := range u.program.packages {
-		for _, f := range loaded.files {
-			for _, decl := range f.syntax.Decls {
-				u.visitInitialiser(decl, f)
+		for _, fn := range loaded.inits {
+			u.visitFunction(fn)
+		}
+		for _, d := range loaded.variables {
+			// A declaration such as var _ Interface = &Type{} is only a compile-time check.
+			if d.spec.Names[0].Name != "_" || d.spec.Type == nil {
+				u.visit(d.spec, d.file)
 			}
 		}
 	}
 }
 
-func (u *gateUses) visitInitialiser(decl ast.Decl, f *file) {
-	if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv == nil && fn.Name.Name == "init" {
-		u.visit(fn, f)
-	}
-	if variables, ok := decl.(*ast.GenDecl); ok && variables.Tok == token.VAR {
-		for _, spec := range variables.Specs {
-			// The form var _ Interface = &Type{} is only a check for the compiler.
-			if spec, ok := spec.(*ast.ValueSpec); ok && (spec.Names[0].Name != "_" || spec.Type == nil) {
-				u.visit(spec, f)
-			}
-		}
-	}
-}
-
-// visitName visits what a package declares under a name, to which code in the package from refers.
+// visitName visits the declaration of name in the package in. The package from contains the reference.
 func (u *gateUses) visitName(in *pkg, name string, from *pkg) {
-	if g := in.globals[name]; g != nil && g.spec != nil {
-		// The gate's own package names it in order to register it.
+	if g := in.globals[name]; g != nil && g.declaration != nil {
+		// A reference from the gate's own package only registers the gate.
 		if gate, ok := u.constants[g]; ok && from != in {
-			u.read[gate] = true
+			delete(u.unread, gate)
 		}
 		u.visit(g.spec, g.file)
 	} else if g != nil {
@@ -172,16 +158,14 @@ func (u *gateUses) visit(code ast.Node, f *file) {
 		case *ast.CallExpr:
 			if method, ok := node.Fun.(*ast.SelectorExpr); ok && method.Sel.Name == "Enabled" {
 				u.visited[method] = true
-				u.noteQuestion(node.Args, f)
+				u.recordEnabledCall(node.Args, f)
 			}
 		case *ast.SelectorExpr:
 			if node.Sel.Name == "Enabled" && !u.visited[node] && strings.HasSuffix(typeName(node.X), "Gates") {
-				u.unsure = true // The method is handed on, to be called with any gate.
+				u.unsure = true // The method is used as a value, so it may be called with any gate.
 			}
-			if owner, ok := node.X.(*ast.Ident); ok {
-				if imported, ok := f.imports[owner.Name].(*pkg); ok {
-					u.visitName(imported, node.Sel.Name, f.pkg)
-				}
+			if imported, ok := f.qualifier(node).(*pkg); ok {
+				u.visitName(imported, node.Sel.Name, f.pkg)
 			}
 			ast.Inspect(node.X, inspect)
 			return false
@@ -198,14 +182,14 @@ func (u *gateUses) visit(code ast.Node, f *file) {
 	ast.Inspect(code, inspect)
 }
 
-// noteQuestion notes a call of Enabled. Loggers have such a method too, so an
-// argument that cannot be computed matters only in a file that knows of gates.
-func (u *gateUses) noteQuestion(args []ast.Expr, f *file) {
+// recordEnabledCall records a call of Enabled. Loggers have a method of that name too, so an argument that cannot
+// be computed matters only in a file that declares or imports gates.
+func (u *gateUses) recordEnabledCall(args []ast.Expr, f *file) {
 	if len(args) != 1 {
 		return
 	}
 	if gate, _ := gateName(u.eval(args[0], &scope{file: f})); gate != "" {
-		u.read[gate] = true
+		delete(u.unread, gate)
 		return
 	}
 	u.unsure = u.unsure || u.gatePackages[f.pkg]

@@ -9,7 +9,7 @@ import (
 
 // value is what an expression stands for. A nil value is unknown. Otherwise it
 // is a constant.Value, a *cell (a pointer), one of the types below, or one of
-// the modelled objects: *flagSet, *flagDefinition, *gateSet or *controller.
+// the modeled objects: *flagSet, *flagDefinition, *gateSet or *controller.
 type value any
 
 type (
@@ -17,8 +17,6 @@ type (
 	zero struct{}
 	// nonNilError is an error that is not nil.
 	nonNilError struct{}
-	// tuple is a call's several results.
-	tuple []value
 	// externalPackage is the import path of a package outside the tree.
 	externalPackage string
 	// symbol is a name in an external package or, with no package, a predeclared one.
@@ -26,7 +24,7 @@ type (
 	// method is a method of a value that the tree does not declare.
 	method struct {
 		receiver value
-		name     string
+		call     func(args tuple) value
 	}
 )
 
@@ -35,16 +33,16 @@ func (s symbol) String() string { return s.pkg + "." + s.name }
 // cell is a variable or a field.
 type cell struct {
 	value value
-	// conditionalDepth is the interpreter's when the cell was made. A store at a
-	// greater depth may not happen, so the cell may also keep its old value.
+	// conditionalDepth is the interpreter's depth when the cell was created. A store at a greater depth may not
+	// run, so the cell may keep its old value.
 	conditionalDepth int
 }
 
-// object is a struct. Its fields come into being at first use.
+// object is a struct. Its fields are created on first use.
 type object struct {
 	typ    goType
 	fields map[string]*cell
-	// incomplete says that the fields not yet used are unknown, and not zero.
+	// incomplete is true if the fields that are not yet created are unknown rather than zero.
 	incomplete       bool
 	conditionalDepth int
 }
@@ -56,7 +54,7 @@ type collection struct {
 	keys  []value
 	items []*cell
 	isMap bool
-	// incomplete says that the real collection may have more items than these, or fewer.
+	// incomplete is true if the real collection may have more or fewer items.
 	incomplete bool
 }
 
@@ -94,7 +92,7 @@ func (s *scope) local(name string) *cell {
 	return nil
 }
 
-// deref follows pointers. The bound ends a pointer that points to itself.
+// deref follows pointers. The loop is bounded because a pointer may point to itself.
 func deref(v value) value {
 	for range 8 {
 		pointer, ok := v.(*cell)
@@ -106,25 +104,26 @@ func deref(v value) value {
 	return nil
 }
 
-// copied gives a struct the copy that assignment makes.
+// copied copies a struct as an assignment does, and returns any other value unchanged.
 func copied(v value, conditionalDepth int) value {
 	original, ok := v.(*object)
 	if !ok {
 		return v
 	}
-	clone := &object{typ: original.typ, incomplete: original.incomplete, conditionalDepth: conditionalDepth, fields: make(map[string]*cell, len(original.fields))}
+	clone := *original
+	clone.conditionalDepth, clone.fields = conditionalDepth, make(map[string]*cell, len(original.fields))
 	for name, field := range original.fields {
 		clone.fields[name] = &cell{value: copied(field.value, conditionalDepth), conditionalDepth: conditionalDepth}
 	}
-	return clone
+	return &clone
 }
 
-// joinValues is the value of something that is a or b.
+// joinValues returns the value of a variable that holds either a or b.
 func joinValues(a, b value) value {
 	if same, known := equal(a, b); same && known {
 		return a
 	}
-	// A program that replaces a count of zero by its default still follows the flag.
+	// Keep tracing the flag if the program only replaces a worker count of zero with a default.
 	if _, isFlag := a.(flagValue); isFlag && holdsCount(a, 0) {
 		return a
 	}
@@ -134,7 +133,7 @@ func joinValues(a, b value) value {
 		incomplete.incomplete = true
 		return &incomplete
 	case *cell, *flagSet, *gateSet, *controller, *function:
-		// A pointer that is nil on one branch is taken to be set, or its use would panic.
+		// Assume that a pointer that is nil on one branch is set, because using it would otherwise panic.
 		if _, unset := a.(zero); unset {
 			return b
 		}
@@ -168,7 +167,7 @@ func isZero(v value) (is, known bool) {
 	case zero:
 		return true, true
 	case constant.Value:
-		return constant.Compare(v, token.EQL, zeroLike(v)), true
+		return isNumber(v) && constant.Sign(v) == 0 || constant.Val(v) == "" || constant.Val(v) == false, true
 	case *collection:
 		return len(v.items) == 0, !v.incomplete
 	case *cell, *flagSet, *gateSet, *flagDefinition, *controller, *function, nonNilError:
@@ -177,17 +176,6 @@ func isZero(v value) (is, known bool) {
 		return false, v.typ.named != nil
 	}
 	return false, false
-}
-
-func zeroLike(c constant.Value) constant.Value {
-	switch c.Kind() {
-	case constant.String:
-		return constant.MakeString("")
-	case constant.Bool:
-		return constant.MakeBool(false)
-	default:
-		return constant.MakeInt64(0)
-	}
 }
 
 func isNumber(c constant.Value) bool { return c.Kind() == constant.Int || c.Kind() == constant.Float }
@@ -210,9 +198,7 @@ func asBool(v value) (truth, known bool) {
 
 func asInt(v value) (int64, bool) {
 	if c, ok := v.(constant.Value); ok && isNumber(c) {
-		if whole := constant.ToInt(c); whole.Kind() == constant.Int {
-			return constant.Int64Val(whole)
-		}
+		return constant.Int64Val(constant.ToInt(c))
 	}
 	return 0, v == zero{}
 }
@@ -239,7 +225,7 @@ func listOf(items ...value) *collection {
 	return list
 }
 
-// find returns a map's entry, and whether its absence is certain.
+// find returns a map's entry. If there is no entry, known reports whether the key is certainly absent.
 func (c *collection) find(key value) (entry *cell, known bool) {
 	known = !c.incomplete
 	index := slices.IndexFunc(c.keys, func(other value) bool {
@@ -253,10 +239,10 @@ func (c *collection) find(key value) (entry *cell, known bool) {
 	return c.items[index], true
 }
 
-// arguments are a call's values.
-type arguments []value
+// tuple holds the arguments of a call, or the results of a call that returns several values.
+type tuple []value
 
-func (a arguments) at(index int) value {
+func (a tuple) at(index int) value {
 	if index < 0 || index >= len(a) {
 		return nil
 	}
@@ -264,7 +250,7 @@ func (a arguments) at(index int) value {
 }
 
 // firstOf finds the first argument of a type.
-func firstOf[T any](args arguments) (T, bool) {
+func firstOf[T any](args tuple) (T, bool) {
 	for _, arg := range args {
 		if found, ok := deref(arg).(T); ok {
 			return found, true

@@ -3,9 +3,9 @@ package scrape
 import (
 	"fmt"
 	"io"
-	"net"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -13,7 +13,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// leaderScrape is the scrape of a leader that has reconciled so many times.
+// leaderScrape is the scrape of a leader that has reconciled the given number of times.
 func leaderScrape(reconciles int) string {
 	return fmt.Sprintf(`# TYPE controller_runtime_active_workers gauge
 controller_runtime_active_workers{controller="cluster"} 1
@@ -52,7 +52,9 @@ func TestAScrapeThatIsCutAnywhereIsRefused(t *testing.T) {
 			t.Errorf("accepted:\n%s", whole[:size])
 		}
 	}
-	for _, saved := range []string{whole, strings.TrimSpace(whole), strings.ReplaceAll(whole, "\n", "\r\n"), "\n" + whole + "\n\n"} {
+	crlf := strings.ReplaceAll(whole, "\n", "\r\n")
+	padded := strings.ReplaceAll(whole, "\n", " \t\n")
+	for _, saved := range []string{whole, strings.TrimSpace(whole), crlf, padded, "\n" + whole + "\n\n"} {
 		if sample, err := parse(saved); err != nil || !sample.Leads() {
 			t.Errorf("%v for %q", err, saved)
 		}
@@ -60,20 +62,33 @@ func TestAScrapeThatIsCutAnywhereIsRefused(t *testing.T) {
 }
 
 func TestBadScrapesGetTheCauseAndTheFix(t *testing.T) {
-	good := File{"good.txt", leaderScrape(20)}
+	t.Chdir(t.TempDir())
+	save := func(name, text string) string {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		return name
+	}
+	good := save("good.txt", leaderScrape(20))
+	untyped := strings.ReplaceAll(leaderScrape(30), "# TYPE", "#")
+	notANumber := strings.Replace(leaderScrape(30), "seconds_total 1", "seconds_total NaN", 1)
 	for want, text := range map[string]string{
 		"swap --before and --after":         leaderScrape(10),
-		"bad.txt: it is larger than 16 MiB": strings.Repeat("# comment\n", MaxSize/10+1),
+		"bad.txt: it is larger than 16 MiB": strings.Repeat("# comment\n", maxSize/10+1),
 		`line 1, "Unauthorized"`:            "Unauthorized\n",
 		`line 1, "<html>\x1b[31m"`:          "<html>\x1b[31m\n</html>\n",
 		"not a provider's":                  "process_cpu_seconds_total 1\nprocess_start_time_seconds 1\n",
-		"impossible value NaN":              strings.Replace(leaderScrape(30), "seconds_total 1", "seconds_total NaN", 1),
-		"line 18":                           leaderScrape(30) + leaderScrape(40),
+		"impossible value NaN":              notANumber,
+		"more than one scrape":              leaderScrape(30) + leaderScrape(40),
+		"a file of its own":                 untyped + untyped,
+		"repeats the process_start_time":    untyped + `process_start_time_seconds{pod="other"} 1`,
+		"controllers of infrastructure-aws": strings.ReplaceAll(leaderScrape(30), `"cluster"`, `"awsmachine"`),
 	} {
-		_, err := Saved(good, File{"bad.txt", text}, time.Minute)
+		_, err := Saved{good, save("bad.txt", text), time.Minute}.Window(t.Context(), coreProvider())
 		wantError(t, err, want)
 	}
-	if w, err := Saved(good, good, time.Minute); err != nil || w.Unusable == "" {
+	w, err := Saved{good, good, time.Minute}.Window(t.Context(), coreProvider())
+	if err != nil || w.Unusable == "" {
 		t.Errorf("one file twice gave %+v, %v", w, err)
 	}
 }
@@ -81,9 +96,23 @@ func TestBadScrapesGetTheCauseAndTheFix(t *testing.T) {
 func endpointOf(t *testing.T, server *httptest.Server, token string) endpoint {
 	t.Helper()
 	t.Cleanup(server.Close)
-	return endpoint{account: "ns/reader", token: token, dial: func() (net.Conn, error) {
-		return new(net.Dialer).DialContext(t.Context(), "tcp", server.Listener.Addr().String())
-	}}
+	address := server.Listener.Addr().String()
+	return endpoint{address: address, secure: server.TLS != nil, account: "ns/reader", token: token}
+}
+
+func status(code int) http.HandlerFunc {
+	return func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Location", "/elsewhere")
+		w.WriteHeader(code)
+	}
+}
+
+func TestASecureEndpointIsNotRetriedInPlainHTTP(t *testing.T) {
+	handler := func(http.ResponseWriter, *http.Request) { t.Error("a request was sent in plain HTTP") }
+	e := endpointOf(t, httptest.NewServer(http.HandlerFunc(handler)), "token")
+	e.secure = true
+	_, _, err := e.read(t.Context())
+	wantError(t, err, "serves plain HTTP", "capiflags learn")
 }
 
 func TestTheTokenGoesToSecureEndpointsOnly(t *testing.T) {
@@ -101,24 +130,23 @@ func TestTheTokenGoesToSecureEndpointsOnly(t *testing.T) {
 }
 
 func TestAnEndpointsRefusalGetsTheCauseAndTheFix(t *testing.T) {
-	status := func(code int) http.HandlerFunc {
-		return func(w http.ResponseWriter, _ *http.Request) {
-			w.Header().Set("Location", "/elsewhere")
-			w.WriteHeader(code)
-		}
-	}
+	abort := func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 	for name, test := range map[string]struct {
 		token   string
 		handler http.HandlerFunc
 		want    string
 	}{
-		"no token":      {"", status(http.StatusUnauthorized), "401, the endpoint wants a token; give --service-account"},
-		"a bad token":   {"token", status(http.StatusUnauthorized), "does not accept the token of ns/reader"},
-		"no right":      {"token", status(http.StatusForbidden), "403, ns/reader may not get the URL /metrics; bind it"},
+		"no token": {
+			"", status(http.StatusUnauthorized), "401, the endpoint wants a token; give --service-account",
+		},
+		"a bad token": {"token", status(http.StatusUnauthorized), "does not accept the token of ns/reader"},
+		"no right": {
+			"token", status(http.StatusForbidden), "403, ns/reader may not get the URL /metrics; bind it",
+		},
 		"no review":     {"token", status(http.StatusInternalServerError), "TokenReviews"},
 		"a redirect":    {"token", status(http.StatusFound), "302"},
 		"another port":  {"", status(http.StatusNotFound), "serves its metrics on that port"},
-		"a lost answer": {"", func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }, "no answer"},
+		"a lost answer": {"", abort, "no answer"},
 		"cut off": {"", func(w http.ResponseWriter, _ *http.Request) {
 			w.Header().Set("Content-Length", "100000")
 			_, _ = io.WriteString(w, leaderScrape(7))
@@ -139,10 +167,10 @@ func TestAnEndpointsRefusalGetsTheCauseAndTheFix(t *testing.T) {
 func TestTheMetricsPortComesFromTheArgumentsOrElseItsName(t *testing.T) {
 	named := []corev1.ContainerPort{{Name: "healthz", ContainerPort: 9440}, {Name: "metrics", ContainerPort: 8443}}
 	for address, want := range map[string]int{"localhost:8080": 8080, "[::1]:81": 81, "$(ADDRESS)": 8443, "0": 0} {
-		if got, err := metricsPort([]string{address}, named); got != want || (err != nil) != (want == 0) {
+		if got, err := metricsPort(address, named); got != want || (err != nil) != (want == 0) {
 			t.Errorf("%s gives %d, %v; want %d", address, got, err, want)
 		}
 	}
-	_, err := metricsPort(nil, named[:1])
+	_, err := metricsPort("", named[:1])
 	wantError(t, err, "--prometheus")
 }

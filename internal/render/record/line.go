@@ -31,8 +31,8 @@ func (l Line) Reorders(other Line) bool {
 	return !l.Equal(other) && same(l.Command, other.Command) && same(l.Args, other.Args)
 }
 
-// OrderedLike returns the line with its flags in the order that they have in
-// model, and then those that model lacks. The caller must check that it means the same.
+// OrderedLike sorts the line's flags as in model, with the flags that model lacks at the end. The caller must
+// check that the result means the same.
 func (l Line) OrderedLike(model Line) Line {
 	order := func(tokens, model []string) []string {
 		list, places := cmdline.Split(tokens), map[string]int{}
@@ -53,7 +53,7 @@ func (l Line) Digest(deployment types.UID) string {
 
 // ChangedFlags returns the names of the flags in which the lines differ. It
 // reports false when they differ in more than flags: in the program, a bare
-// word, a "--" or the order of what they share.
+// word, a "--" or the order of their common flags.
 func (l Line) ChangedFlags(other Line) (names []string, onlyFlags bool) {
 	for _, pair := range [][2][]string{{l.Command, other.Command}, {l.Args, other.Args}} {
 		a, b := split(pair[0]), split(pair[1])
@@ -105,7 +105,7 @@ func (list arguments) counts() map[cmdline.Item]int {
 	return counts
 }
 
-// without takes one occurrence out of the list for each of other's arguments.
+// without returns the list with one occurrence removed for each argument of other.
 func (list arguments) without(other arguments) arguments {
 	take := other.counts()
 	var rest arguments

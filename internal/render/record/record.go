@@ -1,7 +1,6 @@
-// Package record is the annotation in which a Deployment keeps its installer's
-// arguments beside the rendered ones, and the rules that lead from one back to
-// the other. It holds no timestamps, so that an unchanged render is an
-// unchanged object.
+// Package record defines the annotation in which a Deployment keeps its installer's arguments beside the rendered
+// arguments, and the rules that recover the installer's arguments. The record has no timestamps, so an unchanged
+// render leaves the object unchanged.
 package record
 
 import (
@@ -29,7 +28,7 @@ const (
 type Record struct {
 	Format    int    `json:"format"`
 	Container string `json:"container"`
-	// Base is the installer's command line, and Output the rendered one.
+	// Base is the installer's command line, and Output is the rendered command line.
 	Base   Line `json:"base,omitzero"`
 	Output Line `json:"output,omitzero"`
 
@@ -39,21 +38,20 @@ type Record struct {
 
 	// Catalog is the revision of the catalog that rendered Output.
 	Catalog int `json:"catalog,omitempty"`
-	// Overrules is the revision of an older catalog whose changes this render
-	// took back. Such a record stays although Output equals Base, so that
-	// a replica with that catalog does not make them again.
+	// Overrules is the revision of an older catalog whose changes this render reverted. Such a record is kept
+	// although Output equals Base, so that a replica with that catalog does not repeat the changes.
 	Overrules int `json:"overrules,omitempty"`
 
-	// Tuning is what was laid over Base, if anything.
+	// Tuning holds the settings that were applied to Base, if any.
 	Tuning *planner.Settings `json:"tuning,omitempty"`
 
-	// Defaults are what the DefaultTunings held for the provider when its turn
-	// last came. Explicit names what its operator resource sets, which they leave alone.
+	// Defaults are the DefaultTunings' settings that were last rolled out to the provider. They are empty during
+	// the rollout that removes them. Explicit names the flags and gates that the operator resource sets, which
+	// defaults do not override.
 	Defaults *v1alpha1.DefaultSettings `json:"defaults,omitempty"`
 	Explicit []string                  `json:"explicit,omitempty"`
 
-	// Lost says that an earlier record was damaged, so that Base may hold
-	// changes of ours.
+	// Lost says that an earlier record was damaged, so Base may include changes that capiflags made.
 	Lost Damage `json:"lost,omitempty"`
 }
 
@@ -94,8 +92,8 @@ func Parse(text string) (*Record, Damage) {
 	}
 }
 
-// Encode returns the annotation's value, in at most room bytes. A record that
-// does not fit shrinks to a stub that says so, and failing that to nothing.
+// Encode returns the annotation's value, in at most room bytes. A record that does not fit becomes a stub that
+// says so. If the stub does not fit either, the value is empty.
 func (r *Record) Encode(room int) string {
 	stub := &Record{Format: Format, Container: r.Container, Lost: Oversized}
 	for _, candidate := range []*Record{r, stub} {
@@ -111,8 +109,8 @@ func (r *Record) Stub() bool {
 	return r.Lost == Oversized && r.Base.Equal(Line{}) && r.Output.Equal(Line{})
 }
 
-// SameRender reports whether both records lead from the same base to the same
-// output under the same defaults, so that writing one over the other would gain nothing.
+// SameRender reports whether both records have the same base, output and defaults, so that replacing one record
+// with the other would gain nothing.
 func (r *Record) SameRender(other *Record) bool {
 	return r.Container == other.Container && r.Base.Equal(other.Base) && r.Output.Equal(other.Output) &&
 		r.Image == other.Image && r.Version == other.Version && r.Lost == other.Lost &&

@@ -20,14 +20,18 @@ func TestRecoverFindsTheInstallersArguments(t *testing.T) {
 		want     string
 		descends bool
 	}{
-		"our output":                    {incoming: output, want: base, descends: true},
-		"our output, applied":           {incoming: output, applied: true, want: output},
-		"the base again":                {incoming: base, want: base},
-		"a new base":                    {incoming: "--a=2 --generic=8", want: "--a=2 --generic=8"},
-		"a flag added by hand":          {incoming: output + " --b 7", want: base + " --b 7", descends: true},
-		"a flag put first by hand":      {incoming: "--b=7 " + output, want: "--b=7 " + base, descends: true},
-		"a flag removed by hand":        {incoming: "--v 2 --z --x=5 --y=5", want: "--v 4 --generic=5 --z", descends: true},
-		"one of ours changed by hand":   {incoming: "--a=1 --v 2 --z --x=9 --y=5", want: base + " --x=9", descends: true},
+		"our output":               {incoming: output, want: base, descends: true},
+		"our output, applied":      {incoming: output, applied: true, want: output},
+		"the base again":           {incoming: base, want: base},
+		"a new base":               {incoming: "--a=2 --generic=8", want: "--a=2 --generic=8"},
+		"a flag added by hand":     {incoming: output + " --b 7", want: base + " --b 7", descends: true},
+		"a flag put first by hand": {incoming: "--b=7 " + output, want: "--b=7 " + base, descends: true},
+		"a flag removed by hand": {
+			incoming: "--v 2 --z --x=5 --y=5", want: "--v 4 --generic=5 --z", descends: true,
+		},
+		"one of ours changed by hand": {
+			incoming: "--a=1 --v 2 --z --x=9 --y=5", want: base + " --x=9", descends: true,
+		},
 		"one of ours repeated by hand":  {incoming: output + " --x=5", want: base + " --x=5", descends: true},
 		"the installer takes one over":  {incoming: base + " --x=5", want: base + " --x=5"},
 		"the installer takes most over": {incoming: base + " --x=5 --y=5", want: base + " --x=5 --y=5"},
@@ -46,22 +50,31 @@ func TestHandEditsKeepTheInstallersArguments(t *testing.T) {
 		base, output, edited, want string
 		byHand                     bool
 	}{
-		"we only removed":                   {"--a --v=4", "--a", "--a --b=1", "--a --v=4 --b=1", true},
-		"or the installer dropped it":       {"--a --v=4", "--a", "--a --b=1", "--a --b=1", false},
-		"one of our two changed":            {"--v=4 --a", "--v=2 --a --x=50", "--v=2 --a --x=70", "--v=4 --a --x=70", true},
-		"the one that replaced theirs":      {"--v=4 --a", "--v=2 --a --x=50", "--v=3 --a --x=50", "--v=3 --a", true},
-		"all of ours rewritten":             {"--generic=5", "--x=5 --y=5", "--a", "--a", true},
-		"another gate in the list":          {"--g=A=0,B=0 --a", "--g=A=1,B=0,C=1 --a --x=5", "--g=A=1,B=1,C=1 --a --x=5", "--g=A=0,B=1 --a", true},
+		"we only removed":             {"--a --v=4", "--a", "--a --b=1", "--a --v=4 --b=1", true},
+		"or the installer dropped it": {"--a --v=4", "--a", "--a --b=1", "--a --b=1", false},
+		"one of our two changed": {
+			"--v=4 --a", "--v=2 --a --x=50", "--v=2 --a --x=70", "--v=4 --a --x=70", true,
+		},
+		"the one that replaced theirs": {"--v=4 --a", "--v=2 --a --x=50", "--v=3 --a --x=50", "--v=3 --a", true},
+		"all of ours rewritten":        {"--generic=5", "--x=5 --y=5", "--a", "--a", true},
+		"another gate in the list": {
+			"--g=A=0,B=0 --a", "--g=A=1,B=0,C=1 --a --x=5", "--g=A=1,B=1,C=1 --a --x=5", "--g=A=0,B=1 --a", true,
+		},
 		"a gate added to a list of our own": {"--a", "--a --g=A=1", "--a --g A=1,B=1", "--a --g B=1", true},
-		"a gate, with any editor":           {"--g=A=0,B=0", "--g=A=1,B=0 --x=5 --y=5", "--g=A=1,B=1 --x=5 --y=5", "--g=A=0,B=1", false},
+		"a gate, with any editor": {
+			"--g=A=0,B=0", "--g=A=1,B=0 --x=5 --y=5", "--g=A=1,B=1 --x=5 --y=5", "--g=A=0,B=1", false,
+		},
 		"one of our two gates":              {"--g=A=0,B=0", "--g=A=1,B=1", "--g=A=1,B=0", "--g=A=0,B=0", true},
 		"the installer takes our gate over": {"--g=A=0,B=0", "--g=A=1,B=0", "--g=A=1,B=1", "--g=A=1,B=1", false},
 		"our only value, beside a removal":  {"--v=4 --p=1", "--v=1", "--v=6", "--p=1 --v=6", true},
-		"our gate changed":                  {"--g=A=0,B=0", "--g=A=1,B=0 --x=5", "--g=A=2,B=0 --x=5", "--g=A=2,B=0", true},
-		"the installer's gates again":       {"--g=A=0,B=0", "--g=A=1,B=0", "--g=A=0,B=1", "--g=A=0,B=1", false},
-		"a list without keys":               {"--l=a", "--l=b", "--l=b,c", "--l=b,c", true},
+		"our gate changed": {
+			"--g=A=0,B=0", "--g=A=1,B=0 --x=5", "--g=A=2,B=0 --x=5", "--g=A=2,B=0", true,
+		},
+		"the installer's gates again": {"--g=A=0,B=0", "--g=A=1,B=0", "--g=A=0,B=1", "--g=A=0,B=1", false},
+		"a list without keys":         {"--l=a", "--l=b", "--l=b,c", "--l=b,c", true},
 	} {
-		got, _ := Recover(args(test.edited), Evidence{ByHand: test.byHand}, &Record{Base: args(test.base), Output: args(test.output)})
+		r := &Record{Base: args(test.base), Output: args(test.output)}
+		got, _ := Recover(args(test.edited), Evidence{ByHand: test.byHand}, r)
 		if !got.Equal(args(test.want)) {
 			t.Errorf("%s: got %q, want %q", name, got.Args, test.want)
 		}
@@ -69,9 +82,13 @@ func TestHandEditsKeepTheInstallersArguments(t *testing.T) {
 }
 
 func TestRecoverTreatsCommandAndArgsApart(t *testing.T) {
-	r := &Record{Base: Line{Command: []string{"/manager", "--v=4"}}, Output: Line{Command: []string{"/manager", "--v=2"}, Args: []string{"--x=5"}}}
+	r := &Record{
+		Base:   Line{Command: []string{"/manager", "--v=4"}},
+		Output: Line{Command: []string{"/manager", "--v=2"}, Args: []string{"--x=5"}},
+	}
 	// An apply that has no args leaves ours in place.
-	got, _ := Recover(Line{Command: []string{"/manager", "--v=3"}, Args: []string{"--x=5"}}, Evidence{Applied: Applied{Command: true}}, r)
+	incoming := Line{Command: []string{"/manager", "--v=3"}, Args: []string{"--x=5"}}
+	got, _ := Recover(incoming, Evidence{Applied: Applied{Command: true}}, r)
 	if want := (Line{Command: []string{"/manager", "--v=3"}}); !got.Equal(want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
@@ -83,7 +100,8 @@ func TestAppendingByHandNeverLosesAnArgument(t *testing.T) {
 		base := Line{Args: tokens.Draw(t, "base")}
 		kept := slices.DeleteFunc(slices.Clone(base.Args), func(string) bool { return rapid.Bool().Draw(t, "drop") })
 		output := Line{Args: append(kept, "--ours=1")}
-		got, _ := Recover(Line{Args: append(slices.Clone(output.Args), "--mine=1")}, Evidence{}, &Record{Base: base, Output: output})
+		edited := Line{Args: append(slices.Clone(output.Args), "--mine=1")}
+		got, _ := Recover(edited, Evidence{}, &Record{Base: base, Output: output})
 		if want := (Line{Args: append(slices.Clone(base.Args), "--mine=1")}); !got.Equal(want) && !got.Reorders(want) {
 			t.Fatalf("got %q, want %q", got.Args, want.Args)
 		}
@@ -150,12 +168,16 @@ func TestRecordShrinksToFit(t *testing.T) {
 
 // FuzzAnnotation takes an annotation, and incoming arguments one a line.
 func FuzzAnnotation(f *testing.F) {
-	const full = `{"format":1,"container":"manager","base":{"command":["/manager"],"args":["--v","4","--generic=5"]},` +
-		`"output":{"command":["/manager"],"args":["--v","2","--x=5"]},"image":"capv:main","version":"v1.16.1","catalog":3,` +
-		`"tuning":{"name":"t","uid":"1","generation":2,"spec":{"provider":"p","syncPeriod":"5m","kubeAPI":{"qps":1.5},"flags":{"x":5,"y":[{}]}}}}`
+	const full = `{"format":1,"container":"manager",` +
+		`"base":{"command":["/manager"],"args":["--v","4","--generic=5"]},` +
+		`"output":{"command":["/manager"],"args":["--v","2","--x=5"]},` +
+		`"image":"capv:main","version":"v1.16.1","catalog":3,` +
+		`"tuning":{"name":"t","uid":"1","generation":2,` +
+		`"spec":{"provider":"p","syncPeriod":"5m","kubeAPI":{"qps":1.5},"flags":{"x":5,"y":[{}]}}}}`
 	f.Add(full, "--v\n2\n--x=5\n--mine")
 	f.Add(full[:90], "")
-	f.Add(`{"format":1,"container":"m","base":{"args":["--g=A=0,B=0"]},"output":{"args":["--g=A=1,B=0,C=1"]}}`, "--g\nA=1,B=1,C=1")
+	f.Add(`{"format":1,"container":"m","base":{"args":["--g=A=0,B=0"]},"output":{"args":["--g=A=1,B=0,C=1"]}}`,
+		"--g\nA=1,B=1,C=1")
 	f.Add(`{"format":2,"container":"manager","base":{"args":["--a"]},"tuning":"other"}`, "--\n-\n--a")
 	f.Add(`{"format":1,"container":"manager","lost":"Oversized"}`, "word")
 	f.Fuzz(func(t *testing.T, text, incoming string) {
@@ -174,7 +196,8 @@ func FuzzAnnotation(f *testing.F) {
 		for _, token := range base.Args {
 			// The entries of one list may come from both.
 			for part := range strings.FieldsFuncSeq(token, func(c rune) bool { return c == ',' || c == '=' }) {
-				if !slices.ContainsFunc(slices.Concat(line.Args, r.Base.Args), func(known string) bool { return strings.Contains(known, part) }) {
+				hasPart := func(known string) bool { return strings.Contains(known, part) }
+				if !slices.ContainsFunc(slices.Concat(line.Args, r.Base.Args), hasPart) {
 					t.Fatalf("recovery made up %q", token)
 				}
 			}

@@ -7,13 +7,13 @@ import (
 	"github.com/capiflags/capiflags/internal/cmdline"
 )
 
-// change is the way from base to output, as seen in an edited list.
+// change compares an edited list with a render's base and output.
 type change struct {
-	// kept and replaced are what was added, and is still there or not.
+	// kept are the arguments that the render added and the edit still has, and replaced are those that it lacks.
 	kept, replaced arguments
-	// removed is what was taken out, and missing the part of it that is not back.
+	// removed are the arguments that the render took out, and missing are those that the edit has not put back.
 	removed, missing arguments
-	// own is what the edit brings.
+	// own are the arguments that the edit adds.
 	own arguments
 }
 
@@ -22,12 +22,15 @@ func compare(edited, base, output arguments) change {
 	beyondShared := edited.without(base.without(removed))
 	replaced := added.without(beyondShared)
 	kept := added.without(replaced)
-	return change{kept: kept, replaced: replaced, removed: removed, missing: removed.without(beyondShared), own: beyondShared.without(kept)}
+	return change{
+		kept: kept, replaced: replaced, own: beyondShared.without(kept),
+		removed: removed, missing: removed.without(beyondShared),
+	}
 }
 
-// descends reports whether the edited list comes from the output: it holds all
-// that was added or, with nothing back that was taken out, most of it. An edit
-// that is known to be by hand does unless it drops every flag that was added.
+// descends reports whether the edited list was made from the output. It was if it has all the added arguments, or
+// most of them and none of the removed arguments. An edit that is known to be manual was made from the output
+// unless it drops every added flag.
 func (c change) descends(byHand bool) bool {
 	if byHand {
 		return len(c.replaced) == 0 || len(c.kept) > 0 || slices.ContainsFunc(c.replaced, c.overrides)
@@ -35,30 +38,30 @@ func (c change) descends(byHand bool) bool {
 	return len(c.kept) > len(c.replaced) && (len(c.replaced) == 0 || len(c.missing) == len(c.removed))
 }
 
-// overrides reports whether the edit gives the flag of a another value than we did.
+// overrides reports whether the edit gives the flag of a another value than the render did.
 func (c change) overrides(a cmdline.Item) bool {
 	return c.replaced.lastOf(a.Flag()) >= 0 && c.own.lastOf(a.Flag()) >= 0
 }
 
-// undo takes the changes from base to output out of edited, if that descends from output.
+// undo reverts the render's changes in the edited list, if that list descends from the output.
 func undo(edited, base, output arguments, byHand bool) (arguments, bool) {
 	if !compare(edited, base, output).descends(byHand) {
 		return nil, false
 	}
 	base, output = carryListEdits(edited, base, output)
 	c := compare(edited, base, output)
-	// A value in place of ours also takes the place of the installer's.
+	// A value that replaces the rendered value also replaces the installer's value.
 	return reinsert(edited.without(c.kept), base, slices.DeleteFunc(c.missing, c.overrides)), true
 }
 
-// carryListEdits handles a list such as the feature gates, in which the edit
-// left some of our entries. It returns base and output as they would
-// be had the installer made that edit.
+// carryListEdits handles a flag with a list value, such as the feature gates, in which the edit kept some rendered
+// entries. It returns base and output as they would be if the installer had made that edit.
 func carryListEdits(edited, base, output arguments) (editedBase, editedOutput arguments) {
 	editedBase, editedOutput = slices.Clone(base), slices.Clone(output)
 	for o, ours := range output {
 		e, b := edited.lastOf(ours.Flag()), base.lastOf(ours.Flag())
-		if e < 0 || o != output.lastOf(ours.Flag()) || slices.Contains(edited, ours) || slices.Contains(base, edited[e]) {
+		isLast := o == output.lastOf(ours.Flag())
+		if e < 0 || !isLast || slices.Contains(edited, ours) || slices.Contains(base, edited[e]) {
 			continue
 		}
 		var original []string
@@ -82,7 +85,7 @@ func carryListEdits(edited, base, output arguments) (editedBase, editedOutput ar
 func entriesOf(a cmdline.Item) []string { return strings.Split(a.Value(), ",") }
 
 // undoEntries is undo for the key=value entries of a list. It reports false
-// unless edited holds some that were changed.
+// unless edited still has an entry that the render changed.
 func undoEntries(edited, base, output []string) (entries []string, ok bool) {
 	entries = slices.Clone(edited)
 	for _, entry := range output {
@@ -91,7 +94,8 @@ func undoEntries(edited, base, output []string) (entries []string, ok bool) {
 		if !isPair || i < 0 || slices.Contains(base, entry) {
 			continue
 		}
-		if b := slices.IndexFunc(base, func(other string) bool { return strings.HasPrefix(other, key+"=") }); b >= 0 {
+		hasKey := func(other string) bool { return strings.HasPrefix(other, key+"=") }
+		if b := slices.IndexFunc(base, hasKey); b >= 0 {
 			entries[i] = base[b]
 		} else {
 			entries = slices.Delete(entries, i, i+1)

@@ -10,15 +10,14 @@ import (
 	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
-// editor compares the tree as it is written with the wanted one, and collects
+// editor compares the tree as it is written with the wanted tree, and collects
 // the edits to the text.
 type editor struct {
 	*spans
 	style
 	document *stream.Document
 	edits    []edit
-	// stale holds the anchors whose value changes or goes, so that their
-	// aliases must be written out.
+	// stale holds the anchors whose value is changed or removed. Their aliases must be expanded.
 	stale map[*yaml.Node]bool
 }
 
@@ -56,7 +55,7 @@ func isFlow(node *yaml.Node) bool { return node.Style&yaml.FlowStyle != 0 }
 
 func (e *editor) edit(start, end int, text string) { e.edits = append(e.edits, edit{start, end, text}) }
 
-// update makes the text of a written node hold want.
+// update edits the text of a written node so that it parses as want.
 func (e *editor) update(written, want *yaml.Node, at slot) {
 	same := stream.Equal(e.document.Resolved(written), want)
 	if same && !e.usesStale(written) {
@@ -80,7 +79,7 @@ func (e *editor) usesStale(written *yaml.Node) bool {
 	return written.Kind == yaml.AliasNode && e.stale[written.Alias] || slices.ContainsFunc(written.Content, e.usesStale)
 }
 
-// markStale marks every anchor under the nodes that leave the text.
+// markStale marks every anchor under nodes that are being removed.
 func (e *editor) markStale(nodes ...*yaml.Node) {
 	for _, node := range nodes {
 		if node.Anchor != "" {
@@ -111,8 +110,8 @@ func (e *editor) replace(written, want *yaml.Node, at slot) {
 		start = min(e.skip(e.end(at.key), "")+1, len(e.text))
 		text, indent, end = e.afterColon(want, at.key.Column-1), at.key.Column-1, max(start, end)
 	}
-	// A comment behind the old value stays on the first line. The others follow
-	// the new value, at an indentation where no block scalar takes them for text.
+	// A comment after the old value stays on the first line. Other comments follow the new value, at an
+	// indentation where they cannot become part of a block scalar.
 	firstLine, _, _ := strings.Cut(text, e.newline)
 	lineEnd, _ := stream.LineEnd(e.text, end)
 	rest, restEnd := text[len(firstLine):], lineEnd
@@ -129,9 +128,9 @@ func (e *editor) replace(written, want *yaml.Node, at slot) {
 func (e *editor) updateMapping(written, want *yaml.Node) {
 	wanted := map[string]*yaml.Node{}
 	for key, value := range stream.Entries(want) {
-		wanted[key.Value] = cmp.Or(wanted[key.Value], value) // Of a repeated key, the first counts.
+		wanted[key.Value] = cmp.Or(wanted[key.Value], value) // If a key is repeated, its first value counts.
 	}
-	// A merge can stay unless one of the keys that it brings has to go.
+	// A merge can stay unless one of the merged keys is removed.
 	resolved, keepMerges := e.document.Resolved(written), true
 	for key := range stream.Entries(resolved) {
 		keepMerges = keepMerges && wanted[key.Value] != nil
@@ -178,7 +177,7 @@ func (e *editor) updateSequence(written, want *yaml.Node) {
 	var first []string
 	next := 0
 	for _, item := range want.Content {
-		// An item that was kept or changed still has the position of the old one.
+		// An item that was kept or changed still has the position of the old item.
 		found := slices.IndexFunc(written.Content[next:], func(old *yaml.Node) bool {
 			old = e.document.Resolved(old)
 			return old.Line == item.Line && old.Column == item.Column
@@ -199,7 +198,7 @@ func (e *editor) updateSequence(written, want *yaml.Node) {
 	e.editMembers(written, first, members)
 }
 
-// newItem writes an item for a sequence that starts at this offset, quoted as the last one is.
+// newItem formats an item for the sequence that starts at an offset. It uses the quotes of the last item.
 func (e *editor) newItem(sequence, item *yaml.Node, start int) string {
 	if item.Kind == yaml.ScalarNode && item.Line == 0 {
 		item = stream.Copy(item)

@@ -19,17 +19,13 @@ type member struct {
 	after []string
 }
 
-// editMembers removes the members that are not kept, and adds the new ones.
-// first holds those that go before all others.
+// editMembers removes the members that are not kept, and adds the new members.
+// first holds the new members that go at the start.
 func (e *editor) editMembers(collection *yaml.Node, first []string, members []member) {
 	if isFlow(collection) {
 		e.editFlowMembers(collection, first, members)
-	} else {
-		e.editBlockMembers(first, members)
+		return
 	}
-}
-
-func (e *editor) editBlockMembers(first []string, members []member) {
 	indent := members[0].start - e.lineStart(members[0].start)
 	asLines := func(texts []string) (lines string) {
 		for _, text := range texts {
@@ -48,9 +44,10 @@ func (e *editor) editBlockMembers(first []string, members []member) {
 		end := e.indentedEnd(m.end, indent)
 		_, next := stream.LineEnd(e.text, end)
 		if !m.kept {
+			nextIsAdjacent := len(members) > 1 && members[1].kept && members[1].start == next+indent
 			switch comments := e.comments(m.start, end, m.nodes...); {
 			case i > 0 || !afterDash:
-				// A |+ scalar above would gain the blank lines below.
+				// Remove the blank lines below too, or they would become part of a |+ scalar above.
 				for e.hasKeepScalar && next < len(e.text) {
 					lineEnd, after := stream.LineEnd(e.text, next)
 					if len(bytes.TrimSpace(e.text[next:lineEnd])) > 0 {
@@ -59,7 +56,7 @@ func (e *editor) editBlockMembers(first []string, members []member) {
 					next = after
 				}
 				e.edit(e.lineStart(m.start), next, asLines(comments))
-			case len(comments) == 0 && len(members) > 1 && members[1].kept && members[1].start == next+indent && len(m.after) == 0:
+			case len(comments) == 0 && nextIsAdjacent && len(m.after) == 0:
 				e.edit(m.start, members[1].start, "") // The next member moves up to the dash.
 			default:
 				e.edit(m.start, end, strings.Join(comments, e.lineAt(indent)))
@@ -70,7 +67,7 @@ func (e *editor) editBlockMembers(first []string, members []member) {
 }
 
 func (e *editor) editFlowMembers(collection *yaml.Node, first []string, members []member) {
-	// New members are set apart as the last one is: by a space, or on lines of their own.
+	// New members are separated in the same way as the last member: by a space or by a line break.
 	last, space := members[len(members)-1], " "
 	if e.startsLine(last.start) {
 		space = e.newline + string(e.text[e.lineStart(last.start):last.start])
@@ -80,7 +77,8 @@ func (e *editor) editFlowMembers(collection *yaml.Node, first []string, members 
 		lastKept--
 	}
 	if lastKept < 0 {
-		e.editFlow(members[0].start, last.end, strings.Join(slices.Concat(first, last.after), ","+space), collection.Content...)
+		added := strings.Join(slices.Concat(first, last.after), ","+space)
+		e.editFlow(members[0].start, last.end, added, collection.Content...)
 		return
 	}
 	for _, text := range first {
@@ -104,7 +102,7 @@ func (e *editor) editFlowMembers(collection *yaml.Node, first []string, members 
 			lineEnd, _ = stream.LineEnd(e.text, m.end)
 		}
 		behind, hasComma := bytes.CutPrefix(bytes.TrimLeft(e.text[m.end:lineEnd], " "), []byte(","))
-		// A comment behind the member stays behind it.
+		// A comment on the member's line stays on that line.
 		switch commented := bytes.HasPrefix(bytes.TrimLeft(behind, " "), []byte("#")); {
 		case commented && hasComma && (i < lastKept || i == len(members)-1):
 			e.edit(lineEnd, lineEnd, added+",")
@@ -118,13 +116,13 @@ func (e *editor) editFlowMembers(collection *yaml.Node, first []string, members 
 }
 
 // editFlow replaces a range within brackets, and keeps the comments in it.
-// nodes are those that stand in the range.
+// The caller passes the nodes that are in the range.
 func (e *editor) editFlow(start, end int, text string, nodes ...*yaml.Node) {
 	var kept string
 	for _, comment := range e.comments(start, end, nodes...) {
 		kept += comment + e.lineAt(start-e.lineStart(start))
 	}
-	// A comment needs a space before it, and so does a value where there was none.
+	// A comment needs a space before it, and so does a value that replaces an empty value.
 	if (kept != "" || start == end) && start > 0 && e.text[start-1] > ' ' {
 		kept = " " + kept
 	}

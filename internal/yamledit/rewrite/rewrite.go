@@ -1,5 +1,8 @@
 // Package rewrite changes a document's text so that it holds another tree. It
 // keeps every byte that need not change, and every comment.
+//
+// No YAML library does this job. yaml.v3 and kyaml reindent a document, and goccy/go-yaml drops CRLF line endings
+// and spacing.
 package rewrite
 
 import (
@@ -12,9 +15,8 @@ import (
 	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
-// Document returns the text of d, changed to hold want. Where no edit in place
-// reads back as want, it writes the whole document anew, with the comments at
-// the top, and reports that.
+// Document returns the text of d, changed to hold want. It parses the edited text again to verify it. If the result
+// differs from want, it reformats the whole document, moves the comments to the top, and reports that.
 func Document(d *stream.Document, want *yaml.Node) (text []byte, reformatted bool, err error) {
 	if stream.Equal(d.Root, want) {
 		return d.Text, false, nil
@@ -44,15 +46,16 @@ type edit struct {
 
 // apply returns the edited text. Insertions at one offset keep their order.
 func (e *editor) apply() []byte {
-	slices.SortStableFunc(e.edits, func(a, b edit) int { return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(a.end, b.end)) })
+	slices.SortStableFunc(e.edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	out, done := make([]byte, 0, len(e.text)+256), 0
 	for _, change := range e.edits {
 		out = append(append(out, e.text[done:max(done, change.start)]...), change.text...)
 		done = max(done, change.end)
 	}
 	out = append(out, e.text[done:]...)
-	// The final line break that newEditor added goes again.
-	if bare := bytes.TrimSuffix(out, []byte(e.newline)); !stream.EndsLine(e.document.Text) && !stream.EndsLine(bare) {
+	// Remove the final line break that newEditor added.
+	bare := bytes.TrimSuffix(out, []byte(e.newline))
+	if !stream.EndsLine(e.document.Text) && !stream.EndsLine(bare) {
 		return bare
 	}
 	return out

@@ -2,6 +2,7 @@ package rewrite
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,8 +12,8 @@ import (
 	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
-// spans finds where nodes stand in a document's text. The parser records only
-// where each starts, as a line and a column.
+// spans finds the byte ranges of nodes in a document's text. yaml.v3 records only the line and column at which a
+// node starts.
 type spans struct {
 	text       []byte
 	lineStarts []int
@@ -84,8 +85,8 @@ func (s *spans) indentedEnd(offset, indent int) int {
 	return end
 }
 
-// comments returns the comments from start up to end. nodes are those that
-// stand in that range, since a # within a scalar starts no comment.
+// comments returns the comments from start up to end. The caller passes the nodes in that range, because a #
+// inside a scalar does not start a comment.
 func (s *spans) comments(start, end int, nodes ...*yaml.Node) []string {
 	var found []string
 	collectUpTo := func(limit int) {
@@ -110,7 +111,7 @@ func (s *spans) comments(start, end int, nodes ...*yaml.Node) []string {
 	return found
 }
 
-// skip passes over space and comments, and over any of the given bytes.
+// skip returns the offset after any white space, comments and bytes listed in also.
 func (s *spans) skip(offset int, also string) int {
 	for offset < len(s.text) {
 		switch c := s.text[offset]; {
@@ -128,7 +129,8 @@ func (s *spans) skip(offset int, also string) int {
 // body returns the offset of a node's content, after its anchor and tag.
 func (s *spans) body(node *yaml.Node) int {
 	offset := s.start(node)
-	for offset < len(s.text) && (s.text[offset] == '&' && node.Anchor != "" || s.text[offset] == '!' && node.Style&yaml.TaggedStyle != 0) {
+	hasAnchor, hasTag := node.Anchor != "", node.Style&yaml.TaggedStyle != 0
+	for offset < len(s.text) && (hasAnchor && s.text[offset] == '&' || hasTag && s.text[offset] == '!') {
 		for offset < len(s.text) && s.text[offset] > ' ' {
 			offset++
 		}
@@ -161,7 +163,9 @@ const (
 	blockScalar = yaml.LiteralStyle | yaml.FoldedStyle
 )
 
-// scalarStart is body, but also passes over the line of a block scalar's | or >.
+var quotedScalar = regexp.MustCompile(`(?s)^(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')`)
+
+// scalarStart is like body, but also skips the line with a block scalar's | or >.
 func (s *spans) scalarStart(node *yaml.Node) int {
 	offset := s.body(node)
 	if node.Style&blockScalar != 0 {
@@ -173,7 +177,7 @@ func (s *spans) scalarStart(node *yaml.Node) int {
 func (s *spans) scalarEnd(node *yaml.Node) int {
 	offset := s.scalarStart(node)
 	if node.Style&quoted != 0 {
-		return stream.QuotedEnd(s.text, offset)
+		return offset + len(quotedScalar.Find(s.text[offset:]))
 	}
 	// Folding changes only white space, so the words can be followed one by one.
 	for word := range strings.FieldsSeq(node.Value) {

@@ -3,7 +3,6 @@ package rewrite
 import (
 	"encoding/json"
 	"fmt"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
@@ -13,7 +12,8 @@ import (
 	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
 
-// style writes new nodes so that they suit the text around them.
+// style writes new nodes in the same style as the text around them. yaml.v3's encoder cannot start at an
+// indentation, leave a sequence unindented, or write JSON.
 type style struct {
 	json    bool
 	newline string
@@ -21,7 +21,7 @@ type style struct {
 	indentItems bool
 }
 
-// isPlain reports whether every YAML reader takes bare text for this very string.
+// isPlain reports whether every YAML reader parses the unquoted text as the same string.
 func isPlain(text string, inFlow bool) bool {
 	name := strings.TrimPrefix(strings.TrimPrefix(text, "-"), "-")
 	if name == "" || !stream.IsWord(name[:1]) || strings.HasSuffix(text, ":") {
@@ -38,6 +38,7 @@ func isPlain(text string, inFlow bool) bool {
 // doubleQuoted escapes only in ways that YAML and JSON share.
 func (s style) doubleQuoted(text string) string {
 	var out strings.Builder
+	out.Grow(len(text) + len(`""`))
 	out.WriteByte('"')
 	for _, c := range text {
 		switch high, low := utf16.EncodeRune(c); {
@@ -84,31 +85,37 @@ func (s style) jsonLiteral(node *yaml.Node) string {
 	if json.Valid([]byte(node.Value)) {
 		return node.Value
 	}
-	if b, err := strconv.ParseBool(node.Value); err == nil && node.Tag == "!!bool" {
-		return strconv.FormatBool(b)
-	}
-	if n, err := strconv.ParseInt(node.Value, 0, 64); err == nil {
-		return strconv.FormatInt(n, 10)
+	var value any // YAML has more spellings, such as True and 0x1F.
+	if node.Decode(&value) == nil {
+		if text, err := json.Marshal(value); err == nil {
+			return string(text)
+		}
 	}
 	return s.doubleQuoted(node.Value)
 }
 
 // flow writes a node on one line.
-func (s style) flow(node *yaml.Node) string {
-	var parts []string
+func (s style) flow(node *yaml.Node) string { return string(s.appendFlow(nil, node)) }
+
+func (s style) appendFlow(out []byte, node *yaml.Node) []byte {
+	separator := ""
 	switch node.Kind {
 	case yaml.MappingNode:
+		out = append(out, '{')
 		for key, value := range stream.Entries(node) {
-			parts = append(parts, s.key(key, true)+" "+s.flow(value))
+			out = s.appendFlow(append(out, separator+s.key(key, true)+" "...), value)
+			separator = ", "
 		}
-		return "{" + strings.Join(parts, ", ") + "}"
+		return append(out, '}')
 	case yaml.SequenceNode:
+		out = append(out, '[')
 		for _, item := range node.Content {
-			parts = append(parts, s.flow(item))
+			out = s.appendFlow(append(out, separator...), item)
+			separator = ", "
 		}
-		return "[" + strings.Join(parts, ", ") + "]"
+		return append(out, ']')
 	default:
-		return s.scalar(node, true)
+		return append(out, s.scalar(node, true)...)
 	}
 }
 
@@ -140,7 +147,7 @@ func (s style) item(value *yaml.Node, indent int) string { return "- " + s.block
 
 func (s style) lineAt(indent int) string { return s.newline + strings.Repeat(" ", indent) }
 
-// block writes a node whose lines stand at this indent.
+// block writes a node in block style at an indentation.
 func (s style) block(node *yaml.Node, indent int) string {
 	var parts []string
 	switch {
@@ -148,7 +155,7 @@ func (s style) block(node *yaml.Node, indent int) string {
 		if !fitsLiteral(node.Value) {
 			return s.scalar(node, false)
 		}
-		parts = strings.Split("|\n"+strings.TrimSuffix(node.Value, "\n"), "\n")
+		return s.literal(node.Value, indent)
 	case len(node.Content) == 0:
 		return s.flow(node)
 	case node.Kind == yaml.MappingNode:
@@ -163,14 +170,26 @@ func (s style) block(node *yaml.Node, indent int) string {
 	return strings.Join(parts, s.lineAt(indent))
 }
 
-// fitsLiteral reports whether text can follow a bare |: whole lines, none of
-// them empty, and the first not indented.
+// literal writes text as a | block. An empty line gets no indentation.
+func (s style) literal(text string, indent int) string {
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	for i, line := range lines {
+		if line != "" {
+			lines[i] = strings.Repeat(" ", indent) + line
+		}
+	}
+	return "|" + s.newline + strings.Join(lines, s.newline)
+}
+
+// fitsLiteral reports whether text can follow a bare |: whole lines, the first
+// not indented and the last not empty.
 func fitsLiteral(text string) bool {
-	return strings.HasSuffix(text, "\n") && text[0] > ' ' && !strings.Contains(text, "\n\n") && isPrintable(strings.ReplaceAll(text, "\n", ""))
+	return strings.HasSuffix(text, "\n") && text[0] > ' ' && !strings.HasSuffix(text, "\n\n") &&
+		isPrintable(strings.ReplaceAll(text, "\n", ""))
 }
 
 // JSON returns a tree as JSON on one line.
-func JSON(node *yaml.Node) []byte { return []byte(style{json: true}.flow(node)) }
+func JSON(node *yaml.Node) []byte { return style{json: true}.appendFlow(nil, node) }
 
 // YAML returns a tree as a block document.
 func YAML(node *yaml.Node) []byte {

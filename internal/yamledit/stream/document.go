@@ -4,6 +4,7 @@ package stream
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,8 +13,10 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// These limits bound memory, and are all far above real use.
+// These limits bound time and memory. Each is far above the largest real input.
 const (
+	// MaxDocuments bounds the documents of all input together.
+	MaxDocuments = 100_000
 	// MaxNodes bounds the values that are parsed, in all input together.
 	MaxNodes = 2_000_000
 	// maxAliased bounds the values that aliases repeat within one document.
@@ -34,6 +37,8 @@ func (p Position) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Lin
 type Error struct {
 	Position
 	Message string
+	// IsLimit says that the input may be valid, but is past a limit.
+	IsLimit bool
 }
 
 func (e *Error) Error() string { return e.String() + ": " + e.Message }
@@ -51,9 +56,11 @@ type Document struct {
 	// resolved maps each written node that holds an alias or a merge to its
 	// counterpart under Root. The two trees share all other nodes.
 	resolved map[*yaml.Node]*yaml.Node
+	// header is filled in by [Split], which reads every line anyway.
+	header header
 }
 
-// Position turns a line and column of the document into those of its file.
+// Position converts a line and column of the document to a position in its file.
 func (d *Document) Position(line, column int) Position {
 	if line == 1 {
 		column += d.Start.Column - 1
@@ -63,77 +70,70 @@ func (d *Document) Position(line, column int) Position {
 
 // ErrorAt returns an [Error] at a line and column of the document.
 func (d *Document) ErrorAt(line, column int, message string) error {
-	return &Error{d.Position(line, column), message}
+	return &Error{Position: d.Position(line, column), Message: message}
+}
+
+// LimitAt is [Document.ErrorAt] for input that is past a limit.
+func (d *Document) LimitAt(line, column int, message string) error {
+	return &Error{Position: d.Position(line, column), Message: message, IsLimit: true}
 }
 
 // HasMarker reports whether the document's first line is its "---".
 func (d *Document) HasMarker() bool { return hasMarker(d.Text, "---") }
 
 // HasDirective reports whether the document starts with a directive such as %YAML.
-func (d *Document) HasDirective() bool {
-	for _, line := range Lines(d.Text) {
-		if !IsBlankOrComment(line) {
-			return line[0] == '%'
-		}
-	}
-	return false
-}
+func (d *Document) HasDirective() bool { return bytes.HasPrefix(d.firstLine(), []byte("%")) }
 
-// isEmpty reports whether the document has only markers and comments.
-func (d *Document) isEmpty() bool {
+// firstLine returns the first line that holds more than a marker and a comment, or nil for an empty document.
+func (d *Document) firstLine() []byte {
 	for _, line := range Lines(d.Text) {
-		if hasMarker(line, "---") || hasMarker(line, "...") {
-			line = line[3:]
-		}
-		if !IsBlankOrComment(line) {
-			return false
+		isMarker := hasMarker(line, "---") || hasMarker(line, "...")
+		if !IsBlankOrComment(line) && (!isMarker || !IsBlankOrComment(line[3:])) {
+			return line
 		}
 	}
-	return true
+	return nil
 }
 
 // Parser parses documents, and applies [MaxNodes] to all of them together.
 type Parser struct {
-	// Scalars, unless nil, collects scalars for later documents to share.
-	Scalars Scalars
-
 	nodes int
 }
 
-// Scalars holds scalar nodes by their text and their place within a document.
-type Scalars map[scalarKey]*yaml.Node
-
-type scalarKey struct {
-	line, column int
-	text         string
-}
-
-// maxShared is room for the Deployments of every provider.
-const maxShared = 1 << 15
+// Nodes returns how many values have been parsed.
+func (p *Parser) Nodes() int { return p.nodes }
 
 // Parse fills in a document's Written and Root.
 func (p *Parser) Parse(d *Document) (err error) {
-	if d.isEmpty() {
+	if d.firstLine() == nil {
 		return nil
 	}
 	if p.nodes+estimateNodes(d.Text) > MaxNodes {
-		return d.ErrorAt(1, 1, fmt.Sprintf("the input has more than %d values to parse; split it, or write lists as separate documents", MaxNodes))
+		const format = "the input has more than %d values to parse; split it, or write lists as separate documents"
+		return d.LimitAt(1, 1, fmt.Sprintf(format, MaxNodes))
 	}
-	// A JSON value may also stand between YAML's markers.
-	d.IsJSON = d.IsJSON || len(splitJSON(bytes.TrimPrefix(d.Text, []byte("---")))) == 1 && (d.HasMarker() || d.Text[0] != '-')
-	if d.Written = parseSimple(d, p.Scalars); d.Written == nil {
-		if err := d.parseWithLibrary(); err != nil || d.Written == nil {
-			return err
-		}
+	// A JSON value may also follow a YAML document marker.
+	body, column := d.Text, 1
+	if d.HasMarker() {
+		body, column = body[3:], 4
 	}
-	r := resolver{Document: d}
+	if d.IsJSON = opensJSON(body) && json.Valid(body); d.IsJSON {
+		d.Written, err = parseJSON(body, column)
+	} else {
+		err = d.parseYAML()
+	}
+	if err != nil || d.Written == nil {
+		return err
+	}
+	d.resolved = map[*yaml.Node]*yaml.Node{}
+	r := resolver{Document: d, sizes: map[*yaml.Node]int{}}
 	d.Root, _, err = r.resolve(d.Written, 0)
 	p.nodes += r.written + r.aliased
 	return err
 }
 
-func (d *Document) parseWithLibrary() error {
-	// kubectl ends the last line too, which shows in the value of a block scalar.
+func (d *Document) parseYAML() error {
+	// kubectl adds a missing final line break, which changes the value of a block scalar.
 	text := d.Text
 	if !EndsLine(text) {
 		text = append(slices.Clip(text), '\n')
@@ -144,7 +144,8 @@ func (d *Document) parseWithLibrary() error {
 	if err == nil {
 		d.Written = first.Content[0]
 		if err = decoder.Decode(&second); err == nil {
-			return d.ErrorAt(second.Line, second.Column, `a directive must follow "..."; add that line, or remove the directive`)
+			const message = `a directive must follow "..."; add that line, or remove the directive`
+			return d.ErrorAt(second.Line, second.Column, message)
 		}
 	}
 	if errors.Is(err, io.EOF) {
@@ -153,12 +154,9 @@ func (d *Document) parseWithLibrary() error {
 	return d.syntaxError(err)
 }
 
-// estimateNodes counts punctuation, so that a huge document is refused before
-// it is parsed. It errs on the high side, but takes a small document for none.
+// estimateNodes counts punctuation, so that a huge document is refused before it is parsed.
+// The estimate errs on the high side.
 func estimateNodes(text []byte) int {
-	if len(text) < MaxNodes/100 {
-		return 0
-	}
 	bound := 0
 	for i, c := range text {
 		indicator := i+1 == len(text) || text[i+1] <= ' ' || text[i+1] >= 0x80

@@ -7,51 +7,49 @@ import (
 
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-const byteOrderMark = "\uFEFF"
-
-// Encoding tells a file's encoding from its first bytes, as YAML specifies. It
-// returns nil for plain UTF-8.
-func Encoding(data []byte) encoding.Encoding {
-	switch {
-	case bytes.HasPrefix(data, []byte(byteOrderMark)):
-		return unicode.UTF8BOM
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}):
-		return unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}):
-		return unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case len(data) > 3 && data[0] != 0 && data[1] == 0 && data[3] == 0:
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case len(data) > 3 && data[0] == 0 && data[1] != 0 && data[2] == 0:
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
+// EncodingOf returns the encoding that writes a file back with the same byte-order mark.
+// unicode.BOMOverride does not report which mark it has read.
+func EncodingOf(data []byte) encoding.Encoding {
+	for mark, marked := range map[string]encoding.Encoding{
+		"\xEF\xBB\xBF": unicode.UTF8BOM,
+		"\xFF\xFE":     unicode.UTF16(unicode.LittleEndian, unicode.UseBOM),
+		"\xFE\xFF":     unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		if bytes.HasPrefix(data, []byte(mark)) {
+			return marked
+		}
 	}
-	return nil
+	return encoding.Nop
 }
 
-// UTF8 returns a file's content as UTF-8 without byte-order marks.
-func UTF8(data []byte) []byte {
-	if e := Encoding(data); e != nil && e != unicode.UTF8BOM {
-		data, _ = e.NewDecoder().Bytes(data) // It replaces what it cannot read, and never fails.
+// Decode returns a file's text as UTF-8, without its byte-order mark. A file without a mark is taken to be UTF-8,
+// and is not copied. The error says that the text has a NUL byte, and so cannot even be searched for words.
+func Decode(file string, data []byte) ([]byte, error) {
+	text := data
+	if EncodingOf(data) != encoding.Nop {
+		// The decoder replaces invalid UTF-16, so it never fails.
+		text, _, _ = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
 	}
-	// Files joined by cat keep their marks, which YAML would take for part of a key.
-	if mark := []byte("\n" + byteOrderMark); bytes.Contains(data, mark) {
-		data = bytes.ReplaceAll(data, mark, []byte("\n"))
+	if before, _, found := bytes.Cut(text, []byte{0}); found {
+		const cause = "found a NUL byte, so the file is binary, UTF-32, or UTF-16 without a byte-order mark"
+		return text, encodingError(file, before, cause)
 	}
-	return bytes.TrimPrefix(data, []byte(byteOrderMark))
+	return text, nil
 }
 
-// CheckText returns an [Error] for the first byte that is NUL or not UTF-8.
-func CheckText(file string, text []byte) error {
-	if bytes.IndexByte(text, 0) < 0 && utf8.Valid(text) {
+// CheckUTF8 returns an [Error] for the first byte that is not UTF-8. yaml.v3 gives no position for such a byte.
+func CheckUTF8(file string, text []byte) error {
+	if utf8.Valid(text) {
 		return nil
 	}
-	for i := 0; ; {
-		c, size := utf8.DecodeRune(text[i:])
-		if c == 0 || c == utf8.RuneError && size == 1 {
-			line, column := advance(text[:i], 1, 1)
-			return &Error{Position{file, line, column}, fmt.Sprintf("the byte 0x%02X is not UTF-8 text; save the file as UTF-8", text[i])}
-		}
-		i += size
-	}
+	_, n, _ := transform.Bytes(encoding.UTF8Validator, text)
+	return encodingError(file, text[:n], fmt.Sprintf("the byte 0x%02X is not UTF-8 text", text[n]))
+}
+
+func encodingError(file string, before []byte, cause string) error {
+	line, column := advance(before, 1, 1)
+	return &Error{Position: Position{file, line, column}, Message: cause + "; save the file as UTF-8"}
 }

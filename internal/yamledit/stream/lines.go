@@ -7,10 +7,10 @@ import (
 	"unicode/utf8"
 )
 
-// lineBreaks are all that end a line for the YAML library, whose line numbers
-// this package must match.
-var lineBreaks = [][]byte{[]byte("\n"), []byte("\r\n"), []byte("\r"), []byte("\u0085"), []byte("\u2028"), []byte("\u2029")}
+// lineBreaks are the characters that end a line for yaml.v3, whose line numbers this package must match.
+var lineBreaks = [][]byte{{'\n'}, {'\r', '\n'}, {'\r'}, []byte("\u0085"), []byte("\u2028"), []byte("\u2029")}
 
+// startsLineBreak holds the first bytes of lineBreaks. bytes.IndexAny is slow for characters outside ASCII.
 var startsLineBreak = [256]bool{'\n': true, '\r': true, 0xC2: true, 0xE2: true}
 
 // LineEnd returns where the line that holds text[i] ends, and where the next starts.
@@ -31,18 +31,12 @@ func LineEnd(text []byte, i int) (end, next int) {
 // Lines yields each line's offset, and its content without the line break.
 func Lines(text []byte) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
-		// Nearly all text has only \n, which IndexByte finds much faster.
-		onlyNewlines := !slices.ContainsFunc(lineBreaks[2:], func(other []byte) bool { return bytes.Contains(text, other) })
-		for start, end, next := 0, -1, 0; start < len(text); start = next {
-			if onlyNewlines {
-				end = start + bytes.IndexByte(text[start:], '\n')
-			}
-			if next = end + 1; end < start {
-				end, next = LineEnd(text, start)
-			}
+		for start := 0; start < len(text); {
+			end, next := LineEnd(text, start)
 			if !yield(start, text[start:end]) {
 				return
 			}
+			start = next
 		}
 	}
 }
@@ -58,8 +52,8 @@ func advance(text []byte, line, column int) (endLine, endColumn int) {
 	}
 }
 
-// hasMarker reports whether text starts with the marker "---" or "...". At the
-// start of a line either ends a document, even within a scalar.
+// hasMarker reports whether text starts with the marker "---" or "...". At the start of a line, both markers end
+// a document, even inside a scalar.
 func hasMarker(text []byte, marker string) bool {
 	if len(text) < 3 || string(text[:3]) != marker {
 		return false

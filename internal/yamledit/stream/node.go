@@ -8,7 +8,7 @@ import (
 	"gopkg.in/yaml.v3"
 )
 
-// Entries yields a mapping's keys and values. Anything else has none.
+// Entries yields a mapping's keys and values. It yields nothing for any other node.
 func Entries(mapping *yaml.Node) iter.Seq2[*yaml.Node, *yaml.Node] {
 	return func(yield func(key, value *yaml.Node) bool) {
 		if mapping == nil || mapping.Kind != yaml.MappingNode {
@@ -32,7 +32,7 @@ func Lookup(mapping *yaml.Node, name string) *yaml.Node {
 	return nil
 }
 
-// Copy returns a node that can be changed, and that shares its children with the original.
+// Copy returns a shallow copy of a node, with its own list of children.
 func Copy(node *yaml.Node) *yaml.Node {
 	copied := *node
 	copied.Content = slices.Clone(node.Content)

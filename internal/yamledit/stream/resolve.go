@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"fmt"
 
 	"gopkg.in/yaml.v3"
@@ -9,20 +10,23 @@ import (
 // IsMerge reports whether a mapping's key is <<.
 func IsMerge(key *yaml.Node) bool { return key.Kind == yaml.ScalarNode && key.Tag == "!!merge" }
 
-// Resolved returns the counterpart under Root of a node under Written.
+// Resolved takes a node under Written and returns its counterpart under Root.
 func (d *Document) Resolved(written *yaml.Node) *yaml.Node {
-	if resolved, ok := d.resolved[written]; ok {
-		return resolved
-	}
-	return written
+	return cmp.Or(d.resolved[written], written)
 }
 
-// OverridingMerge returns the << that follows a resolved key and brings another
-// value for it, or nil. YAML lets the key win, and kubectl the <<.
-func OverridingMerge(key *yaml.Node) *yaml.Node { return key.Alias }
+// OverridingMerge returns the << that follows a resolved key and gives the key a different value, or nil.
+// In YAML the key wins, but in kubectl the << wins.
+func OverridingMerge(key, value *yaml.Node) *yaml.Node {
+	if key.Alias == nil || Equal(key.Alias.Content[0], value) {
+		return nil
+	}
+	return key.Alias
+}
 
 // resolver replaces a document's aliases and merges with what they stand for.
-// An anchor's nodes are shared, but each use counts against the limits.
+// An anchor's nodes are shared, but each use counts against the limits. yaml.v3 resolves them only when it decodes
+// into Go values, which have no positions.
 type resolver struct {
 	*Document
 	// sizes holds how many nodes each finished anchor stands for.
@@ -34,35 +38,34 @@ func (r *resolver) resolve(node *yaml.Node, depth int) (resolved *yaml.Node, siz
 	r.written++
 	switch {
 	case depth > maxDepth:
-		err = r.ErrorAt(node.Line, node.Column, fmt.Sprintf("is nested more than %d levels deep; no manifest needs that, so flatten it", maxDepth))
+		message := fmt.Sprintf("is nested more than %d levels deep; no manifest needs that, so flatten it", maxDepth)
+		err = r.LimitAt(node.Line, node.Column, message)
 	case node.Kind == yaml.AliasNode:
 		resolved, size, err = r.follow(node)
 	default:
 		resolved, size, err = r.resolveContent(node, depth)
 	}
-	if err != nil || resolved == node && node.Anchor == "" {
-		return resolved, size, err
+	if resolved != node || node.Anchor != "" {
+		r.resolved[node], r.sizes[node] = resolved, size
 	}
-	if r.resolved == nil {
-		r.resolved, r.sizes = map[*yaml.Node]*yaml.Node{}, map[*yaml.Node]int{}
-	}
-	r.resolved[node], r.sizes[node] = resolved, size
-	return resolved, size, nil
+	return resolved, size, err
 }
 
 func (r *resolver) follow(alias *yaml.Node) (*yaml.Node, int, error) {
 	size, finished := r.sizes[alias.Alias]
 	if !finished {
-		return nil, 0, r.ErrorAt(alias.Line, alias.Column, "this alias is inside its own anchor, so it never ends; write the value out")
+		const message = "this alias is inside its own anchor, so it never ends; write the value out"
+		return nil, 0, r.ErrorAt(alias.Line, alias.Column, message)
 	}
 	if r.aliased += size; r.aliased > maxAliased {
-		return nil, 0, r.ErrorAt(alias.Line, alias.Column, fmt.Sprintf("aliases expand to more than %d values; use fewer of them", maxAliased))
+		message := fmt.Sprintf("aliases expand to more than %d values; use fewer of them", maxAliased)
+		return nil, 0, r.LimitAt(alias.Line, alias.Column, message)
 	}
 	return r.Resolved(alias.Alias), size, nil
 }
 
 func (r *resolver) resolveContent(node *yaml.Node, depth int) (resolved *yaml.Node, size int, err error) {
-	// A long scalar counts as many, so that repeating it is bounded too.
+	// A long scalar counts as several nodes, so that repeating it is bounded too.
 	resolved, size = node, 1+len(node.Value)/64
 	hasMerge := false
 	for i, child := range node.Content {
@@ -85,7 +88,7 @@ func (r *resolver) resolveContent(node *yaml.Node, depth int) (resolved *yaml.No
 	return resolved, size, err
 }
 
-// merge replaces a mapping's << entries by the keys that it lacks.
+// merge replaces a mapping's << entries with the merged keys that the mapping does not set itself.
 func (r *resolver) merge(mapping *yaml.Node) (*yaml.Node, error) {
 	merged := Copy(mapping)
 	merged.Content = nil
@@ -100,20 +103,25 @@ func (r *resolver) merge(mapping *yaml.Node) (*yaml.Node, error) {
 		if !IsMerge(mergeKey) {
 			continue
 		}
-		sources := []*yaml.Node{value}
+		// Of the mappings that one << lists, the first wins.
+		sources, overridden := []*yaml.Node{value}, map[int]bool{}
 		if value.Kind == yaml.SequenceNode {
 			sources = value.Content
 		}
 		for _, source := range sources {
 			if source.Kind != yaml.MappingNode {
-				return nil, r.ErrorAt(mapping.Line, mapping.Column, "<< can only merge mappings; point it at one, or remove it")
+				const message = "<< can only merge mappings; point it at a mapping, or remove it"
+				return nil, r.ErrorAt(mapping.Line, mapping.Column, message)
 			}
 			for key, value := range Entries(source) {
 				switch i, has := index[key.Value]; {
 				case !has:
 					index[key.Value], merged.Content = len(merged.Content), append(merged.Content, key, value)
-				case i < own && precedes(merged.Content[i], mergeKey) && !Equal(merged.Content[i+1], value):
-					merged.Content[i].Alias = mergeKey // A scalar has no other use for the field.
+				case i < own && precedes(merged.Content[i], mergeKey) && !overridden[i]:
+					// The value is kept even if it is equal, because an edit may change the key's own value.
+					later := Copy(mergeKey)
+					later.Content, overridden[i] = []*yaml.Node{value}, true
+					merged.Content[i].Alias = later // A scalar has no other use for the field.
 				}
 			}
 		}

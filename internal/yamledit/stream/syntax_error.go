@@ -4,57 +4,45 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 )
 
-var errorLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+var (
+	errorLine = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+	// falseSpace matches up to a character that looks like a space in an editor, but is not one to YAML.
+	falseSpace = regexp.MustCompile(`^ *\t|^[^\x{A0}]*\x{A0}`)
+)
 
-// pasteHint is something that often breaks a file, and what to do about it.
-type pasteHint struct {
-	text []byte
-	fix  string
-}
-
-var pasteHints = []pasteHint{
-	{[]byte("\u00a0"), "replace the no-break space with a plain one"},
-	{[]byte("```"), "remove the Markdown fence"},
-	{[]byte("{{"), "if this is a template, render it first"},
-	{[]byte("// "), "JSON has no comments, and those of YAML start with #"},
-}
-
-// syntaxError adds a column and a fix to one of the library's errors, which name only a line.
+// syntaxError adds a column and a fix to an error of yaml.v3, which gives only an approximate line.
 func (d *Document) syntaxError(err error) error {
-	line, cause := 1, err.Error()
-	if match := errorLine.FindStringSubmatch(cause); match != nil {
-		cause = cause[len(match[0]):]
-		if n, err := strconv.Atoi(match[1]); err == nil {
-			line = n
-		}
-	}
-	column, number, fix := 1, 0, "check the indentation, quotes and brackets from here on"
+	match := errorLine.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(match[1])
+	line, cause := max(1, line), match[2]
 	anchor, isAlias := strings.CutPrefix(strings.TrimSuffix(cause, "' referenced"), "unknown anchor '")
+	if isAlias {
+		// This is the only error in which yaml.v3 quotes its input. The name may be a password that starts with *.
+		cause = "unknown anchor"
+	}
+	column, number := 1, 0
+	fix := "check the indentation, quotes and brackets, and look for template syntax, Markdown or a // comment"
 	for _, text := range Lines(d.Text) {
 		number++
-		indent := len(text) - len(bytes.TrimLeft(text, " \t"))
 		if at := bytes.Index(text, []byte("*"+anchor)); isAlias && at >= 0 {
-			line, column, fix = number, at+1, "define the anchor earlier in the same document"
+			line, column, fix = number, at+1, "put a value that starts with * in quotes, or define the anchor earlier"
 			break
 		}
-		if hint := slices.IndexFunc(pasteHints, func(h pasteHint) bool { return bytes.Contains(text, h.text) }); hint >= 0 && number <= line+1 && number >= line-1 {
-			before, _, _ := bytes.Cut(text, pasteHints[hint].text)
-			line, column, fix = number, utf8.RuneCount(before)+1, pasteHints[hint].fix
+		if isAlias || number < line-1 || number > line+1 {
+			continue
+		}
+		if match := falseSpace.Find(text); match != nil {
+			line, column, fix = number, utf8.RuneCount(match), "replace the tab or no-break space with plain spaces"
 			break
 		}
 		if number == line {
-			column = indent + 1
-		}
-		if tab := bytes.IndexByte(text[:indent], '\t'); tab >= 0 && (number == line || number == line+1) {
-			line, column, fix = number, tab+1, "indent with spaces, not tabs"
-			break
+			column = len(text) - len(bytes.TrimLeft(text, " ")) + 1
 		}
 	}
-	return d.ErrorAt(line, column, fmt.Sprintf("not valid YAML or JSON (%s); %s", strconv.Quote(cause), fix))
+	return d.ErrorAt(line, column, fmt.Sprintf("not valid YAML or JSON (%q); %s", cause, fix))
 }

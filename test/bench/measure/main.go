@@ -1,8 +1,8 @@
 //go:build unix
 
 // Command measure runs a program, discards its output, and prints its exit
-// code, its wall time in nanoseconds and its peak memory in KiB. A child's peak
-// starts at its parent's, so a benchmark cannot read it directly.
+// code, its wall time and CPU time in nanoseconds and its peak memory in KiB.
+// A child's peak starts at its parent's, so a benchmark cannot read it directly.
 package main
 
 import (
@@ -22,9 +22,10 @@ func main() {
 		log.Fatal(err)
 	}
 	wall := time.Since(start)
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 	peak := cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 	if runtime.GOOS == "darwin" {
 		peak >>= 10
 	}
-	fmt.Println(cmd.ProcessState.ExitCode(), wall.Nanoseconds(), peak)
+	fmt.Println(cmd.ProcessState.ExitCode(), wall.Nanoseconds(), cpu.Nanoseconds(), peak)
 }

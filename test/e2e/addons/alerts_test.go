@@ -1,3 +1,4 @@
+// Package addons tests the alerts that we ship for Prometheus. It needs no node.
 package addons
 
 import (
@@ -6,7 +7,8 @@ import (
 )
 
 func TestAlerts(t *testing.T) {
-	if out, err := exec.CommandContext(t.Context(), "promtool", "test", "rules", "testdata/alerts.yaml").CombinedOutput(); err != nil {
+	promtool := exec.CommandContext(t.Context(), "promtool", "test", "rules", "testdata/alerts.yaml")
+	if out, err := promtool.CombinedOutput(); err != nil {
 		t.Errorf("%v\n%s", err, out)
 	}
 }

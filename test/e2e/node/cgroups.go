@@ -72,7 +72,7 @@ func newCgroups(name string) (cgroups, error) {
 func prepare(dir string, controllers []string) error {
 	var errs []error
 	if slices.Contains(controllers, "cpu") {
-		// On a busy machine a cgroup weighs as one process, and the node keeps about four at work.
+		// On a busy machine a cgroup gets the CPU share of one process, but the node runs about four.
 		errs = append(errs, os.WriteFile(filepath.Join(dir, "cpu.shares"), []byte("4096"), 0o600))
 	}
 	if slices.Contains(controllers, "cpuset") {
@@ -100,7 +100,7 @@ func (c cgroups) within(start func() error) (err error) {
 	return start()
 }
 
-// remove deletes the folders, deepest first. One stays busy for a moment after its last process ends.
+// remove deletes the folders, deepest first. A folder stays busy for a moment after its last process ends.
 func (c cgroups) remove() error {
 	var dirs []string
 	var errs []error
@@ -113,7 +113,8 @@ func (c cgroups) remove() error {
 		}))
 	}
 	for _, dir := range slices.Backward(dirs) {
-		if err := framework.Poll(context.Background(), 10*time.Second, func() error { return os.Remove(dir) }); err != nil {
+		remove := func() error { return os.Remove(dir) }
+		if err := framework.Poll(context.Background(), 10*time.Second, remove); err != nil {
 			return fmt.Errorf("removing the node's cgroups: %w", err)
 		}
 	}

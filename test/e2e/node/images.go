@@ -30,8 +30,9 @@ func (n *Node) LoadProgram(ctx context.Context, path, name string) error {
 	}
 	// This is the format of `docker save`, whose layers need no compression.
 	image, err := archive(fstest.MapFS{
-		"layer.tar":     {Data: layer},
-		"manifest.json": {Data: fmt.Appendf(nil, `[{"Config": "config.json", "RepoTags": [%q], "Layers": ["layer.tar"]}]`, name)},
+		"layer.tar": {Data: layer},
+		"manifest.json": {Data: fmt.Appendf(nil,
+			`[{"Config": "config.json", "RepoTags": [%q], "Layers": ["layer.tar"]}]`, name)},
 		"config.json": {Data: fmt.Appendf(nil, `{"os": "linux", "architecture": %q,
 			"config": {"User": "65532:65532", "Entrypoint": ["/manager"], "Env": ["HOME=/tmp"]},
 			"rootfs": {"type": "layers", "diff_ids": ["sha256:%x"]}}`, runtime.GOARCH, sha256.Sum256(layer))},
@@ -70,7 +71,8 @@ func (n *Node) Digest(ctx context.Context, image string) (string, error) {
 }
 
 func (n *Node) images(ctx context.Context, stdin string, args ...string) (string, error) {
-	out, err := Output(Command(ctx, n.programs["ctr"], append([]string{"--timeout=5m", "--connect-timeout=5m", "--namespace=k8s.io", "images"}, args...)...), stdin)
+	args = append([]string{"--timeout=5m", "--connect-timeout=5m", "--namespace=k8s.io", "images"}, args...)
+	out, err := Output(Command(ctx, n.programs["ctr"], args...), stdin)
 	return out.Stdout, err
 }
 

@@ -23,7 +23,7 @@ const (
 	apiAddress = "10.96.0.1"
 )
 
-// The kubelet insists on these sysctls, which no namespace contains. It is
+// The kubelet insists on these sysctls, which are not namespaced. It is
 // shown plain files instead, and the host's values stay as they are.
 var sysctls = map[string]string{
 	"kernel/panic":              "10",
@@ -56,7 +56,7 @@ link set cni0 up
 
 // mountAll covers the fixed places at which containerd, CNI and the kubelet write.
 func mountAll(logs string) error {
-	// Each step is taken only if all before it worked, lest one reach the host.
+	// Each step runs only if the earlier steps worked, so that no mount reaches the host.
 	var err error
 	mount := func(source, target, kind string, flags uintptr, data string) {
 		if err != nil {

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -32,7 +33,10 @@ import (
 // Kubeconfig is the path of the administrator's kubeconfig.
 const Kubeconfig = stateDir + "/kubeconfig"
 
-// Patience bounds every wait. Only a failing test pays for it, so it allows for a busy machine.
+// PauseImage is loaded on every node. It holds the program of [Pause].
+const PauseImage = "node.invalid/pause:1"
+
+// Patience bounds every wait. Only a failing test waits this long, so it allows for a busy machine.
 const Patience = 5 * time.Minute
 
 //go:embed config
@@ -46,6 +50,7 @@ type Node struct {
 	Config *rest.Config
 
 	programs programs
+	daemons  map[string]*exec.Cmd
 }
 
 func start(ctx context.Context) (*Node, error) {
@@ -54,7 +59,7 @@ func start(ctx context.Context) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	n := &Node{programs: found}
+	n := &Node{programs: found, daemons: map[string]*exec.Cmd{}}
 	for _, step := range []func(context.Context) error{n.configure, n.startAPIServer, n.startKubelet} {
 		if err := step(ctx); err != nil {
 			return nil, err
@@ -69,7 +74,9 @@ func (n *Node) configure(context.Context) error {
 		return err
 	}
 	files := map[string][]byte{"tls.crt": certPEM, "tls.key": keyPEM}
-	variables := map[string]string{"STATE": stateDir, "API": apiAddress, "CNI": filepath.Dir(n.programs["bridge"]), "TOKEN": rand.Text()}
+	variables := map[string]string{
+		"STATE": stateDir, "API": apiAddress, "CNI": filepath.Dir(n.programs["bridge"]), "TOKEN": rand.Text(),
+	}
 	entries, err := configFiles.ReadDir("config")
 	if err != nil {
 		return err
@@ -136,11 +143,13 @@ func (n *Node) startKubelet(ctx context.Context) error {
 	err = errors.Join(
 		n.daemon(ctx, "kube-controller-manager", "--kubeconfig="+Kubeconfig, "--leader-elect=false", "--secure-port=0",
 			"--root-ca-file="+stateDir+"/tls.crt", "--kube-api-qps=500", "--kube-api-burst=1000",
-			// With no node controller, a busy machine gets the node no taint and no eviction.
-			"--controllers=deployment,replicaset,garbagecollector,namespace,serviceaccount,root-ca-cert-publisher,endpoint,endpointslice,clusterrole-aggregation"),
+			// With no node controller, a busy machine causes no taint and no eviction.
+			"--controllers=deployment,replicaset,garbagecollector,namespace,serviceaccount,"+
+				"root-ca-cert-publisher,endpoint,endpointslice,clusterrole-aggregation"),
 		n.daemon(ctx, "kube-scheduler", "--kubeconfig="+Kubeconfig, "--leader-elect=false", "--secure-port=0"),
-		n.daemon(ctx, "kubelet", "--kubeconfig="+Kubeconfig, "--config="+stateDir+"/kubelet.yaml", "--node-ip="+nodeAddress),
-		n.LoadProgram(ctx, pause, "node.invalid/pause:1"),
+		n.daemon(ctx, "kubelet", "--kubeconfig="+Kubeconfig, "--config="+stateDir+"/kubelet.yaml",
+			"--node-ip="+nodeAddress),
+		n.LoadProgram(ctx, pause, PauseImage),
 	)
 	if err != nil {
 		return err
@@ -163,16 +172,32 @@ func (n *Node) startKubelet(ctx context.Context) error {
 
 // daemon starts a program that ends with the node.
 func (n *Node) daemon(ctx context.Context, name string, args ...string) error {
+	n.daemons[name] = Command(ctx, n.programs[name], args...)
+	return Start(name, n.daemons[name])
+}
+
+// WithoutControllers suspends kube-controller-manager while during runs, so that no Deployment's status changes.
+func (n *Node) WithoutControllers(during func()) (err error) {
+	controllers := n.daemons["kube-controller-manager"].Process
+	if err := controllers.Signal(syscall.SIGSTOP); err != nil {
+		return err
+	}
+	defer func() { err = controllers.Signal(syscall.SIGCONT) }()
+	during()
+	return nil
+}
+
+// Start starts cmd, and keeps its output under the given name with the node's other logs.
+func Start(name string, cmd *exec.Cmd) error {
 	output, err := os.Create(filepath.Join(logDir, name+".log"))
 	if err != nil {
 		return err
 	}
-	cmd := Command(ctx, n.programs[name], args...)
 	cmd.Stdout, cmd.Stderr = output, output
 	return errors.Join(cmd.Start(), output.Close())
 }
 
-// Command prepares a program that knows of this cluster and of no other.
+// Command prepares a program that can reach only this cluster.
 func Command(ctx context.Context, path string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + stateDir, "KUBECONFIG=" + Kubeconfig}
@@ -213,7 +238,8 @@ func PID(pod *corev1.Pod) (int, error) {
 // Overview lists the workloads and the warnings, for the report of a failure.
 func (n *Node) Overview(ctx context.Context) string {
 	workloads, err1 := Tool(ctx, "kubectl", "", "get", "deployments,pods", "--all-namespaces")
-	warnings, err2 := Tool(ctx, "kubectl", "", "get", "events", "--all-namespaces", "--field-selector=type=Warning,reason!=MissingClusterDNS")
+	warnings, err2 := Tool(ctx, "kubectl", "", "get", "events", "--all-namespaces",
+		"--field-selector=type=Warning,reason!=MissingClusterDNS")
 	if err := errors.Join(err1, err2); err != nil {
 		return err.Error()
 	}

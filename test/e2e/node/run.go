@@ -140,7 +140,5 @@ func buildPause(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.CommandContext(ctx, "go", "build", "-o", path, "github.com/capiflags/capiflags/test/e2e/node/pause")
-	cmd.Env, cmd.Stderr = append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
-	return cmd.Run()
+	return framework.GoBuild(ctx, ".", "github.com/capiflags/capiflags/test/e2e/node/pause", path)
 }

@@ -1,4 +1,4 @@
-// Package startup holds the start-up rules to the real core manager. It runs as
+// Package startup checks the start-up rules against the real core manager. Core runs as
 // a process on a node of its own, where its ports and its pod's files are free.
 package startup
 
@@ -21,7 +21,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/capiflags/capiflags/api/v1alpha1"
-	"github.com/capiflags/capiflags/providerflags"
+	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/test/e2e/node"
 	"github.com/capiflags/capiflags/test/framework"
 )
@@ -47,10 +47,12 @@ func installCRDs(ctx context.Context, n *node.Node) error {
 	if err != nil {
 		return err
 	}
-	if _, err := node.Tool(ctx, "kubectl", "", "create", "--filename="+filepath.Join(source, "core/config/crd/bases")); err != nil {
+	crds := filepath.Join(source, "core/config/crd/bases")
+	if _, err := node.Tool(ctx, "kubectl", "", "create", "--filename="+crds); err != nil {
 		return err
 	}
-	_, err = node.Tool(ctx, "kubectl", "", "wait", "crd", "--all", "--for=condition=Established", "--timeout="+node.Patience.String())
+	_, err = node.Tool(ctx, "kubectl", "", "wait", "crd", "--all", "--for=condition=Established",
+		"--timeout="+node.Patience.String())
 	return err
 }
 
@@ -62,15 +64,21 @@ func must(t *testing.T, err error) {
 }
 
 // choices holds groups of settings that interact, with values on both sides of each rule.
-// A name that starts with a capital is a gate's.
+// A name that starts with a capital is a feature gate.
 var choices = []map[string][]string{
 	{
 		"leader-elect-lease-duration": {"10s", "13s", "60s"},
 		"leader-elect-renew-deadline": {"2400ms", "12s", "12001ms", "40s"},
 		"leader-elect-retry-period":   {"100ms", "8s", "10s"},
 	},
-	{"leader-elect-lease-duration": {"900ms"}, "leader-elect-renew-deadline": {"800ms"}, "leader-elect-retry-period": {"100ms"}},
-	{"InPlaceUpdates": {"true"}, "RuntimeSDK": {"true", "false"}, "ClusterTopology": {"true"}, "MachinePool": {"false"}},
+	{
+		"leader-elect-lease-duration": {"900ms"}, "leader-elect-renew-deadline": {"800ms"},
+		"leader-elect-retry-period": {"100ms"},
+	},
+	{
+		"InPlaceUpdates": {"true"}, "RuntimeSDK": {"true", "false"},
+		"ClusterTopology": {"true"}, "MachinePool": {"false"},
+	},
 	{"PriorityQueue": {"false"}, "ReconcilerRateLimiting": {"false"}, "AllAlpha": {"true"}, "AllBeta": {"false"}},
 	{
 		"health-addr":         {":9441", ":8443", "127.0.0.1:9443", "127.0.0.2:6060"},
@@ -78,16 +86,25 @@ var choices = []map[string][]string{
 		"profiler-address":    {"localhost:6060", ":8443", ":9441"},
 	},
 	{
-		"tls-min-version":   {"VersionTLS12", "VersionTLS13"},
-		"tls-cipher-suites": {"TLS_AES_128_GCM_SHA256", "TLS_RSA_WITH_RC4_128_SHA,TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305", "AES128-SHA", "TLS_AES_128_GCM_SHA256,"},
+		"tls-min-version": {"VersionTLS12", "VersionTLS13"},
+		"tls-cipher-suites": {
+			"TLS_AES_128_GCM_SHA256", "TLS_RSA_WITH_RC4_128_SHA,TLS_ECDHE_RSA_WITH_CHACHA20_POLY1305",
+			"AES128-SHA", "TLS_AES_128_GCM_SHA256,",
+		},
 	},
-	{"logging-format": {"text", "json"}, "vmodule": {"machine*=4", "machine"}, "log-flush-frequency": {"0s", "1s"}, "v": {"0", "4"}},
+	{
+		"logging-format": {"text", "json"}, "vmodule": {"machine*=4", "machine"},
+		"log-flush-frequency": {"0s", "1s"}, "v": {"0", "4"},
+	},
 	{"remote-conditions-grace-period": {"119s", "2m", "10m"}, "remote-connection-grace-period": {"0s", "2m", "6m"}},
 	{
 		"additional-sync-machine-labels": {`.*\.example\.com`, "*.example.com"},
 		"machineset-preflight-checks":    {"", "ControlPlaneIsStable,KubeadmVersionSkew"},
 	},
-	{"kube-api-qps": {"100", "500"}, "kube-api-burst": {"200", "1000"}, "machine-concurrency": {"100", "300"}, "sync-period": {"1m", "24h"}},
+	{
+		"kube-api-qps": {"100", "500"}, "kube-api-burst": {"200", "1000"},
+		"machine-concurrency": {"100", "300"}, "sync-period": {"1m", "24h"},
+	},
 }
 
 // drawTuning returns a tuning, and the arguments that would give core all of it.
@@ -110,24 +127,27 @@ func drawTuning(random *rand.Rand) (tuning *v1alpha1.ProviderTuningSpec, args []
 
 func TestCoreStartsExactlyWhenNoRuleIsBroken(t *testing.T) {
 	shipped := prepareProcess(t)
-	random := rand.New(rand.NewPCG(*seed, 0)) //nolint:gosec // The draws have to repeat.
+	random := rand.New(rand.NewPCG(*seed, 0)) //nolint:gosec // The draws must be reproducible.
 	tried := map[string]int{}
 	for accepted, rejected := 0, 0; min(accepted, rejected) < *draws; {
 		tuning, asked := drawTuning(random)
-		plan := providerflags.Builtin().Translate(providerflags.Request{Tuning: tuning, Manager: providerflags.Manager{
+		plan := translate.Builtin().Translate(translate.Request{Tuning: tuning, Manager: translate.Manager{
 			Provider: "cluster-api",
-			Workload: providerflags.Workload{Containers: []providerflags.Container{{Image: "cluster-api-controller:v1.14.0", Args: shipped}}},
+			Workload: translate.Workload{
+				Containers: []translate.Container{{Image: "cluster-api-controller:v1.14.0", Args: shipped}},
+			},
 		}})
 		switch {
 		// A busy machine can miss a renew deadline of under a second, through no fault of ours.
-		case len(plan.Findings) == 0 && accepted < *draws && !slices.Contains(asked, "--leader-elect-renew-deadline=800ms"):
+		case len(plan.Findings) == 0 && accepted < *draws &&
+			!slices.Contains(asked, "--leader-elect-renew-deadline=800ms"):
 			accepted++
 			if works, log := runCore(t, plan.Args, 0); !works {
 				t.Errorf("we accept %q, and core does not work:\n%s", asked, log)
 			}
 			t.Logf("accepted %q", asked)
 		// With a second fault core would exit anyway, and a few faults would crowd out the rest.
-		case len(plan.Findings) == 1 && plan.Findings.Rejected() && plan.Findings[0].Code == providerflags.CodeBrokenRule &&
+		case len(plan.Findings) == 1 && plan.Findings.Rejected() && plan.Findings[0].Code == translate.CodeBrokenRule &&
 			rejected < *draws && tried[plan.Findings[0].Message] <= *draws/15:
 			rejected++
 			tried[plan.Findings[0].Message]++
@@ -152,14 +172,18 @@ func prepareProcess(t *testing.T) []string {
 		os.WriteFile(filepath.Join(dir, "tls.crt"), cert, 0o600),
 		os.WriteFile(filepath.Join(dir, "tls.key"), key, 0o600),
 	))
-	return []string{"--leader-elect", "--webhook-cert-dir=" + dir, "--diagnostics-address=:8443", "--insecure-diagnostics=false"}
+	return []string{
+		"--leader-elect", "--webhook-cert-dir=" + dir, "--diagnostics-address=:8443", "--insecure-diagnostics=false",
+	}
 }
 
 // runCore reports whether core takes its Lease, starts its workers and its
 // metrics server, and then lasts for the given time. It also returns the end of its log.
 func runCore(t *testing.T, args []string, lasts time.Duration) (works bool, log string) {
 	t.Helper()
-	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Namespace: metav1.NamespaceDefault, Name: "controller-leader-election-capi"}}
+	lease := &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{
+		Namespace: metav1.NamespaceDefault, Name: "controller-leader-election-capi",
+	}}
 	must(t, client.IgnoreNotFound(cluster.Client.Delete(t.Context(), lease)))
 	program, err := framework.CoreManager.Build(t.Context())
 	must(t, err)
@@ -173,7 +197,7 @@ func runCore(t *testing.T, args []string, lasts time.Duration) (works bool, log 
 	must(t, cmd.Start())
 	exited := make(chan struct{})
 	go func() {
-		_ = cmd.Wait() // Any exit is a failure to work, whatever its code.
+		_ = cmd.Wait() // Any exit is a failure, whatever its code.
 		close(exited)
 	}()
 	defer func() {
@@ -190,7 +214,8 @@ func runCore(t *testing.T, args []string, lasts time.Duration) (works bool, log 
 		if said("leasedurationseconds: invalid value") {
 			return false, log
 		}
-		works = said("starting workers") && said("serving metrics server") && cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(lease), lease) == nil
+		works = said("starting workers") && said("serving metrics server") &&
+			cluster.Client.Get(t.Context(), client.ObjectKeyFromObject(lease), lease) == nil
 		if works {
 			wait += lasts
 		}

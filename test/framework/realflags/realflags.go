@@ -1,6 +1,6 @@
 // Package realflags parses a command line as a provider would: with a real
 // pflag or flag set and real feature gates, built from a release's description.
-// It shares no code with providerflags, so that it can judge its output.
+// It shares no code with package translate, so that tests can check that package's output with it.
 package realflags
 
 import (
@@ -15,7 +15,7 @@ import (
 )
 
 // Parse returns the value that each of the release's flags ends with, keyed by
-// name, or the error that the provider would exit with. Values are spelt as
+// name, or the error that the provider would exit with. Values are written as
 // pflag prints them, so 300s is 5m0s. A flag that args leave out has its
 // default. The feature-gate flag lists every gate's state, as in
 // "A=true,B=false". The spec must be complete: BasedOn is not followed.
@@ -37,7 +37,9 @@ func Parse(spec v1alpha1.ProviderFlagSetSpec, args []string) (values map[string]
 	return nil, err
 }
 
-func parse(spec v1alpha1.ProviderFlagSetSpec, args []string, parser func(*pflag.FlagSet, []string) error) (map[string]string, error) {
+func parse(
+	spec v1alpha1.ProviderFlagSetSpec, args []string, parser func(*pflag.FlagSet, []string) error,
+) (map[string]string, error) {
 	set := newSet(spec.Underscores)
 	for _, f := range spec.Flags {
 		if err := define(set, f, spec.FeatureGates); err != nil {
@@ -73,7 +75,7 @@ func newSet(underscores bool) *pflag.FlagSet {
 
 func withPflag(set *pflag.FlagSet, args []string) error { return set.Parse(args) }
 
-// withFlag lends the values of set to the standard library's parser.
+// withFlag defines the flags of set in the standard library's parser.
 func withFlag(set *pflag.FlagSet, args []string) error {
 	std := flag.NewFlagSet("manager", flag.ContinueOnError)
 	std.SetOutput(io.Discard)

@@ -71,7 +71,7 @@ func define(set *pflag.FlagSet, f v1alpha1.Flag, known []v1alpha1.FeatureGate) e
 	return nil
 }
 
-// level reads what klog.Level reads, which would set this process's own verbosity.
+// level accepts the same values as klog.Level. Using klog.Level would set this process's own verbosity.
 type level int32
 
 func (l *level) Type() string   { return "Level" }
@@ -141,7 +141,7 @@ func (g *gates) Type() string { return "mapStringBool" }
 func (g *gates) Set(text string) error { return g.gate.SetWithLogger(logr.Discard(), text) }
 
 func (g *gates) String() string {
-	// Asking a gate marks it as read, after which setting it is warned of.
+	// Querying a gate marks it as read, and setting it afterwards logs a warning.
 	gate := g.gate.DeepCopy()
 	states := make([]string, len(g.names))
 	for i, name := range g.names {

@@ -169,7 +169,8 @@ spec:
             description: status reports what each provider got.
             properties:
               conditions:
-                description: conditions are Ready, which sums up, Valid and Stalled.
+                description: conditions are Ready, which sums up, Valid, and Reconciling
+                  or Stalled.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.

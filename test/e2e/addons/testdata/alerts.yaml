@@ -13,7 +13,7 @@ tests:
     - exp_labels: {severity: critical}
       exp_annotations:
         summary: No replica of capiflags-manager can be scraped.
-        description: Writes to providers' Deployments are stored untuned or refused, as the failure policy says.
+        description: Tunings cannot be edited, and by default installers cannot change a tuned provider.
 
 - name: A tuning alerts once, whatever the replicas and reasons, and a short wait not at all
   interval: 1m

@@ -1,4 +1,4 @@
-// Command flag is a small manager on Go's flag package, with all that its usage can hide.
+// Command flag is a small manager that uses Go's flag package and hides some flags and gates from its usage.
 package main
 
 import (

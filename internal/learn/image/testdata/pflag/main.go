@@ -1,4 +1,4 @@
-// Command pflag is a small manager on pflag, with all that its usage can hide.
+// Command pflag is a small manager that uses pflag and hides some flags and gates from its usage.
 package main
 
 import (

@@ -1,0 +1,39 @@
+{{- if and (include "capiflags.usesCertManager" .) (not .Values.certificate.issuerRef) }}
+# The authority signs the webhooks' certificate, so renewing that certificate changes nothing that the API server trusts.
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: capiflags-selfsigned
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "capiflags.labels" . | nindent 4 }}
+spec:
+  selfSigned: {}
+---
+apiVersion: cert-manager.io/v1
+kind: Certificate
+metadata:
+  name: capiflags-ca
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "capiflags.labels" . | nindent 4 }}
+spec:
+  secretName: capiflags-ca
+  isCA: true
+  commonName: capiflags-ca
+  duration: 87600h0m0s
+  # With the same key and subject, a renewed authority trusts the certificates that it signed before.
+  privateKey:
+    rotationPolicy: Never
+  issuerRef:
+    kind: Issuer
+    name: capiflags-selfsigned
+---
+apiVersion: cert-manager.io/v1
+kind: Issuer
+metadata:
+  name: capiflags-ca
+  namespace: {{ .Release.Namespace | quote }}
+  labels: {{- include "capiflags.labels" . | nindent 4 }}
+spec:
+  ca:
+    secretName: capiflags-ca
+{{- end }}

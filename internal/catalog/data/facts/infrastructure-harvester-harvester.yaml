@@ -1,0 +1,4 @@
+source:
+  repository: rancher-sandbox/cluster-api-provider-harvester
+  main: [cmd, .]
+  versions: v0.1.0..

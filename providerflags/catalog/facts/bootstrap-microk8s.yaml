@@ -1,8 +1,0 @@
-source:
-  repository: canonical/cluster-api-bootstrap-provider-microk8s
-  main: [.]
-  versions: v0.2.3..
-  backfilled: ..v0.3.0
-
-flags:
-- {name: "zap-*", ineffective: another logger is installed first}

@@ -1,5 +1,0 @@
-source:
-  repository: canonical/cluster-api-k8s
-  main: [controlplane]
-  versions: v0.1.0..
-  backfilled: ..v0.3.0

@@ -1,5 +1,0 @@
-source:
-  repository: rancher-sandbox/cluster-api-provider-harvester
-  main: [cmd, .]
-  versions: v0.1.0..
-  backfilled: ..v0.7.0

@@ -1,5 +1,0 @@
-source:
-  repository: ionos-cloud/cluster-api-provider-ionoscloud
-  main: [cmd]
-  versions: v0.1.0..
-  backfilled: ..v0.3.0

@@ -1,5 +1,0 @@
-source:
-  repository: metal-stack/cluster-api-provider-metal-stack
-  main: [cmd]
-  versions: v0.1.0..
-  backfilled: ..v0.5.0
