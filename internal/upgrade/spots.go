@@ -11,60 +11,7 @@ import (
 	"github.com/capiflags/capiflags/internal/input"
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/yamledit"
-	"github.com/capiflags/capiflags/internal/yamledit/stream"
 )
-
-// files finds the text behind the positions of a repository's values. A version may be written in any kind of file, so
-// edits replace text, and a new build of the repository proves that they had the intended effect.
-type files struct {
-	workspace  *input.Workspace
-	repository *input.Repository
-	// Links may give one real path several names.
-	byName, byPath map[string]*file
-}
-
-type file struct {
-	name, path string
-	data       []byte
-	// lines keep their line breaks.
-	lines []string
-	lock  input.Lock
-}
-
-// spot is some text within a line. The line counts from 0, and the offsets are in bytes.
-type spot struct {
-	file             *file
-	line, start, end int
-}
-
-func (s spot) before() string { return s.file.lines[s.line][:s.start] }
-func (s spot) text() string   { return s.file.lines[s.line][s.start:s.end] }
-func (s spot) after() string  { return s.file.lines[s.line][s.end:] }
-
-func (s spot) position() yamledit.Position {
-	return yamledit.Position{File: s.file.name, Line: s.line + 1, Column: utf8.RuneCountInString(s.before()) + 1}
-}
-
-func newFiles(workspace *input.Workspace, repository *input.Repository) *files {
-	return &files{workspace, repository, map[string]*file{}, map[string]*file{}}
-}
-
-// wholeLine matches a line with its break, which may be a carriage return alone.
-var wholeLine = regexp.MustCompile(`[^\r\n]*(?:\r\n?|\n)|[^\r\n]+`)
-
-// open returns a file, which has no lines if it cannot be read.
-func (fs *files) open(name string) *file {
-	if f := fs.byName[name]; f != nil {
-		return f
-	}
-	path, data, lock := fs.workspace.Content(name)
-	if fs.byPath[path] == nil {
-		text, _ := stream.Decode(name, data) // The loader has reported a file that is not text.
-		fs.byPath[path] = &file{name, path, data, wholeLine.FindAllString(string(text), -1), lock}
-	}
-	fs.byName[name] = fs.byPath[path]
-	return fs.byPath[path]
-}
 
 // versionToken matches a version, with or without its v, that is not a part of a longer version.
 func versionToken(version string) *regexp.Regexp {
@@ -84,21 +31,6 @@ func findTokens(text string, token *regexp.Regexp) (found [][]int) {
 	}
 	return found
 }
-
-var comment = regexp.MustCompile(`(?:^|\s)#.*`)
-
-// inLine returns the spots of a token in a line, outside any comment.
-func (f *file) inLine(line int, token *regexp.Regexp) (spots []spot) {
-	for _, match := range findTokens(comment.ReplaceAllString(f.lines[line], ""), token) {
-		spots = append(spots, spot{f, line, match[0], match[1]})
-	}
-	return spots
-}
-
-func indentation(line string) int { return len(line) - len(strings.TrimLeft(line, " ")) }
-
-// keyDepth is the indentation of a line, with the dashes of any lists that start there.
-func keyDepth(line string) int { return len(line) - len(strings.TrimLeft(line, " -")) }
 
 // find returns the spots of a token in the value at a position, which may go on in lines that are indented further.
 func (fs *files) find(at yamledit.Position, token *regexp.Regexp) []spot {
@@ -233,38 +165,4 @@ func (fs *files) findOperator(at yamledit.Position, version string) []spot {
 		}
 	}
 	return nil
-}
-
-// around returns the lines of the same YAML document that belong with a line: the keys of its mapping, and the other
-// lines that are close to it. In each group the nearest line comes first.
-func (f *file) around(center int) (keys, others []int) {
-	const reach = 8
-	if center >= len(f.lines) {
-		return nil, nil
-	}
-	depth := keyDepth(f.lines[center])
-	for _, direction := range []int{1, -1} {
-		inMapping := true
-		for line := center; line >= 0 && line < len(f.lines); line += direction {
-			text := f.lines[line]
-			if strings.HasPrefix(text, "---") {
-				break
-			}
-			if strings.TrimSpace(comment.ReplaceAllString(text, "")) == "" {
-				continue
-			}
-			// A dash starts the mapping if it is above the center, and the next mapping if it is below.
-			isBoundary := indentation(text) < depth
-			if inMapping && keyDepth(text) == depth && (line <= center || !isBoundary) {
-				keys = append(keys, line)
-			} else if max(line-center, center-line) <= reach {
-				others = append(others, line)
-			}
-			inMapping = inMapping && (!isBoundary || line == center && direction > 0)
-		}
-	}
-	byDistance := func(a, b int) int { return max(a-center, center-a) - max(b-center, center-b) }
-	slices.SortStableFunc(keys, byDistance)
-	slices.SortStableFunc(others, byDistance)
-	return slices.Compact(keys), others
 }

@@ -1,6 +1,6 @@
 // Package upgrade plans the upgrade of a repository's providers, and makes the edits of its first step.
 //
-//  1. Find where each version is written (pins.go, spots.go), and ask the planner for a route.
+//  1. Find where each version is written (pins.go, spots.go, files.go), and ask the planner for a route.
 //  2. Judge each step on objects that are changed in memory, and decide how to carry the settings over (step.go,
 //     settings.go, chart.go, judge.go).
 //  3. Edit the text of the files (edit.go), and build everything again to verify the result (write.go).
