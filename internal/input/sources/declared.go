@@ -67,8 +67,9 @@ func renamedChart(registry *translate.Registry, s manifest.Source) []manifest.Fi
 	}
 	written := yamledit.JSON(values.Node)
 	isRelated := clusterAPIWords.MatchString(s.Chart) || clusterAPIWords.Match(written)
-	if isRelated && HoldsProviderValues(registry, values) || nestedChart.Match(written) ||
-		installerChart.MatchString(s.Chart) && guessChart(registry, values, false).Chart != "" {
+	listsProviders := isRelated && HoldsProviderValues(registry, values)
+	wrapsInstaller := installerChart.MatchString(s.Chart) && guessChart(registry, values, false).Chart != ""
+	if listsProviders || wrapsInstaller || nestedChart.Match(written) {
 		return []manifest.Finding{uncheckedValues(s.At, s.Chart)}
 	}
 	return nil
