@@ -78,6 +78,13 @@ func Stepped(registry *translate.Registry, before, after Result) []Finding {
 	return findings
 }
 
+// InRaisedChart returns a finding that only the new version of the operator's chart has on some values, with its final
+// severity. It is an error, because the step would lose or change a value that works today.
+func InRaisedChart(f translate.Finding) translate.Finding {
+	f.Severity, f.Message = translate.Error, f.Message+", and raise the chart in the same commit"
+	return f
+}
+
 // AfterEdits returns a finding that an upgrade's edits introduce, with its final severity. Edits that skip a step, or
 // that hide a provider from the check, are errors.
 func AfterEdits(f translate.Finding) translate.Finding {

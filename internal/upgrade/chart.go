@@ -14,6 +14,7 @@ import (
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/input/sources"
 	"github.com/capiflags/capiflags/internal/operator"
+	"github.com/capiflags/capiflags/internal/planner"
 	"github.com/capiflags/capiflags/internal/translate"
 	"github.com/capiflags/capiflags/internal/yamledit"
 )
@@ -24,11 +25,7 @@ func (c *cluster) carryChartValues(step *Step, change Change) {
 	report := func(f translate.Finding, at yamledit.Position) {
 		step.add(Finding{input.Finding{Finding: f, Place: input.NewPlace(at, input.Ref{})}, change.Provider})
 	}
-	for i, r := range c.stored.Resources {
-		if !r.InValues {
-			continue
-		}
-		values := c.stored.Object(translate.SubjectResource, i).Values.Document
+	for _, values := range c.chartValues() {
 		if !takesMaps(change.From) && takesMaps(change.To) {
 			for key, converted := range yamledit.Entries(sources.ListsAsMaps(values.Node)) {
 				at := values.PositionOf(yamledit.Locate(values.Node, key.Value))
@@ -39,11 +36,24 @@ func (c *cluster) carryChartValues(step *Step, change Change) {
 		for _, f := range chartProblems(values, change.To) {
 			isSame := func(other manifest.Finding) bool { return other.Field == f.Field && other.Code == f.Code }
 			if !slices.ContainsFunc(old, isSame) {
-				f.Severity, f.Message = translate.Error, f.Message+", and raise the chart in the same commit"
-				report(f.Finding, f.Position)
+				report(planner.InRaisedChart(f.Finding), f.Position)
 			}
 		}
 	}
+}
+
+// chartValues returns the values of each release of the operator's chart that lists providers.
+func (c *cluster) chartValues() (releases []manifest.Document) {
+	for i, r := range c.stored.Resources {
+		if !r.InValues {
+			continue
+		}
+		values := c.stored.Object(translate.SubjectResource, i).Values.Document
+		if !slices.ContainsFunc(releases, func(other manifest.Document) bool { return other.Node == values.Node }) {
+			releases = append(releases, values)
+		}
+	}
+	return releases
 }
 
 func takesMaps(chart string) bool { return operator.Version(chart).AtLeast(sources.ChartTakesMaps) }
@@ -87,8 +97,13 @@ func (c *cluster) convertList(
 func (p *Plan) checkConversions(steps []*Step, changes *diff.Report) {
 	isConversion := func(e edit) bool { return e.action == convertsList }
 	i := slices.IndexFunc(steps, func(s *Step) bool { return slices.ContainsFunc(s.edits, isConversion) })
+	if i < 0 {
+		return
+	}
+	first := steps[i].edits[slices.IndexFunc(steps[i].edits, isConversion)]
+	at := input.NewPlace(first.position(), input.Ref{})
 	for _, provider := range changes.Providers {
-		if i < 0 || provider.From != nil {
+		if provider.From != nil {
 			continue
 		}
 		f := translate.Finding{
@@ -97,8 +112,6 @@ func (p *Plan) checkConversions(steps []*Step, changes *diff.Report) {
 				"add %s to the cluster %s; convert them by hand, and raise the chart to %s in the same commit",
 				provider.Provider, cmp.Or(provider.Cluster, steps[i].Cluster), sources.ChartTakesMaps),
 		}
-		first := steps[i].edits[slices.IndexFunc(steps[i].edits, isConversion)]
-		at := input.NewPlace(first.position(), input.Ref{})
 		p.Findings = append(p.Findings, Finding{Finding: input.Finding{Finding: f, Place: at}})
 	}
 }

@@ -154,6 +154,10 @@ var writeCases = map[string]struct {
 		"flux/k.yaml": flux + "    substitute: {CAPI: v1.10.4}\n",
 		"capi/r.yaml": fmt.Sprintf(operatorRelease, "0.17.0") + "  values:\n    core: cluster-api:${CAPI}\n",
 	}},
+	"a list that names a provider twice": {to: "cluster-api=v1.11.3", says: "}}, and raise the chart", files: files{
+		"r.yaml": fmt.Sprintf(operatorRelease, "0.17.0") +
+			"  values:\n    core: cluster-api:v1.10.4\n    addon: a:helm:v0.3.1;b:helm:v0.3.1\n",
+	}},
 	"a list that replaces the list of a base": {to: "cluster-api=v1.11.3", says: "add addon-helm", files: files{
 		"base/kustomization.yaml": "resources: [r.yaml]\n", "a/kustomization.yaml": "resources: [../base]\n",
 		"base/r.yaml": fmt.Sprintf(operatorRelease, "0.17.0") +
