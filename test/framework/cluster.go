@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/go-logr/logr"
 	appsv1 "k8s.io/api/apps/v1"
@@ -129,7 +130,7 @@ func (c *Cluster) prepare(context.Context) (err error) {
 		}
 		c.atStop((*relay).close)
 	}
-	c.audit.path = c.path("audit.log")
+	c.audit.path, c.audit.retired = c.path("audit.log"), map[string]time.Time{}
 	return errors.Join(os.WriteFile(c.path("audit-policy.yaml"), []byte(auditPolicy), 0o600), c.mountCertificate())
 }
 

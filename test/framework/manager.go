@@ -23,10 +23,13 @@ import (
 type Manager struct {
 	// Name is the name of the pod that it stands for.
 	Name string
+	// Access holds the token of the current or last run. Each run has its own, so that the audit log tells them apart.
+	Access Access
 
+	account                              client.ObjectKey
 	cluster                              *Cluster
 	process                              process
-	baseArgs                             []string
+	baseArgs, flags                      []string
 	webhookPort, healthPort, metricsPort int
 }
 
@@ -62,17 +65,13 @@ func (c *Cluster) StartManagerWith(ctx context.Context, opts ManagerOptions) (m 
 		}
 	}
 	pod := shipped.Spec.Template.Spec
-	access, err := c.serviceAccount(ctx, shipped.Namespace, pod.ServiceAccountName)
-	if err != nil {
-		return nil, err
-	}
 	m = &Manager{Name: shipped.Name + "-" + strings.ToLower(rand.Text()[:5]), cluster: c}
+	m.account = client.ObjectKey{Namespace: shipped.Namespace, Name: pod.ServiceAccountName}
 	if err := c.reservePorts(&m.webhookPort, &m.healthPort, &m.metricsPort); err != nil {
 		return nil, err
 	}
 	env := environment(&pod.Containers[0], shipped.Namespace, m.Name)
 	m.baseArgs = append(expand(pod.Containers[0].Args, env),
-		"--kubeconfig="+access.Kubeconfig,
 		"--leader-elect=false",
 		"--webhook-host="+loopback,
 		"--webhook-port="+strconv.Itoa(m.webhookPort),
@@ -147,12 +146,18 @@ func expand(args, env []string) []string {
 }
 
 // SetFlags replaces the caller's flags from the next start on.
-func (m *Manager) SetFlags(flags ...string) { m.process.args = slices.Concat(m.baseArgs, flags) }
+func (m *Manager) SetFlags(flags ...string) { m.flags = flags }
 
 // Start runs a stopped replica again on the same ports. It gets webhook calls
 // once /readyz passes.
 func (m *Manager) Start(ctx context.Context) error {
-	err := m.process.start(ctx, func() error {
+	access, err := m.cluster.serviceAccount(ctx, m.account.Namespace, m.account.Name)
+	if err != nil {
+		return err
+	}
+	m.Access = access
+	m.process.args = slices.Concat(m.baseArgs, []string{"--kubeconfig=" + access.Kubeconfig}, m.flags)
+	err = m.process.start(ctx, func() error {
 		_, err := get(ctx, m.HealthURL()+"/readyz")
 		return err
 	})
@@ -166,12 +171,14 @@ func (m *Manager) Start(ctx context.Context) error {
 // Stop sends SIGTERM and waits. It fails unless the exit is clean.
 func (m *Manager) Stop() error {
 	m.cluster.Webhooks.remove(address(m.webhookPort))
+	defer m.cluster.audit.retire(m.Access)
 	return m.process.terminate()
 }
 
 // Kill sends SIGKILL and waits.
 func (m *Manager) Kill() {
 	m.process.kill()
+	m.cluster.audit.retire(m.Access)
 	m.cluster.Webhooks.remove(address(m.webhookPort))
 }
 

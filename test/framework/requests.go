@@ -2,6 +2,7 @@ package framework
 
 import (
 	"bufio"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,6 +41,9 @@ type Request struct {
 	Code     int
 	DryRun   bool
 	Received time.Time
+
+	// credential identifies the token or the certificate that the request came with.
+	credential string
 }
 
 // Requests is a list of requests, in the order in which they were answered.
@@ -88,15 +92,18 @@ func (rs Requests) String() string {
 }
 
 // Requests returns the answered requests that the API server received at or
-// after since. The control plane's own requests are left out.
+// after since. The control plane's own requests are left out. So are those of a manager
+// that had stopped by then, because a busy API server can take up a request after its sender has ended.
 func (c *Cluster) Requests(since time.Time) (Requests, error) {
 	c.audit.mu.Lock()
 	defer c.audit.mu.Unlock()
 	if err := c.audit.catchUp(); err != nil {
 		return nil, fmt.Errorf("reading the audit log: %w", err)
 	}
-	since = since.Truncate(time.Microsecond)
-	return c.audit.requests.Where(func(r Request) bool { return !r.Received.Before(since) }), nil
+	return c.audit.requests.Where(func(r Request) bool {
+		ended, retired := c.audit.retired[r.credential]
+		return !r.Received.Before(since.Truncate(time.Microsecond)) && (!retired || ended.After(since))
+	}), nil
 }
 
 type auditLog struct {
@@ -105,12 +112,34 @@ type auditLog struct {
 	mu       sync.Mutex
 	offset   int64
 	requests Requests
+	// retired holds, by credential, when a run of a manager ended.
+	retired map[string]time.Time
+}
+
+// retire notes that the process with this token has ended. Only the first call for a token counts.
+func (a *auditLog) retire(access Access) {
+	if access.Config == nil {
+		return
+	}
+	// The audit log names a ServiceAccount's token by the claim jti.
+	var claims struct{ JTI string }
+	payload, _ := base64.RawURLEncoding.DecodeString(strings.Split(access.Config.BearerToken, ".")[1])
+	_ = json.Unmarshal(payload, &claims)
+	credential := "JTI=" + claims.JTI
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if _, retired := a.retired[credential]; !retired {
+		a.retired[credential] = time.Now()
+	}
 }
 
 type auditEvent struct {
-	Verb                     string
-	RequestURI               string
-	User                     struct{ Username string }
+	Verb       string
+	RequestURI string
+	User       struct {
+		Username string
+		Extra    map[string][]string
+	}
 	ObjectRef                struct{ Resource, Subresource, Namespace, Name string }
 	ResponseStatus           struct{ Code int }
 	RequestReceivedTimestamp time.Time
@@ -146,6 +175,8 @@ func (a *auditLog) catchUp() error {
 			Code:      event.ResponseStatus.Code,
 			DryRun:    strings.Contains(event.RequestURI, "dryRun="),
 			Received:  event.RequestReceivedTimestamp,
+
+			credential: strings.Join(event.User.Extra["authentication.kubernetes.io/credential-id"], ""),
 		})
 	}
 }

@@ -35,7 +35,6 @@ func TestNothingIsWrittenOrReadAtRest(t *testing.T) {
 	ns.Must(ns.TryTuning("waiting", framework.Spec{Provider: "cluster-api"}))
 	ns.Await("waiting", v1alpha1.ConditionReady, v1alpha1.ReasonNoDeployment)
 	tuning := ns.AwaitReady()
-	// An Event follows its status, and one that is sent as the manager stops would count against the next manager.
 	ns.AwaitEvent(v1alpha1.ReasonNoDeployment, "cluster-api")
 	ns.AwaitEvent(v1alpha1.ReasonReady, framework.VSphereDeployment)
 
@@ -56,6 +55,24 @@ func TestNothingIsWrittenOrReadAtRest(t *testing.T) {
 	if writes := ns.Writes(start); len(writes) > 0 {
 		t.Errorf("unrelated updates caused writes:\n%s", writes)
 	}
+}
+
+func TestLateRequestOfAStoppedManagerIsNotCounted(t *testing.T) {
+	ns, before := cluster.Namespace(t), time.Now()
+	late, err := client.New(manager.Access.Config, client.Options{})
+	ns.Must(err)
+	ns.Must(manager.Stop())
+	start := time.Now()
+	restartManager(t)
+	ns.Must(late.List(t.Context(), &appsv1.DeploymentList{}, client.InNamespace(ns.Name)))
+	ns.Eventually(func() error { return errorIf(len(ns.Requests(before)) == 0, "the request is not logged") })
+	if requests := ns.Requests(start); len(requests) > 0 {
+		t.Errorf("these count against the next manager:\n%s", requests)
+	}
+
+	// The requests of the running manager do count.
+	ns.Tune(framework.Workers(20))
+	ns.Eventually(func() error { return errorIf(len(ns.Writes(start)) == 0, "no write is counted") })
 }
 
 func TestOneEditCostsOneDeploymentWrite(t *testing.T) {
