@@ -74,10 +74,10 @@ func (ns *Namespace) Outage(during func()) {
 func (c *Cluster) FailOpen(t testing.TB) {
 	t.Helper()
 	set := func(policy string) {
-		_, err := c.Kubectl(context.WithoutCancel(t.Context()), "",
-			"patch", "mutatingwebhookconfiguration", "capiflags",
+		ctx := context.WithoutCancel(t.Context())
+		_, err := c.Kubectl(ctx, "", "patch", "mutatingwebhookconfiguration", "capiflags",
 			"--patch", `{"webhooks": [{"name": "tuned.deployments.capiflags.io", "failurePolicy": "`+policy+`"}]}`)
-		if err != nil {
+		if err := errors.Join(err, c.awaitMutatingConfigurations(ctx)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -2,6 +2,7 @@ package framework
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
@@ -13,8 +14,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
@@ -53,6 +57,42 @@ func (c *Cluster) injectCA(ctx context.Context, caBundle []byte) error {
 		return err
 	}
 	return c.installWebhooks(w, caBundle)
+}
+
+// awaitMutatingConfigurations waits until the API server acts on every stored MutatingWebhookConfiguration. It learns
+// of their changes in order, so it has them all once it calls a marker webhook that is added last.
+func (c *Cluster) awaitMutatingConfigurations(ctx context.Context) error {
+	server, err := c.ServeWebhook(http.NotFoundHandler())
+	if err != nil {
+		return err
+	}
+	name := strings.ToLower(rand.Text()) + ".example.com"
+	labels := map[string]string{"marker": name}
+	marker := &admissionregistrationv1.MutatingWebhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{Name: name},
+		Webhooks: []admissionregistrationv1.MutatingWebhook{{
+			Name: name, ClientConfig: server, AdmissionReviewVersions: []string{"v1"},
+			SideEffects:    new(admissionregistrationv1.SideEffectClassNone),
+			ObjectSelector: &metav1.LabelSelector{MatchLabels: labels},
+			Rules: []admissionregistrationv1.RuleWithOperations{{
+				Operations: []admissionregistrationv1.OperationType{admissionregistrationv1.Create},
+				Rule: admissionregistrationv1.Rule{
+					APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"configmaps"},
+				},
+			}},
+		}},
+	}
+	if err := c.Client.Create(ctx, marker); err != nil {
+		return err
+	}
+	err = Poll(ctx, Timeout, func() error {
+		probe := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: "default", Name: "probe", Labels: labels}}
+		if err := c.Client.Create(ctx, probe, client.DryRunAll); err == nil || !strings.Contains(err.Error(), name) {
+			return errors.Join(errors.New("the marker webhook is not called"), err)
+		}
+		return nil
+	})
+	return errors.Join(err, c.Client.Delete(ctx, marker))
 }
 
 func (c *Cluster) certDir() string { return c.path("serving-certs") }
