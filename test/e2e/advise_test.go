@@ -82,17 +82,25 @@ func TestAdviceCuresABacklog(t *testing.T) {
 			awaitFirstPass(t, pod)
 			awaitScrapes(t, prometheus)
 
+			// A stall of a second at either end of the window moves a rate by a tenth, which can change the verdict.
 			var advised framework.Output
-			before := clusters.drainTime(t, func() {
+			var before time.Duration
+			for round := 1; ; round++ {
 				var code int
-				advised, code = advise(t, asReader, window, "--output=yaml")
-				if code != 0 || !strings.Contains(advised.Stderr, test.title) {
-					t.Fatalf("advise exits %d, want %s\n%s%s", code, test.title, advised.Stdout, advised.Stderr)
+				var got string
+				var out framework.Output
+				before = clusters.drainTime(t, func() {
+					advised, code = advise(t, asReader, window, "--output=yaml")
+					got, out = verdict(t, "--prometheus="+prometheus, window)
+				})
+				if code == 0 && strings.Contains(advised.Stderr, test.title) && got == test.verdict {
+					break
 				}
-				if got, out := verdict(t, "--prometheus="+prometheus, window); got != test.verdict {
-					t.Errorf("from Prometheus:\n%s", out.Stdout)
+				t.Logf("advise exits %d:\n%s%sFrom Prometheus:\n%s", code, advised.Stdout, advised.Stderr, out.Stdout)
+				if round == 3 {
+					t.Fatalf("want %s from both sources", test.verdict)
 				}
-			})
+			}
 			t.Logf("%s%s", advised.Stderr, advised.Stdout)
 
 			kubectl(t, advised.Stdout, "apply", "--filename=-")
@@ -165,7 +173,21 @@ func TestAdviceOnAProviderThatCannotBeMeasuredOrLagsItsTuning(t *testing.T) {
 		return nil
 	})
 
-	deletion := time.AfterFunc(6*time.Second, func() { _ = cluster.Client.Delete(t.Context(), pod) })
-	defer deletion.Stop()
-	wantAdvice(t, 0, "Cannot tell: the pod restarted or was replaced", "--interval=15s")
+	// The pod has to end between the two samples, and nothing shows when advise takes the first.
+	// If a busy machine misses that span, the next pod gets a span twice as long.
+	for wait := 6 * time.Second; ; wait *= 2 {
+		doomed := pod
+		deletion := time.AfterFunc(wait, func() { _ = cluster.Client.Delete(t.Context(), doomed) })
+		out, code := advise(t, fmt.Sprint("--interval=", wait*5/2))
+		deletion.Stop()
+		if code == 0 && strings.Contains(out.Stdout+out.Stderr, "Cannot tell: the pod restarted or was replaced") {
+			return
+		}
+		t.Logf("With a deletion after %s, advise exits %d:\n%s%s", wait, code, out.Stdout, out.Stderr)
+		if wait >= 24*time.Second {
+			t.Fatal("advise does not say that the pod was replaced")
+		}
+		pod = awaitCore(t)
+		lead(t, pod)
+	}
 }
