@@ -74,6 +74,8 @@ type build struct {
 	// partial says that some objects are missing or only placeholders, so a patch
 	// that matches nothing is not an error.
 	partial bool
+	// leavesOut says that some change to the objects is not applied.
+	leavesOut bool
 	// unreached counts the bases so far whose objects are unknown.
 	unreached int
 	// edits holds a deployer's settings by the folder whose kustomization they edit.
@@ -133,7 +135,7 @@ func (b Builder) build(at manifest.Document, partial bool, fill func(*build) (to
 		again := b.newBuild(true)
 		again.omittedKinds = kinds
 		top := fill(again)
-		again.hideUnpatched()
+		again.hideUnpatched(at)
 		if retried := again.finish(at, top); len(again.failures) == 0 {
 			return retried
 		}
@@ -141,13 +143,12 @@ func (b Builder) build(at manifest.Document, partial bool, fill func(*build) (to
 	return out
 }
 
-// hideUnpatched empties the ConfigMaps and Secrets that are left out of the copy and so miss a patch. A deployer that
-// refers to such an object then reports that its values are out of reach.
-func (b *build) hideUnpatched() {
+// hideUnpatched marks the ConfigMaps and Secrets that are left out of the copy and so miss a patch, and empties them.
+func (b *build) hideUnpatched(at manifest.Document) {
 	for i, o := range b.out.Objects {
 		selects := func(p patch) bool { return MaySelect(p.target, o) }
-		if (o.Kind == "ConfigMap" || o.Kind == "Secret") && slices.ContainsFunc(b.patches, selects) {
-			b.out.Objects[i] = o.WithoutContent()
+		if (o.Kind == "ConfigMap" || o.Kind == "Secret") && (b.leavesOut || slices.ContainsFunc(b.patches, selects)) {
+			b.out.Objects[i] = WithUnapplied(o.WithoutContent(), at.Position())
 		}
 	}
 }

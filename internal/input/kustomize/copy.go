@@ -82,8 +82,9 @@ func (b *build) addKustomization(k Kustomization, resources []*yaml.Node, parent
 	for _, key := range []string{"resources", "bases", "components"} {
 		var entries []*yaml.Node
 		for _, entry := range k.Items(key) {
-			if key == "components" {
+			if key == "components" && k.lacks(b.Tree, entry) {
 				b.reportRemoteComponent(l, entry)
+				b.leaveOut(l, entry)
 			}
 			entries = append(entries, b.addResource(k.Dir, entry, parents)...)
 		}
@@ -95,10 +96,8 @@ func (b *build) addKustomization(k Kustomization, resources []*yaml.Node, parent
 		l.add("resources", b.addSource(source)...)
 	}
 	b.addGenerated(l, k.Generated(b.Tree))
-	for _, key := range []string{"patchesStrategicMerge", "patches", "patchesJson6902"} {
-		for _, entry := range k.Items(key) {
-			b.addPatches(l, entry)
-		}
+	for _, entry := range k.patches() {
+		b.addPatches(l, entry)
 	}
 	b.addReplacements(l, k.Items("replacements"))
 	for _, entry := range slices.Concat(k.Items("generators"), k.Items("transformers")) {
@@ -136,7 +135,7 @@ func (b *build) addSettings(l *layer) {
 		}
 	}
 	for _, entry := range l.Items("configurations") {
-		if config := b.read(l.Dir, entry); config.Exists() {
+		if config := b.read(l, entry); config.Exists() {
 			l.add("configurations", b.addFile(config.Node))
 			b.linksObjects = true
 		}
@@ -209,7 +208,7 @@ func (b *build) addGenerated(l *layer, all []Generated) {
 			changes = changes.WithText("replace", "data", "$patch").WithText("replace", "stringData", "$patch")
 			fallthrough
 		case "merge":
-			b.addPatch(l, changes, targetOf(changes), manifest.Document{})
+			b.addPatch(l, changes, b.narrowTarget(changes), manifest.Document{})
 		default:
 			l.add("resources", b.addObjects([]manifest.Object{g.Object})...)
 		}

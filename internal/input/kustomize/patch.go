@@ -43,13 +43,26 @@ func targetOf(changes manifest.Document) manifest.Document {
 	return changes.Pick("kind").WithText(regexp.QuoteMeta(changes.Text("metadata", "name")), "name")
 }
 
+// narrowTarget is like [targetOf], but keeps the patch's namespace if that tells objects of one name apart. Otherwise
+// the namespace may be one that a base has set and an overlay has replaced, which a target would not match.
+func (b *build) narrowTarget(changes manifest.Document) manifest.Document {
+	patched := manifest.NewObject(changes)
+	isMeant := func(o manifest.Object) bool {
+		return o.Kind == patched.Kind && o.Name() == patched.Name() && o.Namespace() == patched.Namespace()
+	}
+	if patched.Namespace() == "" || !slices.ContainsFunc(b.objects, isMeant) {
+		return targetOf(changes)
+	}
+	return targetOf(changes).WithText(regexp.QuoteMeta(patched.Namespace()), "namespace")
+}
+
 // addPatches copies an entry of any of the three lists of patches.
 func (b *build) addPatches(l *layer, entry manifest.Document) {
 	target := entry.Get("target")
 	if !Selects(target.Text("kind"), b.Kinds...) {
 		return
 	}
-	for _, changes := range b.readAll(l.Dir, patchContent(entry)) {
+	for _, changes := range b.readAll(l, patchContent(entry)) {
 		b.addPatch(l, changes, target, entry.Get("options"))
 	}
 }
@@ -80,9 +93,17 @@ var readInDeployment = regexp.MustCompile(
 	`^/?(metadata[/.]name(space)?$|` +
 		`spec[/.]template[/.]spec[/.]containers([/.][^/.]+)?($|[/.](args|command|image|name)($|[/.])))`)
 
+// inPod matches the paths that only a Deployment has.
+var inPod = regexp.MustCompile(`^/?spec[/.]template[/.]spec[/.](containers|volumes)`)
+
 // omitted reports whether a change to a path is left out, as a placeholder may lack the path.
+// A target with no kind may mean any other object, which needs the change.
 func (b *build) omitted(target manifest.Document, path string) bool {
-	return b.partial && Selects(target.Text("kind"), "Deployment") && !readInDeployment.MatchString(path)
+	if !b.partial || !Selects(target.Text("kind"), "Deployment") || readInDeployment.MatchString(path) {
+		return false
+	}
+	isOther := func(o manifest.Object) bool { return o.Kind != "Deployment" && MaySelect(target, o) }
+	return inPod.MatchString(path) || !slices.ContainsFunc(slices.Concat(b.objects, b.out.Objects), isOther)
 }
 
 func (b *build) addPatch(l *layer, changes, target, options manifest.Document) {
@@ -104,7 +125,7 @@ func (b *build) addPatch(l *layer, changes, target, options manifest.Document) {
 			return
 		}
 		if b.partial { // With a target, it is no error that nothing matches.
-			target = traced.target
+			target = b.narrowTarget(changes)
 		} else {
 			b.named[changes.Text("metadata", "name")] = true
 		}
@@ -145,7 +166,7 @@ func (b *build) addReplacements(l *layer, entries []manifest.Document) {
 	for _, entry := range entries {
 		replacements := []manifest.Document{entry}
 		if entry.Text("path") != "" {
-			file := b.read(l.Dir, entry.Get("path"))
+			file := b.read(l, entry.Get("path"))
 			replacements = append(file.Items(), file)
 		}
 		for _, replacement := range replacements {
@@ -169,6 +190,7 @@ func (b *build) addReplacements(l *layer, entries []manifest.Document) {
 				const format = "a replacement from a %s is not applied, so what it changes is not checked; " +
 					manifest.CheckRendered
 				b.report(manifest.Missing(replacement, format, text.Name(kind)))
+				b.leaveOut(l, replacement)
 			}
 		}
 	}

@@ -16,7 +16,7 @@ func (b *build) addPlugins(l *layer, entry manifest.Document) {
 		b.skipPlugin(l, entry, text.Quote(entry.Text()))
 		return
 	}
-	for _, config := range b.readAll(l.Dir, entry) {
+	for _, config := range b.readAll(l, entry) {
 		switch kind := config.Text("kind"); {
 		case slices.Contains(b.Kinds, kind) && kind != "ConfigMap":
 			// A tuning that configures `capiflags krm` acts as it would among the resources.
@@ -45,14 +45,19 @@ func (b *build) addPlugins(l *layer, entry manifest.Document) {
 // skipPlugin notes a plugin that is not run, if there is a provider for it to change.
 func (b *build) skipPlugin(l *layer, at manifest.Document, name string) {
 	// A generator cannot change the other objects, so a deployer beside it is no reason to report it.
-	matters := b.Deploys
-	if slices.ContainsFunc(l.Items("generators"), func(entry manifest.Document) bool { return entry.Node == at.Node }) {
-		matters = b.Matters
+	matters := b.Matters
+	if !l.isGenerator(at) {
+		matters = b.Deploys
+		b.leaveOut(l, at)
 	}
 	if b.partial = true; slices.ContainsFunc(b.objects[l.first:], matters) {
 		b.report(manifest.Missing(at, "the plugin %s is not run, so what it makes or changes is not checked; "+
 			manifest.CheckRendered, name))
 	}
+}
+
+func (l *layer) isGenerator(entry manifest.Document) bool {
+	return slices.ContainsFunc(l.Items("generators"), func(d manifest.Document) bool { return d.Node == entry.Node })
 }
 
 // pathless are the built-in transformers that read no file, and so no URL.

@@ -62,6 +62,11 @@ func (k Kustomization) HasUnreadProvider(mentions func(manifest.Document) bool) 
 	return false
 }
 
+// patches returns the entries of the three lists of patches, in the order in which kustomize applies them.
+func (k Kustomization) patches() []manifest.Document {
+	return slices.Concat(k.Items("patchesStrategicMerge"), k.Items("patches"), k.Items("patchesJson6902"))
+}
+
 // Changes yields the target and the content of each patch and replacement, and each entry of images with no target.
 func (k Kustomization) Changes(t *tree.Tree) iter.Seq2[manifest.Document, manifest.Document] {
 	return func(yield func(target, changes manifest.Document) bool) {
@@ -77,7 +82,7 @@ func (k Kustomization) Changes(t *tree.Tree) iter.Seq2[manifest.Document, manife
 				}
 			}
 		}
-		entries := slices.Concat(k.Items("patchesStrategicMerge"), k.Items("patches"), k.Items("patchesJson6902"))
+		entries := k.patches()
 		for _, transformer := range k.Items("transformers") {
 			for _, config := range k.documents(t, transformer) {
 				if strings.HasPrefix(config.Text("kind"), "Patch") {
@@ -100,7 +105,16 @@ func (k Kustomization) Changes(t *tree.Tree) iter.Seq2[manifest.Document, manife
 }
 
 // Targets returns the selectors of the objects that the kustomization's patches, replacements and generators change.
+// An empty selector stands for a transformer or for a file that is out of reach, which may change any object.
 func (k Kustomization) Targets(t *tree.Tree) (targets []manifest.Document) {
+	entries := k.Items("components")
+	for _, entry := range slices.Concat(k.patches(), k.Items("replacements")) {
+		entries = append(entries, patchContent(entry))
+	}
+	lacks := func(entry manifest.Document) bool { return k.lacks(t, entry) }
+	if len(k.Items("transformers")) > 0 || slices.ContainsFunc(entries, lacks) {
+		return []manifest.Document{{}}
+	}
 	for target := range k.Changes(t) {
 		targets = append(targets, target)
 	}

@@ -6,26 +6,39 @@ import (
 	"strings"
 
 	"github.com/capiflags/capiflags/internal/input/manifest"
+	"github.com/capiflags/capiflags/internal/input/tree"
 	"github.com/capiflags/capiflags/internal/text"
 )
 
 // isURL reports whether an entry names a remote file. Inline YAML that only contains a URL does not.
 func isURL(entry string) bool { return IsRemote(entry) && !strings.ContainsAny(entry, "\n ") }
 
+// lacks reports whether an entry names a file or a folder that is remote, missing or outside the repository.
+func (k Kustomization) lacks(t *tree.Tree, entry manifest.Document) bool {
+	if entry.Text() == "" || strings.ContainsAny(entry.Text(), ":\n") {
+		return isURL(entry.Text())
+	}
+	_, err := t.Resolve(k.Dir, entry.Text())
+	return err != nil
+}
+
 // read returns the first document of the file that an entry names.
-func (b *build) read(dir string, entry manifest.Document) manifest.Document {
-	return append(b.readAll(dir, entry), manifest.Document{})[0]
+func (b *build) read(l *layer, entry manifest.Document) manifest.Document {
+	return append(b.readAll(l, entry), manifest.Document{})[0]
 }
 
 // readAll returns the documents that an entry holds, or those of the file that it names.
-func (b *build) readAll(dir string, entry manifest.Document) []manifest.Document {
+func (b *build) readAll(l *layer, entry manifest.Document) []manifest.Document {
+	if l.lacks(b.Tree, entry) && !l.isGenerator(entry) {
+		b.leaveOut(l, entry)
+	}
 	if isURL(entry.Text()) {
 		const format = "%s is not fetched, so what it changes is not checked; copy it into the repository"
 		b.report(manifest.Missing(entry, format, text.Quote(entry.Text())))
 		return nil
 	}
 	content := entry
-	if path, err := b.Tree.Resolve(dir, entry.Text()); err == nil && entry.Text() != "" {
+	if path, err := b.Tree.Resolve(l.Dir, entry.Text()); err == nil && entry.Text() != "" {
 		data, err := b.Tree.Read(path)
 		if err != nil {
 			b.fail(entry, "%v", err)
