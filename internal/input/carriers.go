@@ -17,7 +17,8 @@ type carrier struct {
 	// file holds the deployer's object, or asks for the chart that renders that object.
 	file    string
 	recurse bool
-	overlay func() *overlay
+	// overlay returns the overlay of the source, for one of the files or kustomizations in its folder.
+	overlay func(path string) *overlay
 }
 
 // carriers holds carriers by the folder that they deploy.
@@ -74,8 +75,7 @@ func (l *loader) addCarriers(to carriers, file string, objects []manifest.Object
 	for _, o := range objects {
 		for _, s := range (lookup{loader: l, asWritten: true}).read(o).Sources {
 			if s.Dir != "" {
-				own := sync.OnceValue(func() *overlay { return l.overlayOfSource(s) })
-				to[s.Dir], local = append(to[s.Dir], carrier{file, s.Recurse, own}), append(local, s)
+				to[s.Dir], local = append(to[s.Dir], carrier{file, s.Recurse, l.overlaysOfSource(s)}), append(local, s)
 			}
 		}
 	}
@@ -95,7 +95,7 @@ func (l *loader) renderCarriers(ctx context.Context, s manifest.Source, folders 
 		}
 	}
 	for _, folder := range folders {
-		found[folder] = []carrier{{file, true, func() *overlay { return unknownOverlay }}}
+		found[folder] = []carrier{{file, true, func(string) *overlay { return unknownOverlay }}}
 	}
 	return found
 }
@@ -126,8 +126,9 @@ func (l *loader) carriersOf(deployed string) []carrier {
 type route struct {
 	// path is the file of the deployer that asks for the build, or else the folder of the kustomization.
 	path string
-	// overlays are the deployer's own patches and the folder's kustomization, either of which may be nil.
-	overlays []*overlay
+	// overlay builds the object with the deployer's own patches and the folder's kustomization. It is nil if there
+	// are neither.
+	overlay *overlay
 	// isUnasked says that no deployer asks for the build.
 	isUnasked bool
 }
@@ -143,10 +144,10 @@ func (l *loader) routes(o manifest.Object) (routes []route) {
 		at := queue[0]
 		asking := l.carriersOf(at)
 		for _, c := range asking {
-			routes = append(routes, route{path: c.file, overlays: []*overlay{c.overlay(), l.overlayOfFolder(at)}})
+			routes = append(routes, route{path: c.file, overlay: c.overlay(at)})
 		}
 		if len(asking)+len(users[at]) == 0 && l.overlayOfFolder(at) != nil {
-			routes = append(routes, route{path: at, overlays: []*overlay{l.overlayOfFolder(at)}, isUnasked: true})
+			routes = append(routes, route{path: at, overlay: l.overlayOfFolder(at), isUnasked: true})
 		}
 		for _, dir := range users[at] {
 			if !seen[dir] {

@@ -78,7 +78,7 @@ func (l *loader) roleOf(o manifest.Object) role {
 func (l *loader) concernsProvider(o manifest.Object) bool { return l.roleOf(o).identity != "" }
 
 // clusters returns the clusters that the configuration names, and then those into which the other objects split.
-func (l *loader) clusters(objects []*deployed) (sets []*Set) {
+func (l *loader) clusters(r *Repository, objects []*deployed) (sets []*Set) {
 	own := map[string][]*deployed{}
 	var rest, everywhere []*deployed
 	for i, o := range objects {
@@ -106,8 +106,11 @@ func (l *loader) clusters(objects []*deployed) (sets []*Set) {
 	for i, c := range all {
 		all[i].shared = append(slices.Clip(c.shared), named)
 	}
+	built := secretsAmong(objects)
 	for i, objects := range members(all) {
-		sets = append(sets, l.set(all[i].name, objects, all[i].settings.or(l.config.settings)))
+		s := l.set(all[i].name, objects, all[i].settings.or(l.config.settings))
+		s.addSecrets(l.configSecrets(r, objects, built))
+		sets = append(sets, s)
 	}
 	return sets
 }
@@ -173,14 +176,11 @@ func (l *loader) set(name string, members []*deployed, configured settings) *Set
 	if s.Policy.Manager == planner.ManagerUnknown {
 		s.Policy.Manager = configured.manager()
 	}
-	members = slices.DeleteFunc(members, replacedDefaults(members))
-	secrets, fill, turtles := objectIndex{}, clusterctlFiller(members), turtlesOf(members)
+	members = slices.DeleteFunc(slices.Clone(members), replacedDefaults(members))
+	fill, turtles := clusterctlFiller(members), turtlesOf(members)
 	for _, o := range members {
 		if o.identity != "" {
 			s.Scopes = append(s.Scopes, o.scope)
-		}
-		if o.Kind == "Secret" {
-			secrets.add(o.Object)
 		}
 		if o.operator != "" && s.Operator == "" && s.Policy.Operator == "" {
 			s.OperatorSource = o.Object
@@ -190,7 +190,6 @@ func (l *loader) set(name string, members []*deployed, configured settings) *Set
 			s.read(&source{Object: fill(o), turtles: turtles(o)})
 		}
 	}
-	s.addSecrets(secrets)
 	return s
 }
 

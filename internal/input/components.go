@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/capiflags/capiflags/internal/input/kustomize"
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/input/sources"
 	"github.com/capiflags/capiflags/internal/operator"
@@ -21,7 +22,8 @@ const (
 )
 
 // components returns the Deployments in the ConfigMaps that resources select with fetchConfig.selector.
-func components(objects []*deployed) (found []*deployed) {
+// It reports the ConfigMaps that may lack a change.
+func (l *loader) components(objects []*deployed) (found []*deployed, findings []manifest.Finding) {
 	byVersion := map[string][]*deployed{}
 	for _, o := range objects {
 		if o.Kind == "ConfigMap" {
@@ -33,20 +35,27 @@ func components(objects []*deployed) (found []*deployed) {
 		labels := resource.Get("spec", "fetchConfig", "selector", "matchLabels")
 		selected := byVersion[resource.Text("spec", "version")]
 		for key, value := range labels.Entries() {
-			hasLabel := func(o *deployed) bool { return o.Text("metadata", "labels", key) == value.Text() }
-			selected = filter(selected, hasLabel)
+			selected = filter(selected, func(o *deployed) bool {
+				_, mayGetLabel := kustomize.Unapplied(o.Object)
+				return mayGetLabel || o.Text("metadata", "labels", key) == value.Text()
+			})
 		}
 		if !labels.Exists() || len(selected) == 0 {
 			continue
 		}
-		for _, o := range deploymentsIn(resource.nearest(selected)[0].Object) {
+		configMap := resource.nearest(selected)[0].Object
+		if _, ok := kustomize.Unapplied(configMap); ok {
+			findings = append(findings, l.unchecked(form{Object: configMap}, labels.Position()))
+			continue
+		}
+		for _, o := range deploymentsIn(configMap) {
 			// The operator moves the components into the resource's namespace.
 			o.Document = manifest.Assemble(yamledit.Delete(o.Node, "metadata", "namespace"), o.Document)
 			o = o.InNamespace(resource.Namespace())
 			found = append(found, &deployed{Object: o, scope: resource.scope, named: resource.named})
 		}
 	}
-	return found
+	return found, findings
 }
 
 // deploymentsIn returns nothing for components that cannot be read, so the resource is checked without them.
@@ -63,25 +72,58 @@ func deploymentsIn(configMap manifest.Object) []manifest.Object {
 	return components.EmbeddedObjects(func(_, kind string) bool { return kind == "Deployment" })
 }
 
-// secrets returns the configSecrets that resources refer to but that no build produced, as when
-// a separate kustomization deploys them.
-func (l *loader) secrets(objects []*deployed) (found []*deployed) {
-	built := objectIndex{}
-	for _, o := range objects {
-		built.add(o.Object)
-	}
+// withoutOverlaid leaves out each configSecret that was read as a plain file although a deployer changes it, so that
+// it is looked up as an object from another build.
+func (l *loader) withoutOverlaid(objects []*deployed) []*deployed {
+	wanted := map[string]bool{}
 	for _, resource := range filter(objects, (*deployed).isResource) {
-		name := operator.Read(resource.Kind, resource.Node).SecretName()
-		if resource.named || len(built.find("Secret", name.Namespace, name.Name)) > 0 {
-			continue
-		}
-		var rivals []form
-		near := lookup{loader: l, from: []string{l.pathOf(resource.Document)}, rivals: &rivals}
-		if secret, ok := near.Find("Secret", name.Namespace, name.Name); ok {
-			found = append(found, &deployed{Object: withoutDisputed(secret, rivals), scope: resource.scope})
+		wanted[operator.Read(resource.Kind, resource.Node).SecretName().Name] = true
+	}
+	isBuild := func(step Step) bool { return step.IsBuild }
+	return slices.DeleteFunc(objects, func(o *deployed) bool {
+		return o.Kind == "Secret" && wanted[o.Name()] && !o.named && !slices.ContainsFunc(o.scope, isBuild) &&
+			l.forms(o.Object, o.Namespace()) != nil
+	})
+}
+
+func secretsAmong(objects []*deployed) objectIndex {
+	index := objectIndex{}
+	for _, o := range objects {
+		if o.Kind == "Secret" {
+			index.add(o.Object)
 		}
 	}
-	return found
+	return index
+}
+
+// configSecrets returns a cluster's Secrets, with those that a separate build deploys for its resources, and reports
+// each configSecret that may lack a change. built holds the Secrets of all clusters.
+func (l *loader) configSecrets(r *Repository, members []*deployed, built objectIndex) objectIndex {
+	own, all, added := secretsAmong(members), secretsAmong(members), map[Ref]bool{}
+	for _, resource := range filter(members, (*deployed).isResource) {
+		name := operator.Read(resource.Kind, resource.Node).SecretName()
+		ref := Ref{"Secret", name.Namespace, name.Name}
+		var forms []form
+		for _, secret := range own.find(ref.Kind, ref.Namespace, ref.Name) {
+			forms = append(forms, form{Object: *secret})
+		}
+		if len(forms) == 0 && !resource.named && !added[ref] {
+			near := lookup{loader: l, from: []string{l.pathOf(resource.Document)}}
+			forms = near.find(ref.Kind, ref.Namespace, ref.Name)
+			isOtherClusters := func(o *manifest.Object) bool { return o.Position() == forms[0].Position() }
+			if len(forms) == 0 || slices.ContainsFunc(built.find(ref.Kind, ref.Namespace, ref.Name), isOtherClusters) {
+				continue
+			}
+			all.add(withoutDisputed(forms[0].Object, forms[1:]).InNamespace(ref.Namespace))
+			added[ref] = true
+		}
+		for _, f := range forms {
+			if _, ok := kustomize.Unapplied(f.Object); ok {
+				r.addFinding(l.unchecked(f, resource.Get("spec", "configSecret").Position()))
+			}
+		}
+	}
+	return all
 }
 
 // withoutDisputed hides the values of a Secret that its rival forms do not share.

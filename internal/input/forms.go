@@ -1,11 +1,13 @@
 package input
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/capiflags/capiflags/internal/input/kustomize"
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/yamledit"
 )
@@ -19,32 +21,60 @@ type form struct {
 	// isLoose says that the files do not show which cluster gets the build: no deployer asks for the build, and the
 	// build holds no deployer.
 	isLoose bool
+	// isAbsent says that the build gives the object another name or namespace than the reference has.
+	isAbsent bool
+	// movedFrom is the namespace that the object is written with, if it is written with the name that it has here.
+	movedFrom string
 	// content is a digest of the object, which a [formIndex] fills in.
 	content string
 }
 
-// form returns an object as one of the route's overlays builds it.
-func (r route) form(o manifest.Object, v *overlay) form {
-	return form{Object: o, path: r.path, isLoose: r.isUnasked && !v.hasDeployer()}
+// form returns an object that the route's overlay has built.
+func (r route) form(o manifest.Object) form {
+	return form{Object: o, path: r.path, isLoose: r.isUnasked && !r.overlay.hasDeployer()}
 }
 
-// forms returns an object as each build deploys it to a namespace, or nil if no build changes the object. If a build
-// fails or loses the object, it has two forms: the object as it is written, and an object whose content is unknown.
+// withUnknown returns a form and, if the form may lack a change, a second form whose content is unknown.
+func (f form) withUnknown() []form {
+	if _, ok := kustomize.Unapplied(f.Object); !ok {
+		return []form{f}
+	}
+	unknown := f
+	unknown.Object = f.WithoutContent()
+	return []form{f, unknown}
+}
+
+// builtForms returns what a route builds under a namespace and a name. If the build fails, it returns the fallback.
+func (l *loader) builtForms(r route, fallback manifest.Object, namespace, name string) (all []form) {
+	if len(r.overlay.build()) == 0 {
+		return r.form(kustomize.WithUnapplied(fallback, startOf(l.tree.Name(r.path)))).withUnknown()
+	}
+	for _, o := range r.overlay.build().find(fallback.Kind, namespace, name) {
+		all = append(all, r.form(*o).withUnknown()...)
+	}
+	return all
+}
+
+// forms returns an object as each build deploys it to a namespace, or nil if no build may change the object.
 func (l *loader) forms(o manifest.Object, namespace string) (all []form) {
 	isChanged := false
 	for _, r := range l.routes(o) {
-		i := slices.IndexFunc(r.overlays, func(v *overlay) bool { return v.changes(o) })
-		if i < 0 {
+		v := r.overlay
+		renames := v != nil && (v.movesFrom(namespace) || len(v.affixes) > 0)
+		if !renames && (v == nil || !v.changes(o)) {
 			all = append(all, form{Object: o, path: r.path})
 			continue
 		}
-		v := r.overlays[i]
-		if found := v.build().find(o.Kind, namespace, o.Name()); len(found) > 0 {
-			all = append(all, r.form(*found[0], v))
-		} else {
-			all = append(all, r.form(o, v), r.form(o.WithoutContent(), v))
-		}
 		isChanged = true
+		switch built := l.builtForms(r, o, namespace, o.Name()); {
+		case len(built) > 0:
+			all = append(all, built...)
+		case renames: // The second form shows whether a provider was meant to depend on the object.
+			all = append(all, form{Object: o.WithoutContent(), path: r.path, isAbsent: true},
+				form{Object: o, path: r.path, isAbsent: true})
+		default: // A patch deletes or renames the object.
+			all = append(all, r.form(o), r.form(o.WithoutContent()))
+		}
 	}
 	if !isChanged {
 		return nil
@@ -53,24 +83,25 @@ func (l *loader) forms(o manifest.Object, namespace string) (all []form) {
 }
 
 // renamedForms returns the objects that get a name from an overlay's prefix or suffix, or that have the name and get
-// their namespace from an overlay.
+// another namespace from an overlay.
 func (l *loader) renamedForms(kind, name string) refIndex[form] {
 	index, isInName := refIndex[form]{}, func(affix string) bool { return strings.Contains(name, affix) }
 	for _, o := range l.namedWithin(kind, name) {
-		renames := func(v *overlay) bool {
-			return v != nil && (o.Name() == name && v.moves || slices.ContainsFunc(v.affixes, isInName))
+		var movedFrom string
+		if o.Name() == name {
+			if movedFrom = o.Namespace(); movedFrom == "" {
+				continue // It matches every namespace as it is written.
+			}
 		}
+		unknown := o.WithoutContent()
+		unknown.Document = unknown.WithText("", "metadata", "namespace").WithText(name, "metadata", "name")
 		for _, r := range l.routes(*o) {
-			if !slices.ContainsFunc(r.overlays, renames) {
+			if v := r.overlay; v == nil || !v.movesFrom(movedFrom) && !slices.ContainsFunc(v.affixes, isInName) {
 				continue
 			}
-			// A deployer's build includes the folder's kustomization.
-			v := r.overlays[slices.IndexFunc(r.overlays, func(v *overlay) bool { return v != nil })]
-			for _, built := range v.build().find(kind, "", name) {
-				index.put(Ref{kind, built.Namespace(), name}, r.form(*built, v))
-			}
-			if len(v.build()) == 0 { // The build fails.
-				index.put(Ref{kind, "", name}, r.form(o.WithoutContent(), v))
+			for _, f := range l.builtForms(r, unknown, "", name) {
+				f.movedFrom = movedFrom
+				index.put(Ref{kind, f.Namespace(), name}, f)
 			}
 		}
 	}
@@ -95,7 +126,7 @@ type formIndex struct{ all, loose map[string][]form }
 
 func indexForms(forms []form) formIndex {
 	for i, f := range forms {
-		forms[i].content = digest(yamledit.JSON(f.Node))
+		forms[i].content = digest(fmt.Append(yamledit.JSON(f.Node), f.isAbsent))
 	}
 	return formIndex{formsByPath(forms), formsByPath(filter(forms, func(f form) bool { return f.isLoose }))}
 }
@@ -114,7 +145,11 @@ func formsByPath(forms []form) map[string][]form {
 
 // nearest returns the forms that a reference may mean: those of the nearest builds, and of the nearest loose builds.
 func (index formIndex) nearest(from []string) []form {
-	forms, seen := slices.Concat(nearestIn(index.all, from), nearestIn(index.loose, from)), map[string]bool{}
+	forms := slices.Concat(index.all[nearestIn(index.all, from)], index.loose[nearestIn(index.loose, from)])
+	if present := filter(forms, func(f form) bool { return !f.isAbsent }); len(present) > 0 {
+		forms = present
+	}
+	seen := map[string]bool{}
 	return slices.DeleteFunc(forms, func(f form) bool {
 		isRepeated := seen[f.content]
 		seen[f.content] = true

@@ -68,6 +68,22 @@ type choice struct {
 	forms func() formIndex
 }
 
+// written returns the object as it is written, or nothing if there is no choice or it is ambiguous.
+func (c *choice) written() []form {
+	if c == nil || c.isAmbiguous {
+		return nil
+	}
+	return []form{{Object: *c.candidates[0]}}
+}
+
+// nearest returns the forms that a reference from some paths may mean.
+func (c *choice) nearest(from []string) []form {
+	if c == nil || len(c.forms().all) == 0 {
+		return c.written()
+	}
+	return c.forms().nearest(from)
+}
+
 func (l *loader) newChoice(namespace string, content []byte) *choice {
 	c := &choice{content: content}
 	c.forms = sync.OnceValue(func() formIndex {
@@ -103,10 +119,12 @@ func (l *loader) choices(kind, namespace, name string) map[string]*choice {
 	})
 }
 
-// renamed returns what a reference may mean if no object is written with its name and namespace.
+// renamed returns the objects that have a name and a namespace only as an overlay builds them.
 func (l *loader) renamed(kind, namespace, name string) formIndex {
 	return l.renamedByRef.get(kind+"\x00"+namespace+"\x00"+name, func() formIndex {
 		all := l.renamedByName.get(kind+"\x00"+name, func() refIndex[form] { return l.renamedForms(kind, name) })
-		return indexForms(slices.Clone(all.find(kind, namespace, name)))
+		return indexForms(filter(all.find(kind, namespace, name), func(f form) bool {
+			return f.movedFrom == "" || namespace != "" && namespace != f.movedFrom
+		}))
 	})
 }

@@ -112,7 +112,9 @@ func Load(ctx context.Context, paths []string, options Options) (*Repository, er
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	r.Clusters = l.clusters(objects)
+	if r.Clusters = l.clusters(r, objects); ctx.Err() != nil { // Finding a Secret may build another overlay.
+		return nil, context.Cause(ctx)
+	}
 	r.Findings = append(r.Findings, l.config.unusedPaths(l.tree)...)
 	return r, nil
 }

@@ -81,30 +81,45 @@ func (l lookup) read(o manifest.Object) sources.Request {
 	return request
 }
 
-// Find prefers an object that is deployed along with the referring object, and otherwise takes the nearest file.
+// Find prefers an object that is deployed along with the referring object, and otherwise takes the nearest one.
 func (l lookup) Find(kind, namespace, name string) (manifest.Object, bool) {
+	forms := l.find(kind, namespace, name)
+	if len(forms) == 0 {
+		return manifest.Object{}, false
+	}
+	if l.rivals != nil {
+		*l.rivals = append(*l.rivals, forms[1:]...)
+	}
+	return forms[0].Object, true
+}
+
+// find returns the form that a reference means, and then its rivals.
+func (l lookup) find(kind, namespace, name string) []form {
 	for _, index := range slices.Backward(l.built) {
 		if found := index.find(kind, namespace, name); len(found) > 0 {
-			return *found[0], true
+			return form{Object: *found[0]}.withUnknown()
 		}
 	}
-	c := nearestIn(l.choices(kind, namespace, name), l.from)
-	switch {
-	case c == nil && l.asWritten:
-		return manifest.Object{}, false
-	case c == nil:
-		return l.choose(l.renamed(kind, namespace, name))
-	case !l.asWritten && len(c.forms().all) > 0:
-		return l.choose(c.forms())
-	case c.isAmbiguous:
-		return manifest.Object{}, false
+	choices := l.choices(kind, namespace, name)
+	within := nearestIn(choices, l.from)
+	if l.asWritten {
+		return choices[within].written()
+	}
+	written, renamed := choices[within].nearest(l.from), l.renamed(kind, namespace, name)
+	switch renamedWithin := nearestIn(renamed.all, l.from); {
+	case len(renamed.all) == 0:
+		return written
+	case len(choices) == 0 || len(renamedWithin) > len(within) || len(written) > 0 && written[0].isAbsent:
+		return renamed.nearest(l.from)
+	case len(renamedWithin) == len(within) && len(written) > 0:
+		return append(written, renamed.nearest(l.from)...)
 	default:
-		return *c.candidates[0], true
+		return written
 	}
 }
 
-// nearestIn returns the entry for the path that is nearest to a reference, or else the entry for "".
-func nearestIn[T any](byPath map[string]T, from []string) T {
+// nearestIn returns the key of the path that is nearest to a reference, or else "".
+func nearestIn[T any](byPath map[string]T, from []string) string {
 	within := ""
 	for _, start := range from {
 		// Each path narrows down the candidates that the paths before it have left.
@@ -117,7 +132,7 @@ func nearestIn[T any](byPath map[string]T, from []string) T {
 			}
 		}
 	}
-	return byPath[within]
+	return within
 }
 
 // Declares also searches the folders that the user did not name.

@@ -17,9 +17,9 @@ import (
 type overlay struct {
 	// targets select the objects that the overlay, its bases or its components change.
 	targets []manifest.Document
-	// affixes are the prefixes and suffixes that they add to names, and moves says that they set a namespace.
-	affixes []string
-	moves   bool
+	// affixes are the prefixes and suffixes that they add to names, and namespaces are those that they set.
+	// A transformer may do either, and has the empty affix.
+	affixes, namespaces []string
 	// build returns the objects. It leaves out charts and remote bases, and follows no deployer.
 	build       func() objectIndex
 	hasDeployer func() bool
@@ -27,9 +27,12 @@ type overlay struct {
 
 // changes reports whether the overlay may change an object's content.
 func (v *overlay) changes(o manifest.Object) bool {
-	return v != nil && slices.ContainsFunc(v.targets, func(target manifest.Document) bool {
-		return kustomize.MaySelect(target, o)
-	})
+	return slices.ContainsFunc(v.targets, func(target manifest.Document) bool { return kustomize.MaySelect(target, o) })
+}
+
+// movesFrom reports whether the overlay may move an object out of a namespace.
+func (v *overlay) movesFrom(namespace string) bool {
+	return namespace != "" && slices.ContainsFunc(v.namespaces, func(own string) bool { return own != namespace })
 }
 
 // unknownOverlay stands for patches that cannot be read. It may change any object, and does not build.
@@ -51,38 +54,49 @@ func (l *loader) overlayOfFolder(path string) *overlay {
 		if !tree.IsDir(path) || l.kustomization(path) == nil {
 			return nil
 		}
-		return l.newOverlay(*l.kustomization(path), func(b kustomize.Builder) manifest.Output { return b.Build(path) })
+		build := func(b kustomize.Builder) manifest.Output { return b.Build(path) }
+		return l.newOverlay(*l.kustomization(path), nil, build)
 	})
 }
 
-// overlayOfSource returns the overlay of a deployer's own patches and components, or nil.
-func (l *loader) overlayOfSource(s manifest.Source) *overlay {
+// overlaysOfSource returns [carrier.overlay].
+func (l *loader) overlaysOfSource(s manifest.Source) func(string) *overlay {
 	if !s.Overlay.Exists() {
-		return nil
+		return l.overlayOfFolder
 	}
-	k := kustomize.Kustomization{Document: s.Overlay, Dir: s.Dir}
-	return l.newOverlay(k, func(b kustomize.Builder) manifest.Output {
+	own := sync.OnceValue(func() *overlay {
 		paths := []string{s.Dir}
 		if l.kustomization(s.Dir) == nil {
 			paths, _ = l.withoutIgnored(s, l.manifestsIn(s.Dir, s.Recurse))
 		}
-		return b.Overlay(s.Overlay, s.Dir, paths, nil)
+		build := func(b kustomize.Builder) manifest.Output { return b.Overlay(s.Overlay, s.Dir, paths, nil) }
+		return l.newOverlay(kustomize.Kustomization{Document: s.Overlay, Dir: s.Dir}, paths, build)
 	})
+	return func(string) *overlay { return own() }
 }
 
-func (l *loader) newOverlay(top kustomize.Kustomization, build func(kustomize.Builder) manifest.Output) *overlay {
+// newOverlay returns the overlay of a kustomization that also builds some paths which it does not list.
+func (l *loader) newOverlay(
+	top kustomize.Kustomization, paths []string, build func(kustomize.Builder) manifest.Output,
+) *overlay {
 	v, seen := &overlay{}, map[string]bool{}
 	for queue := []kustomize.Kustomization{top}; len(queue) > 0; queue = queue[1:] {
 		v.targets = append(v.targets, queue[0].Targets(l.tree)...)
-		v.moves = v.moves || queue[0].Text("namespace") != ""
+		if namespace := queue[0].Text("namespace"); namespace != "" {
+			v.namespaces = append(v.namespaces, namespace)
+		}
+		if len(queue[0].Items("transformers")) > 0 {
+			v.affixes = append(v.affixes, "")
+		}
 		for _, affix := range queue[0].Pick("namePrefix", "nameSuffix").Entries() {
 			v.affixes = append(v.affixes, affix.Text())
 		}
-		for _, path := range l.references(queue[0]) {
+		for _, path := range append(l.references(queue[0]), paths...) {
 			if !seen[path] && tree.IsDir(path) && l.kustomization(path) != nil {
 				seen[path], queue = true, append(queue, *l.kustomization(path))
 			}
 		}
+		paths = nil
 	}
 	v.build = sync.OnceValue(func() objectIndex {
 		index := objectIndex{}

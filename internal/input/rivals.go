@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/capiflags/capiflags/internal/input/kustomize"
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/input/sources"
 	"github.com/capiflags/capiflags/internal/text"
@@ -20,16 +21,19 @@ import (
 // maxRivals bounds the rivals that are built for one source. Any more are reported without a build.
 const maxRivals = 20
 
-// choose returns the form that a reference means, and records the rivals.
-func (l lookup) choose(index formIndex) (manifest.Object, bool) {
-	forms := index.nearest(l.from)
-	if len(forms) == 0 {
-		return manifest.Object{}, false
+// unchecked returns the warning that a provider depends on this form, which the object at a position refers to.
+func (l *loader) unchecked(f form, at yamledit.Position) manifest.Finding {
+	const format = "a provider depends on the %s %s, which is not checked as %s builds it; %s"
+	builder, fix := f.path, "deploy both objects with one kustomization for each cluster"
+	inputs := manifest.Inputs{Settings: []string{f.content}}
+	if change, ok := kustomize.Unapplied(f.Object); ok {
+		builder, fix = l.tree.Path(change.File), manifest.CheckRendered
+		inputs.Paths = []string{builder, l.pathOf(f.Document)}
 	}
-	if l.rivals != nil {
-		*l.rivals = append(*l.rivals, forms[1:]...)
-	}
-	return forms[0].Object, true
+	finding := manifest.Incomplete(translate.CodeNotModelled, at, format,
+		f.Kind, text.Name(f.Name()), text.Name(l.tree.Name(builder)), fix)
+	finding.Inputs = inputs
+	return finding
 }
 
 // request returns what an object asks to have installed, with the rivals of each source.
@@ -42,12 +46,7 @@ func (l lookup) request(o manifest.Object) sources.Request {
 		with, index := l, objectIndex{}
 		index.add(rival.Object)
 		with.built = append(slices.Clip(l.built), index)
-		other := with.read(o)
-		finding := manifest.Incomplete(translate.CodeNotModelled, o.Position(),
-			"a provider depends on the %s %s, which is not checked as %s builds it; "+
-				"deploy both objects with one kustomization for each cluster",
-			rival.Kind, text.Name(rival.Name()), text.Name(l.tree.Name(rival.path)))
-		finding.Inputs.Settings = []string{rival.content}
+		other, finding := with.read(o), l.unchecked(rival, o.Position())
 		for i, s := range other.Sources[:min(len(other.Sources), len(request.Sources))] {
 			request.Sources[i].Rivals = append(request.Sources[i].Rivals, manifest.Rival{Source: s, Finding: finding})
 		}

@@ -30,8 +30,9 @@ func (l *loader) discover(ctx context.Context, r *Repository, paths, folders []s
 		objects, findings = append(objects, u.objects...), append(findings, u.findings...)
 		r.used = append(r.used, u.used...)
 	}
-	objects = slices.Concat(objects, components(objects), l.secrets(objects))
-	findings = append(findings, l.unreadable()...)
+	selected, unchecked := l.components(objects)
+	objects = append(l.withoutOverlaid(objects), selected...)
+	findings = slices.Concat(findings, unchecked, l.unreadable())
 	scripted, unread := l.texts(ctx, paths, r.used, objects, findings)
 	objects = append(objects, scripted...)
 	for _, f := range append(findings, unread...) {
