@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/capiflags/capiflags/internal/input/kustomize"
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/input/sources"
 	"github.com/capiflags/capiflags/internal/operator"
@@ -36,7 +35,7 @@ func (l *loader) components(objects []*deployed) (found []*deployed, findings []
 		selected := byVersion[resource.Text("spec", "version")]
 		for key, value := range labels.Entries() {
 			selected = filter(selected, func(o *deployed) bool {
-				_, mayGetLabel := kustomize.Unapplied(o.Object)
+				mayGetLabel := o.Unapplied != nil
 				return mayGetLabel || o.Text("metadata", "labels", key) == value.Text()
 			})
 		}
@@ -44,7 +43,7 @@ func (l *loader) components(objects []*deployed) (found []*deployed, findings []
 			continue
 		}
 		configMap := resource.nearest(selected)[0].Object
-		if _, ok := kustomize.Unapplied(configMap); ok {
+		if configMap.Unapplied != nil {
 			findings = append(findings, l.unchecked(form{Object: configMap}, labels.Position()))
 			continue
 		}
@@ -118,7 +117,7 @@ func (l *loader) configSecrets(r *Repository, members []*deployed, built objectI
 			added[ref] = true
 		}
 		for _, f := range forms {
-			if _, ok := kustomize.Unapplied(f.Object); ok {
+			if f.Unapplied != nil {
 				r.addFinding(l.unchecked(f, resource.Get("spec", "configSecret").Position()))
 			}
 		}

@@ -7,7 +7,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/capiflags/capiflags/internal/input/kustomize"
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/yamledit"
 )
@@ -36,7 +35,7 @@ func (r route) form(o manifest.Object) form {
 
 // withUnknown returns a form and, if the form may lack a change, a second form whose content is unknown.
 func (f form) withUnknown() []form {
-	if _, ok := kustomize.Unapplied(f.Object); !ok {
+	if f.Unapplied == nil {
 		return []form{f}
 	}
 	unknown := f
@@ -47,7 +46,7 @@ func (f form) withUnknown() []form {
 // builtForms returns what a route builds under a namespace and a name. If the build fails, it returns the fallback.
 func (l *loader) builtForms(r route, fallback manifest.Object, namespace, name string) (all []form) {
 	if len(r.overlay.build()) == 0 {
-		return r.form(kustomize.WithUnapplied(fallback, startOf(l.tree.Name(r.path)))).withUnknown()
+		return r.form(fallback.WithUnapplied(startOf(l.tree.Name(r.path)))).withUnknown()
 	}
 	for _, o := range r.overlay.build().find(fallback.Kind, namespace, name) {
 		all = append(all, r.form(*o).withUnknown()...)

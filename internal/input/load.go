@@ -112,8 +112,10 @@ func Load(ctx context.Context, paths []string, options Options) (*Repository, er
 	if err := context.Cause(ctx); err != nil {
 		return nil, err
 	}
-	if r.Clusters = l.clusters(r, objects); ctx.Err() != nil { // Finding a Secret may build another overlay.
-		return nil, context.Cause(ctx)
+	r.Clusters = l.clusters(r, objects)
+	// Finding a cluster's Secret may build another overlay, which an interrupt cuts short.
+	if err := context.Cause(ctx); err != nil {
+		return nil, err
 	}
 	r.Findings = append(r.Findings, l.config.unusedPaths(l.tree)...)
 	return r, nil

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/capiflags/capiflags/internal/input/kustomize"
 	"github.com/capiflags/capiflags/internal/input/manifest"
 	"github.com/capiflags/capiflags/internal/input/sources"
 	"github.com/capiflags/capiflags/internal/text"
@@ -26,8 +25,8 @@ func (l *loader) unchecked(f form, at yamledit.Position) manifest.Finding {
 	const format = "a provider depends on the %s %s, which is not checked as %s builds it; %s"
 	builder, fix := f.path, "deploy both objects with one kustomization for each cluster"
 	inputs := manifest.Inputs{Settings: []string{f.content}}
-	if change, ok := kustomize.Unapplied(f.Object); ok {
-		builder, fix = l.tree.Path(change.File), manifest.CheckRendered
+	if f.Unapplied != nil {
+		builder, fix = l.tree.Path(f.Unapplied.File), manifest.CheckRendered
 		inputs.Paths = []string{builder, l.pathOf(f.Document)}
 	}
 	finding := manifest.Incomplete(translate.CodeNotModelled, at, format,

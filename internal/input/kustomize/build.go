@@ -143,12 +143,20 @@ func (b Builder) build(at manifest.Document, partial bool, fill func(*build) (to
 	return out
 }
 
+// leaveOut records that an entry, which may change any of a layer's objects, is not applied.
+func (b *build) leaveOut(l *layer, entry manifest.Document) {
+	b.leavesOut = true
+	for i := l.first; i < len(b.objects); i++ {
+		b.objects[i] = b.objects[i].WithUnapplied(entry.Position())
+	}
+}
+
 // hideUnpatched marks the ConfigMaps and Secrets that are left out of the copy and so miss a patch, and empties them.
 func (b *build) hideUnpatched(at manifest.Document) {
 	for i, o := range b.out.Objects {
 		selects := func(p patch) bool { return MaySelect(p.target, o) }
 		if (o.Kind == "ConfigMap" || o.Kind == "Secret") && (b.leavesOut || slices.ContainsFunc(b.patches, selects)) {
-			b.out.Objects[i] = WithUnapplied(o.WithoutContent(), at.Position())
+			b.out.Objects[i] = o.WithoutContent().WithUnapplied(at.Position())
 		}
 	}
 }
@@ -234,7 +242,7 @@ func (b *build) collect(built results) error {
 		object := manifest.NewObject(manifest.Trace(node, manifest.Origin{Inputs: inputs, Start: base.Position}))
 		object.FromSecret = base.FromSecret || b.FromSecret || b.copiesSecret
 		object.IsDefault = base.IsDefault && len(patches) == 0
-		object.Patched = slices.Concat(base.Layers(), patches)
+		object.Patched, object.Unapplied = slices.Concat(base.Layers(), patches), base.Unapplied
 		b.out.Objects = append(b.out.Objects, object)
 	}
 	return nil

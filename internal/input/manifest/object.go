@@ -26,6 +26,17 @@ type Object struct {
 	IsDefault bool
 	// Patched is set when kustomize built the object, or the operator's chart did; see [Object.Layers].
 	Patched []Document
+	// Unapplied is the position of the first change that the object may lack, or nil. A build cannot tell whether a
+	// provider depends on a ConfigMap, so whatever refers to the object reports the change.
+	Unapplied *yamledit.Position
+}
+
+// WithUnapplied returns the object, marked as possibly lacking a change that is written at a position.
+func (o Object) WithUnapplied(at yamledit.Position) Object {
+	if o.Unapplied == nil {
+		o.Unapplied = &at
+	}
+	return o
 }
 
 // Layers returns the documents that the object is made of: the original, or its entries in a chart's values,
