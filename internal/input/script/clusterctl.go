@@ -104,22 +104,25 @@ func (r *reader) readCommand(args []traced, environment variables) bool {
 			continue
 		}
 		environment = maps.Clone(environment)
-		for _, wrapper := range args[:i] {
-			if name, value, ok := wrapper.cut("="); ok {
-				environment[name.text] = variable{value, true}
-			}
+		if start := slices.IndexFunc(args[:i], setsEnvironment); start >= 0 {
+			r.exportArguments(args[start:i], environment)
 		}
 		// The program's name is often a variable, so the subcommand stands for the command.
 		isSubcommand := func(arg traced) bool { return strings.HasPrefix(c.subcommand, arg.text) }
 		subcommand, number := args[i+slices.IndexFunc(args[i:], isSubcommand)], r.sourced
-		if !subcommand.isForeign() { // A sourced function only wraps the program.
-			r.sourced = 0
+		if number != 0 { // A sourced function may only wrap the program.
+			r.sourced = subcommand.file()
 		}
+		r.commands++
 		r.addCommand(c, r.position(subcommand), environment)
 		r.sourced = number
 		return true
 	}
 	return false
+}
+
+func setsEnvironment(arg traced) bool {
+	return path.Base(arg.text) == "env" || strings.Contains(arg.text, "=")
 }
 
 func (r *reader) addCommand(c commandLine, at yamledit.Position, environment variables) {
@@ -139,18 +142,23 @@ func (r *reader) addCommand(c commandLine, at yamledit.Position, environment var
 		r.report(at, "an argument of clusterctl %s is not set in this file, and may name providers", c.subcommand)
 	}
 	all := slices.Concat(implied, named)
-	if r.sourced != 0 {
-		r.reportSourced(all, environment)
-		return
-	}
 	shared := manifest.Command{Name: "clusterctl " + c.subcommand, Variables: map[string]string{}}
 	if paths := c.flags["--config"]; len(paths) > 0 {
-		r.configure(paths[len(paths)-1], all, shared.Variables)
+		configure(r.open(paths[len(paths)-1], environment), all, shared.Variables)
+	}
+	if _, ok := environment[unknownFile]; ok {
+		delete(environment, unknownFile)
+		r.reportUnknownFile(at)
 	}
 	environment.exportTo(&shared)
 	for _, p := range all {
 		p.command = shared
 	}
+	if r.sourced != 0 {
+		r.addSourced(all, environment)
+		return
+	}
+	r.providers = append(r.providers, all...)
 	// Only the first init in a cluster installs the implied providers.
 	differs := func(p *Provider) bool { return r.lacks(p) || r.changesArguments(p) }
 	if r.conflicts(named) || slices.ContainsFunc(named, r.changesArguments) ||
@@ -178,7 +186,7 @@ func (r *reader) provider(t providerType, item traced, at yamledit.Position) *Pr
 		r.report(at, "the value of %s is not a provider's name with an optional version", t.flag)
 		return nil
 	// A version from another file has no position at which upgrade could edit it, so it needs a marker.
-	case version.isKnown() && !version.isForeign() && imageref.CoreVersion(version.text) != "":
+	case version.isKnown() && (r.sourced != 0 || !version.isForeign()) && imageref.CoreVersion(version.text) != "":
 		p.pin(r.source, version)
 	default:
 		p.isUnresolved = version.text != "" && version.text != "latest"
@@ -190,11 +198,10 @@ func (r *reader) provider(t providerType, item traced, at yamledit.Position) *Pr
 var versionInURL = regexp.MustCompile(`/(v?\d+\.\d+\.\d+[^/]*)/[^/]*$`)
 
 // configure applies clusterctl's configuration file: its variables, and the versions in its providers' URLs.
-func (r *reader) configure(file traced, providers []*Provider, values map[string]string) {
-	name, data := r.open(file)
-	s := newSource(name, data)
-	config, err := manifest.Parse(name, []byte(s.text))
-	if name == "" || err != nil {
+func configure(file otherFile, providers []*Provider, values map[string]string) {
+	s := newSource(file.name, file.data)
+	config, err := manifest.Parse(file.name, []byte(s.text))
+	if file.name == "" || err != nil {
 		// Like a configSecret, the file is often kept out of the repository. That matters if it may pin a version.
 		for _, p := range providers {
 			p.lacksConfig = p.version == "" && !p.isUnresolved

@@ -2,6 +2,7 @@ package script
 
 import (
 	"bytes"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -18,11 +19,15 @@ func MayMatter(data []byte) bool {
 	return slices.ContainsFunc(needles, func(needle string) bool { return bytes.Contains(data, []byte(needle)) })
 }
 
-var sourceCommand = regexp.MustCompile(`(?:^|[\s;&|({])(?:source|\.)[ \t]`)
+// otherScript matches the code that may source, include or run another file.
+var otherScript = regexp.MustCompile(`(?:^|[\s;&|({@])(?:source|\.|[s-]?include)[ \t]|\.(?:ba)?sh(?:$|[\s"';)])`)
 
-// MaySource reports whether a file is a shell script that may source another file. Such a script is worth reading too.
+// MaySource reports whether a file is a script, a Makefile or a workflow that may source or run another file. Such a
+// file is worth reading too.
 func MaySource(name string, data []byte) bool {
-	return (shellFile.MatchString(name) || shebang.Match(data)) && sourceCommand.Match(data)
+	name = filepath.ToSlash(name)
+	isCode := shellFile.MatchString(name) || makeFile.MatchString(name) || workflowFile.MatchString(name)
+	return (isCode || shebang.Match(data)) && otherScript.Match(data)
 }
 
 func mayMatter(text string) bool {
@@ -44,6 +49,8 @@ var (
 	makeFile  = regexp.MustCompile(`(?i)(?:^|/)(?:gnu)?makefile(?:\.[\w-]+)?$|\.(?:mk|make)$`)
 	shellFile = regexp.MustCompile(`\.(?:sh|bash|zsh|ksh|envrc)$`)
 	shebang   = regexp.MustCompile(`^#!.*\b(?:ba|z|k|da)?sh\b`)
+	// workflowFile matches the YAML files that are surely a CI workflow or a Taskfile.
+	workflowFile = regexp.MustCompile(`(?i)(?:^|/)(?:\.\w+/workflows/[^/]+|\.gitlab-ci|taskfile[^/]*)\.ya?ml$`)
 	// recipeFile matches the files whose lines are shell code within a language that is not read.
 	recipeFile = regexp.MustCompile(`(?i)(?:docker|container|earth|just|jenkins)file[^/]*$|\.(?:just|bats|toml|ps1)$`)
 	otherCode  = regexp.MustCompile(`\.(?:tf|tfvars|hcl|jsonnet|libsonnet|cue|ts|js|py|go|nix)$`)

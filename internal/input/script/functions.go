@@ -1,6 +1,7 @@
 package script
 
 import (
+	"maps"
 	"slices"
 	"strconv"
 
@@ -17,12 +18,14 @@ type function struct {
 
 func (s *shell) declareFunction(declaration *syntax.FuncDecl) {
 	name := declaration.Name.Value
-	if s.sourced == 0 {
+	switch {
+	case s.sourced == 0:
 		s.pending = append(s.pending, name)
+	case s.isProbe: // Reading the body once is enough to find the files that it names.
+		s.run(declaration.Body)
+		return
 	}
-	if s.sourced == 0 || !s.isProbe {
-		s.functions[name] = &function{declaration.Body, s.code, s.sourced}
-	}
+	s.functions[name] = &function{declaration.Body, s.code, s.sourced}
 }
 
 // callFunction reads a function's body, if there is such a function. Nil arguments are unknown.
@@ -35,10 +38,7 @@ func (s *shell) callFunction(name string, args []traced, environment variables) 
 	defer s.leave()
 	caller, callerFile := *s, s.sourced
 	s.code, s.sourced, s.variables, s.shadowed = f.code, f.sourced, environment, variables{}
-	var outer []traced
-	if all, ok := s.variables["@"]; ok {
-		outer = all.split(fieldMark)
-	}
+	outer := s.arguments()
 	s.setArguments(args)
 	s.functions[name] = nil // A recursive call adds nothing.
 	s.run(f.body)
@@ -52,11 +52,29 @@ func (s *shell) callFunction(name string, args []traced, environment variables) 
 	s.code, s.sourced, s.variables, s.shadowed = caller.code, callerFile, caller.variables, caller.shadowed
 }
 
+// dispatch follows a command such as "$@", which may call any sourced function that runs clusterctl.
+func (s *shell) dispatch(environment variables) {
+	for _, name := range slices.Sorted(maps.Keys(s.functions)) {
+		f := s.functions[name]
+		if f != nil && f.sourced != 0 && mentionsClusterctl((&shell{code: f.code}).written(f.body)) {
+			s.callFunction(name, nil, maps.Clone(environment))
+		}
+	}
+}
+
 // shadow saves a variable's value until the function that declares a local variable of that name returns.
 func (s *shell) shadow(name string) {
 	if _, isSaved := s.shadowed[name]; !isSaved && s.shadowed != nil {
 		s.shadowed[name] = s.variables[name]
 	}
+}
+
+// arguments returns the arguments of the current function or script, or nil if they are not known.
+func (s *shell) arguments() []traced {
+	if all, ok := s.variables["@"]; ok {
+		return all.split(fieldMark)
+	}
+	return nil
 }
 
 func (s *shell) setArguments(args []traced) {

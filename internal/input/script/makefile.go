@@ -26,6 +26,10 @@ type makefile struct {
 type recipe struct {
 	target string
 	lines  []traced
+	// file is the number of the included file that has the recipe, or 0 for this file.
+	file int
+	// includedAt is the line of this file that includes the other file.
+	includedAt traced
 }
 
 // runMakefile reads the recipes of a Makefile as shell code.
@@ -33,7 +37,7 @@ func (r *reader) runMakefile() {
 	m := &makefile{reader: r, variables: map[string]variables{"": {}}, recipes: []recipe{{}}}
 	m.parse(r.traced)
 	for _, recipe := range m.recipes {
-		r.isApart = true
+		r.isApart, r.sourced, r.statement = true, recipe.file, recipe.includedAt
 		scope := maps.Clone(m.variables[""])
 		maps.Copy(scope, m.variables[recipe.target])
 		var lines []traced
@@ -46,11 +50,12 @@ func (r *reader) runMakefile() {
 			lines = []traced{join("\n", lines...)}
 		}
 		for _, line := range lines {
-			if mentionsClusterctl(line.text) {
+			if mentionsClusterctl(line.text) || otherScript.MatchString(line.text) {
 				r.runShell(line, m.environment(scope))
 			}
 		}
 	}
+	r.sourced = 0
 }
 
 func (m *makefile) parse(text traced) {
@@ -76,12 +81,14 @@ func (m *makefile) parse(text traced) {
 			m.assign(line, match, conditions > 0)
 			m.recipes = append(m.recipes, recipe{})
 		case strings.TrimLeft(words[0], "-s") == "include":
-			own := m.recipes // The other file's recipes are read when that file itself is.
-			for _, file := range m.expand(line, m.variables[""]).trim().split(" ")[1:] {
-				m.recipes = []recipe{{}}
-				m.include(file, m.parse)
+			if !line.isForeign() {
+				m.statement = line
 			}
-			m.recipes = own
+			for _, file := range strings.Fields(m.expand(line, m.variables[""]).text)[1:] {
+				m.recipes = append(m.recipes, recipe{})
+				m.include(untraced(file), m.variables[""], m.parse)
+			}
+			m.recipes = append(m.recipes, recipe{})
 		case words[0] == "export":
 			// A computed list is most often that of all the names in an included file.
 			m.exportAll = m.exportAll || len(words) == 1 || words[1] == "$(shell"
@@ -92,7 +99,7 @@ func (m *makefile) parse(text traced) {
 			target, rest, _ := line.cut(":")
 			rest, _, _ = rest.cut("#")
 			_, inline, _ := rest.cut(";")
-			m.recipes = append(m.recipes, recipe{target.trim().text, []traced{inline}})
+			m.recipes = append(m.recipes, recipe{target.trim().text, []traced{inline}, line.file(), m.statement})
 			m.exportAll = m.exportAll || target.text == ".EXPORT_ALL_VARIABLES"
 			m.oneShell = m.oneShell || target.text == ".ONESHELL"
 		}
@@ -164,7 +171,7 @@ func (m *makefile) reference(inner traced, scope variables) traced {
 			scope[strconv.Itoa(i)] = variable{traced: argument}
 		}
 		inner = scope["0"].trim()
-	case function.text == "strip":
+	case function.text == "strip" || function.text == "wildcard" && !strings.ContainsAny(arguments.text, "?["):
 		return m.expand(arguments, scope).trim()
 	case isFunction && !printer.MatchString(function.text):
 		m.search(arguments, commandSign)

@@ -107,8 +107,9 @@ func Resolve(files []*File, isRead func(provider string, at yamledit.Position) b
 	installations []Installation, findings []manifest.Finding,
 ) {
 	var marked []*Provider
+	byName := map[string]*File{}
 	for _, f := range files {
-		marked = append(marked, f.marked...)
+		marked, byName[f.fileName] = append(marked, f.marked...), f
 	}
 	taken := map[*Provider]bool{}
 	for _, f := range files {
@@ -116,6 +117,7 @@ func Resolve(files []*File, isRead func(provider string, at yamledit.Position) b
 		findings = append(findings, f.hiddenVariables()...)
 	}
 	for _, f := range files {
+		findings = append(findings, f.compareSourced(byName)...)
 		own := slices.DeleteFunc(slices.Clone(f.marked), func(p *Provider) bool {
 			return isRead(p.label(), p.versionAt)
 		})

@@ -38,6 +38,9 @@ type File struct {
 	fileName, content string
 	installations     [][]*Provider
 	marked            []*Provider
+	// providers holds the providers of every command of the file, with those that an earlier command installed.
+	providers       []*Provider
+	sourcedCommands []sourcedCommand
 	// unread holds the warnings that a marker answers, and findings those that it does not.
 	unread, findings []manifest.Finding
 }
@@ -52,15 +55,25 @@ type reader struct {
 	code map[*yaml.Node]bool
 	// jobVariables are those that a step of a workflow hands to the later steps.
 	jobVariables variables
-	// including holds the other files that are being read, and numbers counts all other files from 1.
+	// opened holds the other files by their paths, and including the names of those that are being read.
+	opened    map[string]otherFile
 	including map[string]bool
-	numbers   map[string]int
+	// leadsToClusterctl says of each script that this file runs whether it is worth reading.
+	leadsToClusterctl map[string]bool
+	// numbered holds the files that were included. The first has the number 1.
+	numbered []otherFile
 	// sourced is the number of the file whose shell code is being read, or 0 for this file.
 	sourced int
-	// isProbe marks a reading that only looks for sourced files, and so skips their functions.
-	isProbe bool
-	// passesVariables says that a variable for a sourced command has been reported.
-	passesVariables bool
+	// statement is the text from the start of the last statement of this file that was read.
+	statement traced
+	// outputs holds what the unknown value of each command substitution stands for.
+	outputs map[string]output
+	// isProbe marks a reading that only looks for another file that mentions clusterctl, and sets foundClusterctl.
+	isProbe, foundClusterctl bool
+	// hasUnknownFile says that a file whose name is not known has been reported.
+	hasUnknownFile bool
+	// commands counts the clusterctl commands that were read.
+	commands int
 	// isApart says that the next command may run without the previous one, as in another target, job or branch.
 	isApart      bool
 	depth, steps int
@@ -75,7 +88,10 @@ const (
 // enter reports whether there is room for one more level of calls or references. If so, the caller must call leave.
 func (r *reader) enter() bool {
 	if r.steps++; r.steps > maxSteps || r.depth >= maxDepth {
-		r.report(r.position(traced{}), "this script has too many calls, loops or references to follow")
+		if len(r.unread) == 0 {
+			r.unread = append(r.unread, unreadForm(r.Path, r.position(traced{}),
+				"this script has too many calls, loops or references to follow"))
+		}
 		return false
 	}
 	r.depth++
@@ -86,21 +102,29 @@ func (r *reader) leave() { r.depth-- }
 
 // report adds the warning that something is not checked, with the marker as the fix.
 func (r *reader) report(at yamledit.Position, cause string, values ...any) {
-	// One warning is enough for a file, since the fix is the same. A sourced file gets its own warning.
-	if len(r.unread) == 0 && r.sourced == 0 {
-		opener := "#"
-		if slashFile.MatchString(r.Path) {
-			opener = "//"
-		}
-		r.unread = append(r.unread, manifest.Incomplete(translate.CodeUnreadForm, at,
-			cause+"; mark each version with a comment such as `"+opener+" capiflags: cluster-api`", values...))
+	switch {
+	case r.sourced != 0:
+		r.sourcedCommands = append(r.sourcedCommands,
+			sourcedCommand{file: r.file(r.sourced).name, isOpen: true, at: r.position(r.statement)})
+	case len(r.unread) == 0: // One warning is enough for a file, since the fix is the same.
+		r.unread = append(r.unread, unreadForm(r.Path, at, cause, values...))
 	}
+}
+
+func unreadForm(file string, at yamledit.Position, cause string, values ...any) manifest.Finding {
+	opener := "#"
+	if slashFile.MatchString(file) {
+		opener = "//"
+	}
+	return manifest.Incomplete(translate.CodeUnreadForm, at,
+		cause+"; mark each version with a comment such as `"+opener+" capiflags: cluster-api`", values...)
 }
 
 func newReader(s source, env Env) *reader {
 	return &reader{
 		Env: env, source: s, code: map[*yaml.Node]bool{}, jobVariables: variables{},
-		including: map[string]bool{}, numbers: map[string]int{},
+		opened: map[string]otherFile{}, including: map[string]bool{}, outputs: map[string]output{},
+		leadsToClusterctl: map[string]bool{},
 	}
 }
 
@@ -117,22 +141,27 @@ func Read(name string, text []byte, env Env) *File {
 	case env.InChart:
 		r.search(r.traced, commandSign)
 	case makeFile.MatchString(env.Path) && !isTemplate:
-		if mentionsClusterctl(r.text) {
-			r.runMakefile()
-		}
+		r.runIfRelevant((*reader).runMakefile)
 		r.search(r.traced, shellSigns...)
 	case shellFile.MatchString(env.Path) || shebang.MatchString(r.text) && !isTemplate:
-		if mentionsClusterctl(r.text) || r.sourcesClusterctl() {
-			r.runShell(r.traced, variables{})
-		}
+		r.runIfRelevant(func(r *reader) { r.runShell(r.traced, variables{}) })
 		r.search(r.traced, shellSigns...)
 	case recipeFile.MatchString(env.Path) || shebang.MatchString(r.text):
 		r.search(r.traced, commandSigns...)
+	case workflowFile.MatchString(env.Path) && !mayMatter(r.text):
+		r.runIfRelevant(func(r *reader) { r.readYAML() })
 	case !tree.IsManifest(path.Base(env.Path)) || !r.readYAML():
 		r.search(r.traced, allSigns...)
 	}
 	r.registry, r.fileName, r.content = env.Registry, name, r.text
 	return &r.File
+}
+
+// runIfRelevant reads the file's code, if this file or one that it opens mentions clusterctl.
+func (r *reader) runIfRelevant(read func(*reader)) {
+	if mentionsClusterctl(r.text) || r.opensClusterctl(read) {
+		read(r)
+	}
 }
 
 // readYAML reports whether the file is valid YAML.

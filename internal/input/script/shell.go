@@ -21,24 +21,39 @@ type shell struct {
 	pending   []string
 	// shadowed holds the variables that the local variables of the current function hide.
 	shadowed variables
-	// exportAll is set by set -a, and isPiped while the left side of a pipe is read.
-	exportAll, isPiped bool
+	// isPiped is set while the left side of a pipe is read, and isListing by [shell.outputOf].
+	isPiped, isListing bool
+}
+
+func (r *reader) newShell(code traced, known variables) *shell {
+	return &shell{reader: r, code: code, variables: known, functions: map[string]*function{}}
 }
 
 // runShell reads some shell code, and changes the variables as the code would.
 func (r *reader) runShell(code traced, known variables) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(code.text), "")
-	if err != nil || !r.enter() {
-		r.search(code, commandSign)
-		return
+	s := r.newShell(code, known)
+	if line, _, _ := code.cut("\n"); shebang.MatchString(line.text) {
+		s.setOptions(slices.DeleteFunc(line.split(" "), func(word traced) bool { return word.text == "" }))
 	}
-	defer r.leave()
-	s := &shell{reader: r, code: code, variables: known, functions: map[string]*function{}}
-	s.run(file)
+	s.evaluate(code)
 	// Another file may call the other functions, or a dispatcher such as "$@".
 	for len(s.pending) > 0 {
-		s.callFunction(s.pending[0], nil, s.variables)
+		s.callFunction(s.pending[0], nil, maps.Clone(s.variables))
 	}
+}
+
+// evaluate reads some code in this shell.
+func (s *shell) evaluate(code traced) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(code.text), "")
+	if err != nil || !s.enter() {
+		s.search(code, commandSign)
+		return
+	}
+	defer s.leave()
+	outer := s.code
+	s.code = code
+	s.run(file)
+	s.code = outer
 }
 
 func (s *shell) run(root syntax.Node) {
@@ -64,17 +79,18 @@ func (s *shell) run(root syntax.Node) {
 			s.run(node.X)
 			s.isPiped = false
 			s.branch([][]*syntax.Stmt{{node.Y}})
+		case *syntax.Subshell:
+			s.subshell(node.Stmts)
 		case *syntax.ForClause:
 			s.loop(node)
 		case *syntax.DeclClause:
 			s.declareVariables(node)
 		case *syntax.Stmt:
 			s.steps++ // A call or a loop costs as much as its body is long.
-			if _, isLoop := node.Cmd.(*syntax.WhileClause); isLoop && strings.Contains(s.written(node), "export ") {
-				for _, redirect := range node.Redirs { // The loop may export each line of its input.
-					s.hideVariables(s.expand(redirect.Word, true), s.variables)
-				}
+			if start := s.code.from(min(int(node.Pos().Offset()), len(s.code.text))); s.sourced == 0 {
+				s.statement = start
 			}
+			s.exportLines(node)
 			call, isCall := node.Cmd.(*syntax.CallExpr)
 			if isCall {
 				s.call(call, node.Redirs)
@@ -85,6 +101,29 @@ func (s *shell) run(root syntax.Node) {
 		}
 		return false
 	})
+}
+
+// exportLines follows a statement that exports each line of a file: a loop, or a copy to $GITHUB_ENV.
+func (s *shell) exportLines(statement *syntax.Stmt) {
+	code := s.written(statement)
+	if _, isLoop := statement.Cmd.(*syntax.WhileClause); isLoop && strings.Contains(code, "export ") {
+		for _, redirect := range statement.Redirs {
+			s.expand(redirect.Word, true) // The input may be a command's output.
+			s.exportOutput(output{files: s.outputOf(redirect).files, isChanged: true}, s.variables)
+		}
+	} else if copyToJob.MatchString(code) {
+		s.exportOutput(s.outputOf(statement), s.jobVariables)
+	}
+}
+
+var copyToJob = regexp.MustCompile(`^(?:cat|e?grep|sed|awk) .*>>\s*"?\$\{?GITHUB_ENV\}?"?$`)
+
+// subshell reads some statements whose assignments do not last.
+func (s *shell) subshell(statements []*syntax.Stmt) {
+	outer := s.variables
+	s.variables = maps.Clone(outer)
+	s.runAll(statements)
+	s.variables = outer
 }
 
 func (s *shell) runAll(statements []*syntax.Stmt) {
@@ -99,6 +138,11 @@ func (s *shell) branch(alternatives [][]*syntax.Stmt) {
 	for i, statements := range alternatives {
 		s.variables, s.isApart = maps.Clone(before), s.isApart || i > 0
 		s.runAll(statements)
+		for name, old := range before {
+			if _, isSet := s.variables[name]; !isSet && old.exported {
+				outer[name] = variable{undecided(name), true}
+			}
+		}
 		for name, v := range s.variables {
 			if old, ok := before[name]; !ok || old.text != v.text || old.exported != v.exported {
 				outer[name] = variable{either(outer[name].traced, v.traced), v.exported}
@@ -129,24 +173,38 @@ func (s *shell) loop(loop *syntax.ForClause) {
 
 // declareVariables follows export, local, declare and the like.
 func (s *shell) declareVariables(clause *syntax.DeclClause) {
-	exports := clause.Variant.Value == "export"
+	exports, removes := clause.Variant.Value == "export", false
 	for _, a := range clause.Args {
 		switch {
+		case a.Name != nil && removes:
+			s.assign(s.variables, a, false)
+			s.variables[a.Name.Value] = variable{traced: s.variables[a.Name.Value].traced}
 		case a.Name != nil:
 			if clause.Variant.Value == "local" {
 				s.shadow(a.Name.Value)
 			}
 			s.assign(s.variables, a, exports)
-		case a.Value.Lit() == "-x":
-			exports = true
+		case strings.HasPrefix(a.Value.Lit(), "-"):
+			removes = exports && a.Value.Lit() == "-n"
+			exports = exports || strings.Contains(a.Value.Lit(), "x")
 		case exports:
-			s.exportOutput(a.Value, s.variables)
-			for _, field := range s.fields(a.Value) {
-				if name, value, ok := field.cut("="); ok {
-					s.variables[name.text] = variable{value, true}
-				}
-			}
+			s.exportArguments(s.fields(a.Value), s.variables)
 		}
+	}
+}
+
+// exportArguments follows the arguments of export or env, which are assignments or commands that print assignments.
+func (r *reader) exportArguments(args []traced, to variables) {
+	for i, arg := range args {
+		switch name, value, isAssignment := arg.cut("="); {
+		case isAssignment:
+			to[name.text] = variable{value, true}
+		case arg.text == "-i" && i == 1 && path.Base(args[0].text) == "env":
+			clear(to)
+		case arg.text == "-u" && i+1 < len(args):
+			delete(to, args[i+1].text)
+		}
+		r.exportOutput(r.outputs[arg.text], to)
 	}
 }
 
@@ -168,7 +226,7 @@ func (s *shell) assign(to variables, a *syntax.Assign, export bool) {
 	if a.Append {
 		value = join(separator, old.traced, value)
 	}
-	to[a.Name.Value] = variable{value, export || old.exported || s.exportAll}
+	to[a.Name.Value] = variable{value, export || old.exported || to.exportsAll()}
 }
 
 var (
@@ -190,32 +248,40 @@ func (s *shell) call(call *syntax.CallExpr, redirects []*syntax.Redirect) {
 		return
 	}
 	name := args[0].text
-	if name == "env" {
-		environment = maps.Clone(environment)
-	}
-	if slices.Contains([]string{"env", "eval", "source", "."}, name) {
-		for _, word := range call.Args[1:] {
-			s.exportOutput(word, environment)
+	if f := s.functions[name]; f != nil {
+		before := s.commands
+		s.callFunction(name, args[1:], environment)
+		// A library's function or a wrapper of the program may run its arguments in a way that is not followed.
+		if s.commands > before || f.sourced == s.sourced && !isClusterctl(args[0]) {
+			return
 		}
 	}
-	switch f := s.functions[name]; {
-	case f != nil && f.sourced == s.sourced && !isClusterctl(args[0]):
-		s.callFunction(name, args[1:], environment)
+	switch o, isOutput := s.outputs[args[len(args)-1].text]; {
 	case name == "set":
 		s.setOptions(args[1:])
+	case len(args) == 2 && isOutput && (name == "source" || name == "." || name == "eval"):
+		s.runOutput(o)
 	case (name == "source" || name == ".") && len(args) > 1:
-		s.sourceFile(args[1])
+		maps.Copy(s.variables, environment) // An assignment before a special builtin lasts, as POSIX has it.
+		s.sourceFile(args[1], args[2:])
+	case name == "eval" && len(call.Assigns) == 0:
+		s.evaluate(join(" ", args[1:]...))
+	case name == "cd" || name == "pushd":
+		s.changeFolder(args[len(args)-1])
+	case name == unknown("@").text || name == unknown("1").text:
+		s.dispatch(environment)
 	case name == "unset":
 		for _, arg := range args[1:] {
 			delete(s.variables, arg.text)
 		}
 	case name == "read":
 		for _, arg := range args[1:] {
-			s.variables[arg.text] = variable{unknown(arg.text), s.variables[arg.text].exported || s.exportAll}
+			exported := s.variables[arg.text].exported || s.variables.exportsAll()
+			s.variables[arg.text] = variable{unknown(arg.text), exported}
 		}
 	case name == "shift":
-		if all, ok := s.variables["@"]; ok {
-			s.setArguments(all.split(fieldMark)[1:])
+		if all := s.arguments(); all != nil {
+			s.setArguments(all[1:])
 		}
 	case printer.MatchString(name):
 		toJob := func(r *syntax.Redirect) bool { return s.expand(r.Word, true).text == unknown("GITHUB_ENV").text }
@@ -224,8 +290,17 @@ func (s *shell) call(call *syntax.CallExpr, redirects []*syntax.Redirect) {
 		}
 	case !s.readCommand(args, environment):
 		s.runNested(args, redirects, environment)
-		s.callFunction(name, args[1:], environment)
+		s.runScript(args, environment)
 	}
+}
+
+// changeFolder follows cd. Like the path of a file, that of a folder counts from its last unknown part.
+func (s *shell) changeFolder(to traced) {
+	folder, isInUnknownFolder := afterUnknown(to.text)
+	if !isInUnknownFolder {
+		folder = path.Join(s.variables[workingFolder].text, folder)
+	}
+	s.variables[workingFolder] = variable{traced: untraced(folder)}
 }
 
 // setOptions follows the option that exports every variable, as in set -eua or set +o allexport.
@@ -236,7 +311,7 @@ func (s *shell) setOptions(args []traced) {
 		}
 		isNamed := strings.HasSuffix(arg.text, "o") && i+1 < len(args) && args[i+1].text == "allexport"
 		if prefix := arg.text[0]; (prefix == '-' || prefix == '+') && (isNamed || strings.Contains(arg.text, "a")) {
-			s.exportAll = prefix == '-'
+			s.variables[allExport] = variable{traced: arg.slice(0, 1)}
 		}
 	}
 }

@@ -40,10 +40,21 @@ func (t traced) isForeign() bool {
 	return slices.ContainsFunc(t.offsets, func(offset int) bool { return offset < 0 })
 }
 
+// file returns the number of the other file in which some text starts, or 0 for this file.
+func (t traced) file() int {
+	if t.text == "" {
+		return 0
+	}
+	return max(0, -t.offsets[0])
+}
+
 var nonWord = regexp.MustCompile(`\W`)
 
 // unknown returns a value that cannot be resolved. It keeps the name, so that $CLUSTERCTL is still recognized.
 func unknown(name string) traced { return untraced(unknownMark + nonWord.ReplaceAllString(name, "_")) }
+
+// undecided returns an unknown value that the repository sets. Unlike a value from the caller, it has no default.
+func undecided(name string) traced { return untraced(unknownMark + unknown(name).text) }
 
 func (t traced) isKnown() bool { return !strings.Contains(t.text, unknownMark) }
 

@@ -15,6 +15,19 @@ type variable struct {
 
 type variables map[string]variable
 
+// These keys keep the shell's state among its variables, so that the state has their scope.
+const (
+	// allExport is "-" after set -a, and "+" after set +a.
+	allExport     = "set -a"
+	workingFolder = "cd ."
+	// unknownFile is set after a file is read whose name is not known.
+	unknownFile = "source ?"
+	// guardPrefix and a file's name make a key that is set after that file is sourced.
+	guardPrefix = "source /"
+)
+
+func (v variables) exportsAll() bool { return v[allExport].text == "-" }
+
 // first returns the value of the first of the names that is set.
 func (v variables) first(names ...string) traced {
 	for _, name := range names {
@@ -40,12 +53,15 @@ func (v variables) exportTo(command *manifest.Command) {
 // either returns the value of a variable that one of two branches sets. A known value beside an unknown one is a
 // default that the caller may override.
 func either(a, b traced) traced {
+	isFromCaller := func(t traced) bool {
+		return strings.HasPrefix(t.text, unknownMark) && !strings.HasPrefix(t.text, undecided("").text)
+	}
 	switch {
-	case b.text == "" || a.text == b.text || a.text != "" && strings.HasPrefix(b.text, unknownMark):
+	case b.text == "" || a.text == b.text || a.text != "" && isFromCaller(b):
 		return a
-	case a.text == "" || strings.HasPrefix(a.text, unknownMark):
+	case a.text == "" || isFromCaller(a):
 		return b
 	default:
-		return unknown(a.text)
+		return undecided(a.text)
 	}
 }

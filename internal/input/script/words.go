@@ -40,13 +40,25 @@ func (s *shell) expandParts(parts []syntax.WordPart, quoted bool) traced {
 				values[i].text = fieldSplitter.Replace(values[i].text)
 			}
 		case *syntax.CmdSubst:
-			s.branch([][]*syntax.Stmt{part.Stmts})
-			values[i] = unknown(s.written(part))
+			values[i] = s.substitute(part, part.Stmts)
+		case *syntax.ProcSubst:
+			values[i] = s.substitute(part, part.Stmts)
 		default:
 			values[i] = unknown("")
 		}
 	}
 	return join("", values...)
+}
+
+// substitute reads the commands of a substitution, and returns the unknown value that stands for their output.
+func (s *shell) substitute(node syntax.Node, statements []*syntax.Stmt) traced {
+	value := unknown(s.written(node))
+	if s.isListing { // The commands have been read, and only their arguments are wanted.
+		return value
+	}
+	s.subshell(statements)
+	s.outputs[value.text] = s.outputOf(node)
+	return value
 }
 
 // written returns the text of a part of the code.

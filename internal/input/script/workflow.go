@@ -91,14 +91,14 @@ func (r *reader) declare(mapping *yaml.Node, scope variables) {
 			scope[prefix+name.Value] = v
 		}
 	}
-	for _, file := range yamledit.Items(yamledit.Get(mapping, "dotenv")) {
-		r.exportFile(r.interpolate(r.scalar(file), scope), scope)
-	}
 	add(".inputs.", "inputs")
 	add(".inputs.", "on", "workflow_call", "inputs")
 	add(".inputs.", "on", "workflow_dispatch", "inputs")
 	add(".matrix.", "strategy", "matrix")
 	add(".", "vars")
+	for _, file := range slices.Backward(yamledit.Items(yamledit.Get(mapping, "dotenv"))) { // The first file wins.
+		r.exportFile(r.interpolate(r.scalar(file), scope), scope, true)
+	}
 	for _, key := range environmentKeys {
 		add("", key)
 	}
