@@ -166,7 +166,7 @@ func (l *loader) hintsOf(path string, data []byte) sources.Hints {
 	if err != nil && (tree.IsManifest(path) || slices.Contains(kustomize.FileNames, filepath.Base(path))) {
 		return sources.Provider
 	}
-	if !script.MayMatter(text) {
+	if !script.MayMatter(path, text) {
 		l.plainTexts.Store(path, true)
 	}
 	return l.scanner.Of(text)

@@ -127,7 +127,7 @@ func (l *loader) textThatMayMatter(path string) ([]byte, bool) {
 		}
 		data = buffer.Bytes()
 	}
-	if !isUTF16(data) && !script.MayMatter(data) && !script.MaySource(path, data) || l.tree.Excluded(path) {
+	if !isUTF16(data) && !script.MayMatter(path, data) || l.tree.Excluded(path) {
 		return nil, false
 	}
 	text, err := stream.Decode(path, data)

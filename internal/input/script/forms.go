@@ -14,23 +14,21 @@ var needles = []string{
 	"-components", "config/default", ".cluster_api", ".clusterapi",
 }
 
-// MayMatter reports whether a file is worth reading with [Read].
-func MayMatter(data []byte) bool {
-	return slices.ContainsFunc(needles, func(needle string) bool { return bytes.Contains(data, []byte(needle)) })
-}
-
 // otherScript matches the code that may source, include or run another file.
-var otherScript = regexp.MustCompile(`(?:^|[\s;&|({@])(?:source|\.|[s-]?include)[ \t]|\.(?:ba)?sh(?:$|[\s"';)])`)
+var otherScript = regexp.MustCompile(`(?:^|[\s;&|({@])(?:source|\.|[s-]?include)[ \t]|\.(?:ba)?sh\b`)
 
-// MaySource reports whether a file is a script, a Makefile or a workflow that may source or run another file. Such a
-// file is worth reading too.
-func MaySource(name string, data []byte) bool {
+// MayMatter reports whether a file is worth reading with [Read]. Such a file has a word that concerns a provider, or is
+// a script, a Makefile or a workflow that may source or run another file.
+func MayMatter(name string, data []byte) bool {
+	if slices.ContainsFunc(needles, func(needle string) bool { return bytes.Contains(data, []byte(needle)) }) {
+		return true
+	}
 	name = filepath.ToSlash(name)
 	isCode := shellFile.MatchString(name) || makeFile.MatchString(name) || workflowFile.MatchString(name)
 	return (isCode || shebang.Match(data)) && otherScript.Match(data)
 }
 
-func mayMatter(text string) bool {
+func hasNeedle(text string) bool {
 	return slices.ContainsFunc(needles, func(needle string) bool { return strings.Contains(text, needle) })
 }
 

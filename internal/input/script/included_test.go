@@ -26,7 +26,7 @@ func (f files) gate() string {
 	var read []*script.File
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		text := []byte(expand.Replace(f[name]))
-		if strings.HasPrefix(name, "vendor/") || !script.MayMatter(text) && !script.MaySource(name, text) {
+		if strings.HasPrefix(name, "vendor/") || !script.MayMatter(name, text) {
 			continue
 		}
 		read = append(read, script.Read(name, text, script.Env{

@@ -148,7 +148,7 @@ func Read(name string, text []byte, env Env) *File {
 		r.search(r.traced, shellSigns...)
 	case recipeFile.MatchString(env.Path) || shebang.MatchString(r.text):
 		r.search(r.traced, commandSigns...)
-	case workflowFile.MatchString(env.Path) && !mayMatter(r.text):
+	case workflowFile.MatchString(env.Path) && !hasNeedle(r.text):
 		r.runIfRelevant(func(r *reader) { r.readYAML() })
 	case !tree.IsManifest(path.Base(env.Path)) || !r.readYAML():
 		r.search(r.traced, allSigns...)

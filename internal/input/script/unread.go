@@ -96,7 +96,7 @@ var (
 
 // search reports the first of the signs that some text has outside its comments and messages.
 func (r *reader) search(t traced, signs ...sign) {
-	if !mayMatter(t.text) {
+	if !hasNeedle(t.text) {
 		return
 	}
 	for _, s := range signs {
@@ -119,7 +119,7 @@ func (s sign) find(t traced) (traced, bool) {
 	for more := true; more; {
 		var line traced
 		line, t, more = t.cut("\n")
-		if mayMatter(line.text) && s.line.MatchString(line.text) && !proseLine.MatchString(line.text) {
+		if hasNeedle(line.text) && s.line.MatchString(line.text) && !proseLine.MatchString(line.text) {
 			return line, true
 		}
 	}
@@ -179,11 +179,11 @@ func (r *reader) searchDocument(root *yaml.Node) {
 			r.reportUnread(at, chartSign.what)
 		case strings.Contains(lower, "role") && o.Kind == "" && r.isForeignRole(cmp.Or(node.Value, inner.Text("name"))):
 			r.reportUnread(at, "uses another collection's role for Cluster API")
-		case node.Kind == yaml.ScalarNode && mayMatter(node.Value):
+		case node.Kind == yaml.ScalarNode && hasNeedle(node.Value):
 			r.searchScalar(node, signs)
 		case node.Kind == yaml.SequenceNode:
 			// Tracing an item costs as much as its line is long, so only a list that may be a command is traced.
-			isCommand := slices.ContainsFunc(node.Content, func(item *yaml.Node) bool { return mayMatter(item.Value) })
+			isCommand := slices.ContainsFunc(node.Content, func(item *yaml.Node) bool { return hasNeedle(item.Value) })
 			var words []traced
 			for _, item := range node.Content {
 				if visit(key, item); isCommand && item.Kind == yaml.ScalarNode && !r.code[item] {
