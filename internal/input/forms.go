@@ -22,7 +22,7 @@ type form struct {
 	isLoose bool
 	// isAbsent says that the build gives the object another name or namespace than the reference has.
 	isAbsent bool
-	// movedFrom is the namespace that the object is written with, if it is written with the name that it has here.
+	// movedFrom is the object's namespace in its file. It is empty if the build also changed the object's name.
 	movedFrom string
 	// content is a digest of the object, which a [formIndex] fills in.
 	content string
@@ -89,7 +89,7 @@ func (l *loader) renamedForms(kind, name string) refIndex[form] {
 		var movedFrom string
 		if o.Name() == name {
 			if movedFrom = o.Namespace(); movedFrom == "" {
-				continue // It matches every namespace as it is written.
+				continue // An object that is written without a namespace already matches every namespace.
 			}
 		}
 		unknown := o.WithoutContent()

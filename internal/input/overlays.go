@@ -59,7 +59,8 @@ func (l *loader) overlayOfFolder(path string) *overlay {
 	})
 }
 
-// overlaysOfSource returns [carrier.overlay].
+// overlaysOfSource returns a function that gives the overlay with which a source deploys a path in its folder. The
+// source's own patches apply to every path. Without them, only the path's kustomization counts.
 func (l *loader) overlaysOfSource(s manifest.Source) func(string) *overlay {
 	if !s.Overlay.Exists() {
 		return l.overlayOfFolder

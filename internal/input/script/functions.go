@@ -56,7 +56,7 @@ func (s *shell) callFunction(name string, args []traced, environment variables) 
 func (s *shell) dispatch(environment variables) {
 	for _, name := range slices.Sorted(maps.Keys(s.functions)) {
 		f := s.functions[name]
-		if f != nil && f.sourced != 0 && mentionsClusterctl((&shell{code: f.code}).written(f.body)) {
+		if f != nil && f.sourced != 0 && mentionsClusterctl(written(f.code, f.body)) {
 			s.callFunction(name, nil, maps.Clone(environment))
 		}
 	}

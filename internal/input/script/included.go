@@ -31,7 +31,7 @@ func (r *reader) open(file traced, scope variables) otherFile {
 	if !isInUnknownFolder {
 		candidates = []string{path.Join(scope[workingFolder].text, relative), relative}
 	}
-	// The folder is most often that of the file that is being read, or one above it. Open goes on from this file's.
+	// A sourced file most often means its own folder or a parent. Open itself tries the parents of the main script.
 	for folder := path.Dir(r.file(r.sourced).path); folder != path.Dir(folder); folder = path.Dir(folder) {
 		candidates = append(candidates, path.Join(folder, relative))
 	}
@@ -68,14 +68,14 @@ func (r *reader) file(number int) otherFile {
 	return r.numbered[number-1]
 }
 
-// openName matches a path that may stand for several files: a pattern, or a path that has an unknown part other than
-// its first folder.
-var openName = regexp.MustCompile(`^[\w./-]*\*[\w./*-]*$|/.*\x1a|\x1a[^/]*$|\x1a.*\*`)
+// ambiguousPath matches a path that may stand for several files: a pattern, or a path that has an unknown part other
+// than its first folder.
+var ambiguousPath = regexp.MustCompile(`^[\w./-]*\*[\w./*-]*$|/.*\x1a|\x1a[^/]*$|\x1a.*\*`)
 
 // include passes the text of another file to read, unless that file is missing or is already being read. If it is not
 // known which file is meant, the scope keeps that fact for the commands that follow.
 func (r *reader) include(file traced, scope variables, read func(content traced)) {
-	if openName.MatchString(file.text) {
+	if ambiguousPath.MatchString(file.text) {
 		scope[unknownFile] = variable{untraced("yes"), true}
 		return
 	}

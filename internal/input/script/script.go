@@ -105,7 +105,7 @@ func (r *reader) report(at yamledit.Position, cause string, values ...any) {
 	switch {
 	case r.sourced != 0:
 		r.sourcedCommands = append(r.sourcedCommands,
-			sourcedCommand{file: r.file(r.sourced).name, isOpen: true, at: r.position(r.statement)})
+			sourcedCommand{file: r.file(r.sourced).name, hasUnknown: true, at: r.position(r.statement)})
 	case len(r.unread) == 0: // One warning is enough for a file, since the fix is the same.
 		r.unread = append(r.unread, unreadForm(r.Path, at, cause, values...))
 	}

@@ -105,7 +105,7 @@ func (s *shell) run(root syntax.Node) {
 
 // exportLines follows a statement that exports each line of a file: a loop, or a copy to $GITHUB_ENV.
 func (s *shell) exportLines(statement *syntax.Stmt) {
-	code := s.written(statement)
+	code := written(s.code, statement)
 	if _, isLoop := statement.Cmd.(*syntax.WhileClause); isLoop && strings.Contains(code, "export ") {
 		for _, redirect := range statement.Redirs {
 			s.expand(redirect.Word, true) // The input may be a command's output.

@@ -14,8 +14,8 @@ import (
 type sourcedCommand struct {
 	file      string
 	providers []*Provider
-	// isOpen says that some of the providers are not known.
-	isOpen bool
+	// hasUnknown says that some of the providers are not known.
+	hasUnknown bool
 	// at is the statement that leads to the command, and setAt holds the places of the variables that this file sets.
 	at    yamledit.Position
 	setAt map[string]yamledit.Position
@@ -42,7 +42,7 @@ func (f *File) compareSourced(byName map[string]*File) (findings []manifest.Find
 		if own == nil {
 			own = &File{}
 		}
-		isChecked := !c.isOpen
+		isChecked := !c.hasUnknown
 		for _, p := range c.providers {
 			checked := slices.DeleteFunc(slices.Clone(own.providers), func(q *Provider) bool {
 				return q.label() != p.label()

@@ -52,7 +52,7 @@ func (s *shell) expandParts(parts []syntax.WordPart, quoted bool) traced {
 
 // substitute reads the commands of a substitution, and returns the unknown value that stands for their output.
 func (s *shell) substitute(node syntax.Node, statements []*syntax.Stmt) traced {
-	value := unknown(s.written(node))
+	value := unknown(written(s.code, node))
 	if s.isListing { // The commands have been read, and only their arguments are wanted.
 		return value
 	}
@@ -61,10 +61,10 @@ func (s *shell) substitute(node syntax.Node, statements []*syntax.Stmt) traced {
 	return value
 }
 
-// written returns the text of a part of the code.
-func (s *shell) written(node syntax.Node) string {
-	end := min(int(node.End().Offset()), len(s.code.text))
-	return s.code.text[min(int(node.Pos().Offset()), end):end]
+// written returns the text of a node of some parsed code.
+func written(code traced, node syntax.Node) string {
+	end := min(int(node.End().Offset()), len(code.text))
+	return code.text[min(int(node.Pos().Offset()), end):end]
 }
 
 var unescaper = strings.NewReplacer("\\\n", "", `\"`, `"`, `\$`, `$`, `\\`, `\`)
